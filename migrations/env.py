@@ -1,0 +1,10 @@
+"""Runs migrations in the transaction that `models.database` has opened."""
+
+from alembic import context
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    render_as_batch=True,
+    transactional_ddl=True,
+)
+context.run_migrations()

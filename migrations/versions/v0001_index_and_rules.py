@@ -1,0 +1,167 @@
+"""The index, rules, evidence and revisions."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "marks",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("value", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_marks")),
+    )
+    op.create_table(
+        "revisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Integer(), nullable=False),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("applied", sa.Boolean(), nullable=False),
+        sa.Column("undoes", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_revisions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "rules",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("provenance", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Integer(), nullable=False),
+        sa.Column("decided_at", sa.Integer(), nullable=True),
+        sa.Column("placed", sa.Boolean(), nullable=False),
+        sa.Column("hidden", sa.Boolean(), nullable=False),
+        sa.Column("contradicts", sa.String(), nullable=True),
+        sa.Column("sessions", sa.Integer(), nullable=False),
+        sa.Column("strength", sa.Double(), nullable=False),
+        sa.Column("written_text", sa.String(), nullable=True),
+        sa.Column("written_scope", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rules")),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("parent", sa.String(), nullable=True),
+        sa.Column("family", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sessions")),
+        sa.UniqueConstraint("source", "name", name=op.f("uq_sessions_source_name")),
+    )
+    op.create_table(
+        "transcripts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("stamp", sa.String(), nullable=False),
+        sa.Column("slices", sa.String(), nullable=False),
+        sa.Column("offset", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Integer(), nullable=False),
+        sa.Column("parser_state", sa.LargeBinary(), nullable=False),
+        sa.Column("skipped_lines", sa.Integer(), nullable=False),
+        sa.Column("damaged", sa.Boolean(), nullable=False),
+        sa.Column("present", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_transcripts")),
+        sa.UniqueConstraint("source", "name", name=op.f("uq_transcripts_source_name")),
+    )
+    op.create_table(
+        "places",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("folder", sa.String(), nullable=False),
+        sa.Column("start", sa.String(), nullable=False),
+        sa.Column("branch", sa.String(), nullable=True),
+        sa.Column("remote", sa.String(), nullable=True),
+        sa.Column("root", sa.String(), nullable=True),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("visible", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["session_id"], ["sessions.id"], name=op.f("fk_places_session_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_places")),
+        sa.UniqueConstraint("session_id", "folder", name=op.f("uq_places_session_id_folder")),
+    )
+    op.create_table(
+        "revision_files",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("revision_id", sa.Integer(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("before", sa.LargeBinary(), nullable=True),
+        sa.Column("after", sa.LargeBinary(), nullable=True),
+        sa.Column("mode", sa.Integer(), nullable=False),
+        sa.Column("new_folders", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["revision_id"], ["revisions.id"], name=op.f("fk_revision_files_revision_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_revision_files")),
+    )
+    with op.batch_alter_table("revision_files", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_revision_files_revision_id"), ["revision_id"], unique=False
+        )
+
+    op.create_table(
+        "events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("transcript_id", sa.Integer(), nullable=False),
+        sa.Column("place_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("at", sa.Integer(), nullable=False),
+        sa.Column("offset", sa.Integer(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("checksum", sa.Integer(), nullable=False),
+        sa.Column("part", sa.Integer(), nullable=True),
+        sa.Column("is_copy", sa.Boolean(), server_default=sa.text("0"), nullable=False),
+        sa.Column("signal", sa.String(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["place_id"], ["places.id"], name=op.f("fk_events_place_id")),
+        sa.ForeignKeyConstraint(
+            ["transcript_id"], ["transcripts.id"], name=op.f("fk_events_transcript_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+        sa.UniqueConstraint("key", "transcript_id", name=op.f("uq_events_key_transcript_id")),
+    )
+    with op.batch_alter_table("events", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_events_transcript_id"), ["transcript_id"], unique=False
+        )
+        batch_op.create_index(
+            "ix_events_unassessed",
+            ["transcript_id"],
+            unique=False,
+            sqlite_where=sa.text("signal IS NULL"),
+        )
+
+    op.create_table(
+        "evidence",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("event_key", sa.Integer(), nullable=False),
+        sa.Column("place_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Integer(), nullable=False),
+        sa.Column("quote", sa.String(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("force", sa.Integer(), nullable=False),
+        sa.Column("says_global", sa.Boolean(), nullable=False),
+        sa.Column("rule_id", sa.String(), nullable=True),
+        sa.Column("owner", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["place_id"], ["places.id"], name=op.f("fk_evidence_place_id")),
+        sa.ForeignKeyConstraint(
+            ["rule_id"],
+            ["rules.id"],
+            name=op.f("fk_evidence_rule_id"),
+            initially="DEFERRED",
+            deferrable=True,
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_evidence")),
+        sa.UniqueConstraint("event_key", "digest", name=op.f("uq_evidence_event_key_digest")),
+        sa.UniqueConstraint(
+            "place_id", "at", "digest", name=op.f("uq_evidence_place_id_at_digest")
+        ),
+    )
+    with op.batch_alter_table("evidence", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_evidence_rule_id"), ["rule_id"], unique=False)

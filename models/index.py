@@ -1,0 +1,88 @@
+"""The index. It holds paths, ids, times and hashes, and never captured text."""
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from shadowclone.models.base import Base
+
+
+class Transcript(Base):
+    """A file, and how far it has been read."""
+
+    __tablename__ = "transcripts"
+    __table_args__ = (UniqueConstraint("source", "name"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    source: Mapped[str]
+    name: Mapped[str]
+    path: Mapped[str]
+    stamp: Mapped[str]
+    """Size and change time when last read."""
+    slices: Mapped[str]
+    """The further sources that were allowed then. Allowing another one means reading again."""
+    offset: Mapped[int]
+    fingerprint: Mapped[int]
+    parser_state: Mapped[bytes]
+    skipped_lines: Mapped[int]
+    damaged: Mapped[bool]
+    present: Mapped[bool]
+
+
+class AgentSession(Base):
+    __tablename__ = "sessions"
+    __table_args__ = (UniqueConstraint("source", "name"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    source: Mapped[str]
+    name: Mapped[str]
+    """The agent's own id."""
+    parent: Mapped[str | None]
+    family: Mapped[int | None]
+    """Shared by a session and its forks, which together count as one."""
+
+
+class Place(Base):
+    """A folder that one session worked in.
+
+    Each session has its own, because a path may later hold another owner's repository.
+    """
+
+    __tablename__ = "places"
+    __table_args__ = (UniqueConstraint("session_id", "folder"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[int] = mapped_column(ForeignKey("sessions.id"))
+    folder: Mapped[str]
+    start: Mapped[str]
+    """The folder that the session began in."""
+    branch: Mapped[str | None]
+    remote: Mapped[str | None]
+    root: Mapped[str | None]
+    scope: Mapped[str] = mapped_column(default="")
+    visible: Mapped[bool] = mapped_column(default=False)
+    """Whether present consent covers it. Every reader of the index filters on this."""
+
+
+class Event(Base):
+    __tablename__ = "events"
+    __table_args__ = (
+        UniqueConstraint("key", "transcript_id"),
+        Index("ix_events_unassessed", "transcript_id", sqlite_where=text("signal IS NULL")),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    transcript_id: Mapped[int] = mapped_column(ForeignKey("transcripts.id"), index=True)
+    place_id: Mapped[int] = mapped_column(ForeignKey("places.id"))
+    key: Mapped[int]
+    """The same in every transcript that holds a copy of the event."""
+    kind: Mapped[str]
+    at: Mapped[int]
+    offset: Mapped[int]
+    length: Mapped[int]
+    checksum: Mapped[int]
+    part: Mapped[int | None]
+    """Which of the record's texts this is. None for an event without words."""
+    is_copy: Mapped[bool] = mapped_column(server_default=text("0"))
+    signal: Mapped[str | None]
+    """None until the words have been assessed."""
+    score: Mapped[float | None]

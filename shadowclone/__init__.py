@@ -1,0 +1,1 @@
+"""Learns what you keep telling your coding agents."""

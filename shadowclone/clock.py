@@ -1,0 +1,28 @@
+"""Time, as milliseconds since the epoch. Code that needs the present is handed a `Clock`."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+Clock = Callable[[], int]
+
+_YEAR_9999 = 253_370_764_800_000
+
+
+def system_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def parse_instant(text: str | None) -> int | None:
+    """An ISO 8601 time, taken as UTC unless it says otherwise. None if it is not one."""
+    try:
+        moment = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    at = round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    return at if 0 < at < _YEAR_9999 else None
+
+
+def format_instant(at: int) -> str:
+    moment = datetime.fromtimestamp(at / 1000, UTC)
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
