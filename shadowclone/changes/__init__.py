@@ -1,0 +1,1 @@
+"""The one writer of files that the user may also edit."""

@@ -1,0 +1,47 @@
+"""Changes config.toml while keeping the user's comments and layout."""
+
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any
+
+import tomlkit
+
+from shadowclone.config.consent import parse_target
+from shadowclone.config.paths import Paths
+from shadowclone.config.text import decode, encode_like, newline_of
+from shadowclone.scope import names
+
+Edit = Callable[[tomlkit.TOMLDocument], None]
+
+
+def edited(paths: Paths, before: bytes | None, *edits: Edit) -> bytes:
+    text = decode(paths.config, before)
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    for edit in edits:
+        edit(document)
+    return encode_like(before, tomlkit.dumps(document).replace("\n", newline_of(text)))
+
+
+def set_sources(choices: Mapping[str, bool]) -> Edit:
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        table = document.setdefault(_spelling(document, "sources"), tomlkit.table())
+        for name, enabled in choices.items():
+            table[_spelling(table, name)] = enabled
+
+    return edit
+
+
+def set_excluded(paths: Paths, scope: str, excluded: bool) -> Edit:
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        targets = document.setdefault(_spelling(document, "exclude"), tomlkit.array())
+        present = [target for target in targets if parse_target(paths, target) == scope]
+        if excluded and not present:
+            targets.append(scope.removeprefix(names.LOCAL))
+        elif not excluded:
+            for target in present:
+                targets.remove(target)
+
+    return edit
+
+
+def _spelling(table: MutableMapping[str, Any], key: str) -> str:
+    return next((written for written in table if written.lower() == key), key)

@@ -1,0 +1,38 @@
+"""Reads files that people edit."""
+
+from pathlib import Path
+
+from shadowclone.errors import UserError
+
+MAX_BYTES = 8 * 1024 * 1024
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is larger than {MAX_BYTES >> 20} MB. Shorten or move it.")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Mend or move it.") from None
+
+
+def decode(path: Path, content: bytes | None) -> str:
+    try:
+        return (content or b"").decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8."
+        ) from None
+
+
+def encode_like(original: bytes | None, text: str) -> bytes:
+    """Encode edited text, keeping the byte order mark if the original had one."""
+    return text.encode("utf-8-sig" if (original or b"").startswith(b"\xef\xbb\xbf") else "utf-8")
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

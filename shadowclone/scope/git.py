@@ -1,0 +1,86 @@
+"""Reads the few files under `.git` that place a folder.
+
+Git itself is never run: a repository's config can name programs for git to start, and a hook
+has no time for a subprocess.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from shadowclone.scope import names
+
+_MAX_CHARACTERS = 4_000_000
+
+
+def find_root(folder: Path, home: Path) -> Path | None:
+    """The top of the work tree that holds `folder`, which need not exist any more."""
+    for candidate in (folder, *folder.parents):
+        # A dotfiles repository at home does not own every folder below it.
+        if candidate != folder and home.is_relative_to(candidate):
+            return None
+        if os.path.lexists(candidate / ".git"):
+            return candidate
+    return None
+
+
+def common_folder(root: Path) -> Path:
+    """The git folder that a repository shares with all its worktrees."""
+    git = root / ".git"
+    pointer = _read(git).strip()
+    if pointer.startswith("gitdir:"):
+        git = root / pointer.removeprefix("gitdir:").strip()
+        if shared := _read(git / "commondir").strip():
+            git = git / shared
+        elif git.parent.name == "worktrees":
+            git = git.parent.parent
+    return Path(os.path.realpath(git))
+
+
+def main_root(root: Path) -> Path:
+    """The first work tree of the repository that `root` is a worktree of."""
+    common = common_folder(root)
+    return common.parent if common.name == ".git" else root
+
+
+def remote_of(root: Path) -> str | None:
+    """The scope of `origin`, else of `upstream`, else of the first remote."""
+    remotes: dict[str, str] = {}
+    name = None
+    for line in _read(common_folder(root) / "config").splitlines():
+        line = line.strip()
+        if line.startswith("["):
+            section = re.match(r'\[\s*remote\s+"(.*)"\s*\]', line, re.IGNORECASE)
+            name = section[1] if section else None
+        url = re.match(r'url\s*=\s*"?([^"\s]+)', line, re.IGNORECASE)
+        if name and url and (scope := names.from_remote(url[1])):
+            remotes.setdefault(name, scope)
+    return remotes.get("origin") or remotes.get("upstream") or next(iter(remotes.values()), None)
+
+
+def worktrees_of(root: Path) -> list[Path]:
+    """The worktrees on record, which include deleted ones until git prunes them."""
+    return [
+        Path(os.path.normpath(pointer.parent / target)).parent
+        for pointer in common_folder(root).glob("worktrees/*/gitdir")
+        if (target := _read(pointer).strip())
+    ]
+
+
+def has_branch(root: Path, branch: str) -> bool:
+    if ".." in branch:
+        return False
+    common = common_folder(root)
+    refs = (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
+    packed = _read(common / "packed-refs")
+    return any(os.path.isfile(common / ref) or f" {ref}\n" in packed for ref in refs)
+
+
+def _read(path: Path) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_CHARACTERS)
+    except OSError:
+        return ""

@@ -1,0 +1,99 @@
+"""Everything that a command works with: settings, database, clock and locks."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Self
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from shadowclone.changes.plan import Plan
+from shadowclone.changes.writer import Writer
+from shadowclone.clock import Clock, system_clock
+from shadowclone.config import edit
+from shadowclone.config.consent import Consent
+from shadowclone.config.paths import Paths
+from shadowclone.config.settings import Settings, load_settings
+from shadowclone.errors import UserError
+from shadowclone.models.database import Database
+
+
+class Workspace:
+    """Nothing is created on disk until the database or a lock is first used."""
+
+    def __init__(self, paths: Paths, clock: Clock = system_clock) -> None:
+        self.paths = paths
+        self.clock = clock
+        self._locks: dict[str, BaseFileLock] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if database := vars(self).pop("database", None):
+            database.close()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.paths)
+
+    @property
+    def consent(self) -> Consent:
+        return self.settings.consent
+
+    def reload_settings(self) -> None:
+        vars(self).pop("settings", None)
+
+    @cached_property
+    def database(self) -> Database:
+        self.make_state_folder()
+        return Database(self.paths.database)
+
+    def make_state_folder(self) -> None:
+        try:
+            self.paths.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.paths.state.chmod(0o700)
+            self.paths.locks.mkdir(exist_ok=True)
+        except OSError as error:
+            raise UserError(
+                f"Cannot use {self.paths.state}: {error.strerror}. "
+                "Set SHADOWCLONE_HOME to a folder of your own."
+            ) from None
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Re-entrant, and released by the system if we are killed. Take `learn` first."""
+        if name not in self._locks:
+            self.make_state_folder()
+            self._locks[name] = FileLock(self.paths.locks / name, thread_local=False)
+        lock = self._locks[name]
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            print("Waiting for another shadowclone command to finish...", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def changing(self) -> Iterator[Writer]:
+        """The right to change rules and files, under consent as it stands now."""
+        with self.lock("changes"):
+            writer = Writer(self.database, self.clock)
+            writer.recover()
+            self.reload_settings()
+            yield writer
+
+    def configure(self, summary: str, *edits: edit.Edit) -> None:
+        with self.changing() as writer:
+            load_settings(self.paths)  # Refuses a file that we could not read back.
+            plan = Plan(summary)
+            plan.edit(self.paths.config, lambda before: edit.edited(self.paths, before, *edits))
+            writer.apply(plan)
+            self.reload_settings()
