@@ -1,0 +1,1 @@
+"""Skeletons of events: kinds, times and pointers, never text."""

@@ -1,0 +1,74 @@
+"""Gives each place its scope, and hides those that consent does not cover."""
+
+import os
+from collections import defaultdict
+from functools import cache
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from shadowclone.config.consent import GIT_METADATA
+from shadowclone.config.settings import Settings
+from shadowclone.index.locator import Locator, Repository
+from shadowclone.models.index import AgentSession, Place
+from shadowclone.scope import names
+
+_PLACES = select(Place.__table__, AgentSession.source).join_from(Place, AgentSession)
+
+
+def locate_places(session: Session, settings: Settings, again: bool = False) -> None:
+    """Look up the places that have no remote yet. One that has keeps it, unless `again`."""
+    consent = settings.consent
+    if GIT_METADATA not in consent.sources:
+        return
+    places = [
+        place
+        for place in session.execute(_PLACES)
+        if place.source in consent.sources and not consent.excludes(names.local(place.folder))
+    ]
+    seen = defaultdict(set)
+    for place in places:
+        if place.remote:
+            seen[place.folder].add(place.remote)
+    remembered = {
+        folder: Repository(remotes.pop(), None)
+        for folder, remotes in seen.items()
+        if len(remotes) == 1
+    }
+    locator = Locator(settings.paths.home, (place.folder for place in places), remembered)
+    changes = []
+    for place in places:
+        if place.remote and place.root and not again:
+            continue
+        found = locator.locate(place.folder, place.start, place.branch)
+        if found is None or (place.remote and found.remote != place.remote and not again):
+            continue
+        remote, root = found.remote or place.remote, found.root or place.root
+        if (remote, root) != (place.remote, place.root):
+            changes.append({"id": place.id, "remote": remote, "root": root})
+    session.execute(update(Place), changes)
+
+
+def apply_consent(session: Session, settings: Settings) -> None:
+    consent, real = settings.consent, cache(_real_scope)
+    home = real(str(settings.paths.home))
+    changes = []
+    for place in session.execute(_PLACES).all():
+        folder, start = real(place.folder), real(place.start)
+        root = names.local(place.root) if place.root else None
+        # Agents change folder as they work, but the next session will begin where this one did.
+        scope = start if names.contains(start, folder) and start != home else folder
+        if GIT_METADATA in consent.sources:
+            scope = place.remote or root or scope
+        # A remote that we already know goes on excluding, whatever else is switched off.
+        excluded = consent.excludes(place.remote, root, folder, start)
+        visible = place.source in consent.sources and not excluded
+        if (scope, visible) != (place.scope, place.visible):
+            changes.append({"id": place.id, "scope": scope, "visible": visible})
+    session.execute(update(Place), changes)
+
+
+def _real_scope(folder: str) -> str:
+    if not folder or "\0" in folder:
+        return names.local(names.UNKNOWN_FOLDER)
+    return names.local(os.path.realpath(folder) if folder.startswith("/") else folder)

@@ -1,0 +1,37 @@
+"""What can be decided only once every batch is in: copies, forks and repositories."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from shadowclone.index.forks import settle_forks
+from shadowclone.index.places import apply_consent, locate_places
+from shadowclone.models.database import get_mark, set_mark
+from shadowclone.models.index import Transcript
+from shadowclone.workspace import Workspace
+
+_MARK = "index"
+
+
+def mark_unsettled(session: Session) -> None:
+    """Stays until rules have been updated, so that the run after a killed one finishes the job."""
+    set_mark(session, _MARK, "unsettled")
+
+
+def mark_settled(session: Session) -> None:
+    set_mark(session, _MARK, "settled")
+
+
+def is_unsettled(session: Session) -> bool:
+    return get_mark(session, _MARK) == "unsettled"
+
+
+def settle_index(workspace: Workspace, vanished: Sequence[int], relocate: bool) -> None:
+    with workspace.changing(), workspace.database.write() as session:
+        mark_unsettled(session)
+        # Their events stay: agents delete old transcripts, and the totals should not shrink.
+        session.execute(update(Transcript), [{"id": each, "present": False} for each in vanished])
+        settle_forks(session)
+        locate_places(session, workspace.settings, relocate)
+        apply_consent(session, workspace.settings)

@@ -1,0 +1,73 @@
+"""Reads the index as consent allows it to be seen."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, Select, distinct, func, select
+from sqlalchemy.orm import Session
+
+from shadowclone.config.consent import AGENT_COMMANDS, Consent
+from shadowclone.models.index import AgentSession, Event, Place, Transcript
+from shadowclone.observe.source import Kind, Span, TextRef
+
+Query = Select[*tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Totals:
+    sessions: int
+    prompts: int
+    commands: int
+    interruptions: int
+    denials: int
+    preferences: int
+    corrections: int
+    steering: int
+    skipped_lines: int
+    damaged_files: int
+
+
+def visible_events(*columns: Any) -> Query:
+    """Each event that consent covers, once."""
+    query: Query = select(*columns).select_from(Event).join(Place).join(AgentSession)
+    return query.where(Place.visible, ~Event.is_copy)
+
+
+def readable_events(*columns: Any) -> Query:
+    """The same, with the columns that `ref_of` needs."""
+    pointer = (Event.offset, Event.length, Event.checksum, Event.part, Event.kind)
+    query = visible_events(*columns, Transcript.source, Transcript.path, *pointer)
+    return query.join(Transcript, Transcript.id == Event.transcript_id).where(Transcript.present)
+
+
+def ref_of(row: Row[*tuple[Any, ...]]) -> TextRef:
+    span = Span(row.offset, row.length, row.checksum)
+    return TextRef(row.source, row.path, span, row.part, row.kind == Kind.COMMAND)
+
+
+def count_totals(session: Session, consent: Consent) -> Totals:
+    kinds: Counter[str] = Counter()
+    signals: Counter[str] = Counter()
+    counted = visible_events(Event.kind, Event.signal, func.count())
+    for kind, signal, count in session.execute(counted.group_by(Event.kind, Event.signal)):
+        kinds[kind] += count
+        signals[signal] += count
+    families = visible_events(func.count(distinct(AgentSession.family)))
+    skipped, damaged = session.execute(
+        select(func.total(Transcript.skipped_lines), func.total(Transcript.damaged)).where(
+            Transcript.present, Transcript.source.in_(consent.sources)
+        )
+    ).one()
+    return Totals(
+        sessions=session.scalar(families.where(Event.kind != Kind.COMMAND)) or 0,
+        prompts=kinds[Kind.PROMPT],
+        commands=kinds[Kind.COMMAND] if AGENT_COMMANDS in consent.sources else 0,
+        interruptions=kinds[Kind.INTERRUPTION],
+        denials=kinds[Kind.DENIAL] + kinds[Kind.PLAN],
+        preferences=signals["preference"],
+        corrections=signals["correction"],
+        steering=sum(n for signal, n in signals.items() if signal not in (None, "other", "answer")),
+        skipped_lines=int(skipped),
+        damaged_files=int(damaged),
+    )

@@ -1,0 +1,147 @@
+"""Claude Code: `projects/<folder>/<session>.jsonl`, with subagents beside or below."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from shadowclone.clock import parse_instant
+from shadowclone.config.paths import Paths
+from shadowclone.observe.claude_records import PLAN_TOOL, Record, decode, moments_of
+from shadowclone.observe.source import (
+    Kind,
+    Line,
+    Moment,
+    Sighting,
+    Site,
+    Span,
+    hint_of,
+    stable_hash,
+)
+
+_QUEUE_LIMIT = 50
+
+
+def roots(paths: Paths) -> list[Path]:
+    if paths.environ.get("CLAUDE_CONFIG_DIR"):
+        return [paths.claude / "projects"]
+    return [paths.claude / "projects", paths.home / ".config/claude/projects"]
+
+
+def name_of(path: Path) -> str | None:
+    # The whole path: a copy or a move is recognised by the ids of its records.
+    is_transcript = path.suffix == ".jsonl" and "tool-results" not in path.parts[-3:]
+    return str(path) if is_transcript else None
+
+
+def moments(record: bytes) -> Iterator[Moment]:
+    return moments_of(decode(record))
+
+
+class _Queued(msgspec.Struct, array_like=True):
+    key: int
+    at: int
+    span: Span | None
+    """None for an entry that nobody typed, which still takes its turn in the queue."""
+    words: int
+
+
+class _State(msgspec.Struct, omit_defaults=True):
+    at: int = 0
+    start: str = ""
+    folder: str = ""
+    headless: bool = False
+    just_refused: bool = False
+    plan_call: str = ""
+    waiting: list[_Queued] = []
+    absorbed: list[_Queued] = []
+
+
+class ClaudeParser:
+    def __init__(self, path: Path, state: bytes, read_git: bool) -> None:
+        self._read_git = read_git
+        self._name = path.stem
+        self._is_subagent = path.name.startswith("agent-")
+        self._state = msgspec.json.decode(state, type=_State) if state else _State()
+
+    def save(self) -> bytes:
+        return msgspec.json.encode(self._state)
+
+    def read(self, line: Line) -> list[Sighting]:
+        record, state = decode(line.content), self._state
+        if record.cwd:
+            state.folder = record.cwd
+            state.start = state.start or record.cwd
+            state.headless = record.is_headless
+        if record.type == "assistant":
+            state.just_refused = False
+            for block in record.blocks:
+                if block.name == PLAN_TOOL:
+                    state.plan_call = block.id
+        elif record.type == "queue-operation":
+            return self._follow_queue(record, line)
+        elif record.worktree_session and record.worktree_session.original_cwd:
+            state.start = record.worktree_session.original_cwd
+        return [
+            sighting
+            for part, moment in enumerate(moments_of(record))
+            if (sighting := self._sight(record, line, part, moment))
+        ]
+
+    def _sight(self, record: Record, line: Line, part: int, moment: Moment) -> Sighting | None:
+        state, kind = self._state, moment.kind
+        if kind is not Kind.COMMAND:
+            # The marker that follows a refusal belongs to the same act.
+            repeats = kind is Kind.INTERRUPTION and moment.id and state.just_refused
+            state.just_refused = kind is Kind.DENIAL
+            if repeats or self._is_subagent:
+                return None
+        if kind is Kind.DENIAL and moment.id and moment.id == state.plan_call:
+            kind = Kind.PLAN
+        state.at = parse_instant(record.timestamp) or state.at
+        site, span = self._site(record), line.span
+        key = stable_hash("claude", record.uuid or (site.session, span), part)
+        replaces = self._claim_absorbed(moment) if state.absorbed else None
+        return Sighting(key, kind, state.at, site, span, part if moment.text else None, replaces)
+
+    def _follow_queue(self, record: Record, line: Line) -> list[Sighting]:
+        """In some versions the queue is the only trace of a message typed mid-turn.
+
+        One that is removed was handed to the running turn, so it is counted. If a proper
+        record of it follows, that takes its place.
+        """
+        state = self._state
+        if record.operation == "enqueue":
+            typed = next((m.text for m in moments_of(record) if m.kind is Kind.PROMPT), None)
+            at = parse_instant(record.timestamp) or state.at
+            key = stable_hash("claude-queue", at, hint_of(typed))
+            state.waiting.append(_Queued(key, at, line.span if typed else None, hint_of(typed)))
+            del state.waiting[:-_QUEUE_LIMIT]
+        elif record.operation not in ("dequeue", "remove"):
+            state.waiting.clear()
+        elif state.waiting:
+            named = hint_of(record.content.strip()) if isinstance(record.content, str) else None
+            queued = next((q for q in state.waiting if q.words == named), state.waiting[0])
+            state.waiting.remove(queued)
+            if record.operation == "remove" and queued.span and not state.headless:
+                state.absorbed = [*state.absorbed[-_QUEUE_LIMIT:], queued]
+                site = self._site(record)
+                return [Sighting(queued.key, Kind.PROMPT, queued.at, site, queued.span, 0)]
+        return []
+
+    def _claim_absorbed(self, moment: Moment) -> int | None:
+        if moment.kind is Kind.PROMPT:
+            for queued in self._state.absorbed:
+                if queued.words == hint_of(moment.text):
+                    self._state.absorbed.remove(queued)
+                    return queued.key
+        return None
+
+    def _site(self, record: Record) -> Site:
+        session = record.session_id or self._name
+        parent = record.first_session_id if record.first_session_id != session else None
+        branch = record.git_branch if self._read_git else None
+        return Site(session, parent, self._state.folder, self._state.start, branch, None)
+
+
+parser = ClaudeParser

@@ -1,0 +1,243 @@
+"""What one record of a Codex rollout holds, in every generation of the format."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Raw, Struct
+
+from shadowclone.observe.lines import decode_record
+from shadowclone.observe.markup import Elements
+from shadowclone.observe.source import Kind, Moment
+
+_INJECTED_BLOCKS = (
+    "# AGENTS.md instructions",
+    "<user_instructions>",
+    "<environment_context>",
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "<user_action>",
+    "<skill>",
+    "<subagent_notification>",
+    "<recommended_plugins>",
+    "<goal_context>",
+    "<codex_internal_context",
+    "<hook_prompt",
+)
+_PASTES = Elements(["pasted_content"])
+_EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_REQUEST = "## My request for Codex:"
+_PLAN_BUTTON = "Implement the plan."
+_INIT_PROMPT = "Generate a file named AGENTS.md that serves as a contributor guide"
+_SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
+_REFUSALS = (b"exec command rejected by user", b"patch rejected by user")
+
+# Strings and comments are matched too, so that a call that is only mentioned is passed over.
+_JS_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
+_JS_TOKEN = re.compile(
+    rf"""(?P<call>tools\.exec_command\s*+\()|["']?\bcmd["']?\s*+:\s*+(?P<cmd>{_JS_STRING})"""
+    rf"|{_JS_STRING}|//[^\n]*+",
+    re.DOTALL,
+)
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+
+
+class Git(Struct, gc=False):
+    repository_url: str | None = None
+    branch: str | None = None
+
+
+class Answer(Struct, gc=False):
+    answer: str = ""
+
+
+class Item(Struct, gc=False):
+    """A payload, a bare first-generation record, or a header: they share one set of fields."""
+
+    type: str = ""
+    id: str | None = None
+    timestamp: str | None = None
+    role: str | None = None
+    kind: str | None = None
+    content: Raw = Raw()
+    message: Raw = Raw()
+    item: "Item | None" = None
+    name: str | None = None
+    call_id: str | None = None
+    arguments: Raw = Raw()
+    input: Raw = Raw()
+    action: Raw = Raw()
+    output: Raw = Raw()
+    status: Raw = Raw()
+    reason: Raw = Raw()
+    questions: Raw = Raw()
+    turn_id: str | None = None
+    cwd: str | None = None
+    git: Git | None = None
+    source: Raw = Raw()
+    originator: str | None = None
+    thread_source: str | None = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    subagent_history_start_ordinal: int | None = None
+
+
+class Record(Item, gc=False):
+    ordinal: int | None = None
+    payload: Item | None = None
+    session: Item | None = None
+    items: list[Item] | None = None
+
+    @property
+    def header(self) -> Item | None:
+        if self.type == "session_meta":
+            return self.payload
+        return self.session or (self if not self.type and self.id else None)
+
+
+class _Typed(Struct):
+    type: str = ""
+
+
+class _ShellArguments(Struct):
+    command: str | list[str] | None = None
+    cmd: str | list[str] | None = None
+
+
+_RECORD = msgspec.json.Decoder(Record)
+_TYPE = msgspec.json.Decoder(_Typed)
+_TEXT = msgspec.json.Decoder(str)
+_CONTENT = msgspec.json.Decoder(str | list[Block])
+_ANSWERS = msgspec.json.Decoder(list[Answer])
+_SHELL_ARGUMENTS = msgspec.json.Decoder(_ShellArguments)
+
+
+def decode(line: bytes) -> Record:
+    try:
+        return decode_record(_RECORD, line)
+    except msgspec.ValidationError:
+        # Bookkeeping records reuse field names for other things, and are not corrupt for that.
+        if decode_record(_TYPE, line).type in ("session_meta", "event_msg", "response_item", ""):
+            raise
+        return Record()
+
+
+def moments_of(record: Record) -> Iterator[Moment]:
+    if record.payload is None:
+        for item in record.items or [record]:
+            if item.type == "message" and item.role == "user":
+                yield from _prompt(_texts(item.content))
+            else:
+                yield from _tool_moments(item)
+    elif record.type == "response_item":
+        # Its user messages are second copies, mixed with injected ones.
+        yield from _tool_moments(record.payload)
+    elif record.type in ("event_msg", "retained_context"):
+        yield from _event_moments(record.payload)
+
+
+def folder_in(record: Record) -> str | None:
+    """The first generation names its folder only inside an injected message."""
+    for item in record.items or [record]:
+        if item.type == "message" and item.role == "user":
+            for text in _texts(item.content):
+                if text.startswith("<environment_context>"):
+                    found = re.search(r"(?:<cwd>|Current working directory: )([^<\n]+)", text)
+                    return found[1] if found else None
+    return None
+
+
+def _event_moments(event: Item) -> Iterator[Moment]:
+    if event.type == "user_message" and event.message:
+        yield from _prompt([_TEXT.decode(event.message)])
+    elif event.type == "item_completed" and event.item:
+        if event.item.type == "UserMessage":
+            yield from _prompt(_texts(event.item.content))
+        elif bytes(event.item.status) == b'"declined"':
+            yield Moment(Kind.DENIAL, id=event.item.id or "")
+    elif event.type == "turn_aborted" and bytes(event.reason) == b'"interrupted"':
+        yield Moment(Kind.INTERRUPTION)
+    elif event.type == "verified_answer" and event.questions:
+        for question in _ANSWERS.decode(event.questions):
+            if note := question.answer.partition("user_note: ")[2].strip():
+                yield Moment(Kind.ANSWER, note, event.call_id or "")
+
+
+def _texts(content: Raw) -> list[str]:
+    blocks = _CONTENT.decode(content) if content else []
+    if isinstance(blocks, str):
+        return [blocks]
+    return [block.text for block in blocks if block.type in ("text", "input_text")]
+
+
+def _prompt(texts: list[str]) -> Iterator[Moment]:
+    typed = [text for text in texts if not text.lstrip().startswith(_INJECTED_BLOCKS)]
+    if texts and not typed:
+        return
+    text = "\n".join(typed).strip()
+    if text.startswith(_EDITOR_CONTEXT):
+        # The last heading: a selected file, which comes first, may hold one too.
+        text = text.rpartition(_REQUEST)[2] if _REQUEST in text else ""
+    text = _PASTES.remove(text).strip()
+    if text != _PLAN_BUTTON and not text.startswith(_INIT_PROMPT):
+        yield Moment(Kind.PROMPT, text or None)
+
+
+def _tool_moments(item: Item) -> Iterator[Moment]:
+    call = item.call_id or item.id or ""
+    if item.type == "function_call" and item.name in _SHELL_TOOLS:
+        yield Moment(Kind.COMMAND, _command(item.arguments, nested=True), call)
+    elif item.type == "local_shell_call":
+        yield Moment(Kind.COMMAND, _command(item.action, nested=False), call)
+    elif item.type == "custom_tool_call" and item.name == "exec" and item.input:
+        for command in _commands_in_script(_TEXT.decode(item.input)):
+            yield Moment(Kind.COMMAND, command, call)
+    elif item.type.endswith("_call_output") and _is_refusal(item.output):
+        yield Moment(Kind.DENIAL, id=call)
+
+
+def _is_refusal(output: Raw) -> bool:
+    # The length limit keeps out a file that happens to hold the phrase.
+    return len(output) < 400 and any(refusal in bytes(output) for refusal in _REFUSALS)
+
+
+def _command(raw: Raw, nested: bool) -> str | None:
+    try:
+        arguments = _SHELL_ARGUMENTS.decode(_TEXT.decode(raw) if nested else raw)
+    except msgspec.DecodeError:
+        return None
+    command = arguments.cmd or arguments.command or ""
+    if isinstance(command, list):
+        wrapped = len(command) == 3 and command[1] in ("-c", "-lc")
+        command = command[2] if wrapped else shlex.join(command)
+    # A patch goes through the shell tool, but what it holds is file content.
+    return None if "*** Begin Patch" in command else command
+
+
+def _commands_in_script(script: str) -> list[str | None]:
+    """One entry for each call. None where the command is computed and so cannot be known."""
+    commands: list[str | None] = []
+    for token in _JS_TOKEN.finditer(script):
+        if token["call"]:
+            commands.append(None)
+        elif token["cmd"] and commands and commands[-1] is None:
+            commands[-1] = _js_string(token["cmd"])
+    return commands
+
+
+def _js_string(literal: str) -> str | None:
+    quote, body = literal[0], literal[1:-1]
+    if quote == "`" and "${" in body:
+        return None
+    as_json = {'"': '\\"', "\\'": "'", "\\`": "`", "\\$": "$"}
+    body = re.sub(r'\\.|"', lambda match: as_json.get(match[0], match[0]), body)
+    try:
+        return str(json.loads(f'"{body}"', strict=False))
+    except ValueError:
+        return None
