@@ -1,0 +1,1 @@
+"""The gate between transcripts and everything else."""

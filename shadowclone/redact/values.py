@@ -1,0 +1,62 @@
+"""Judges the value that follows a name, a flag or a phrase."""
+
+import re
+
+Span = tuple[int, int]
+
+# Quoted, with JSON's escaped quotes and typographic ones, or else up to the next space.
+VALUE = re.compile(
+    r"""\\"(?P<escaped>(?:[^\\\n]|\\(?!"))*+)"""
+    r"""|"{3}(?P<long>[^"]*+)"""
+    r"""|"(?P<double>(?:[^"\\\n]|\\.)*+)"""
+    r"""|'(?P<single>[^'\n]*+)"""
+    r"|`(?P<code>[^`\n]*+)"
+    r"|[“‘«「](?P<curly>[^”’»」\n]*+)"
+    r"|(?P<bare>\$\{\{[^}\n]{0,80}\}\}|\{\{[^}\n]{0,80}\}\}|\$\([^)\n]{0,200}\)|\S++)"
+)
+_REFERENCE = re.compile(
+    r"""(?: \$[A-Z_][A-Z0-9_]*+ | \$[a-z_]++ | \$\d | \$\{\w++\} | \$env:\w++ | %\w++% | %s | \?
+        | \$?\{\{.{0,80}\}\} | \{[\w.]{1,60}\} | \$\(.{0,200}\) | <[\w -]{1,60}>
+        | \*++ | x{3,}+ | \.{3}
+        | (?:os|process|env|self|this|settings|config|secrets|var|req|request|args|import\.meta)
+          \.[\w.]++(?:[(\[].*+)?
+        | (?:ENV|env|getenv)[(\[].*+ | [A-Za-z_][A-Za-z_.]*+\((?:\)|[A-Za-z_.]++[,)]|$)
+        | (?i:true|false|null|none|nil|undefined|yes|no|required|optional|include|await|new
+             |str|string|int|bool|boolean|bytes|any|secretstr|optional\[str\]|\[redacted\])
+    ) ["'`,;.)}\]]*+""",
+    re.VERBOSE,
+)
+_NAME = re.compile(
+    r"[A-Z]++(?:_[A-Z0-9]++)++|[a-z]++(?:[_.-][a-z]++)++|[a-z]++(?:[A-Z][a-z]++)++|[A-Z]?[a-z]++"
+    r"|[A-Z]++|(?:[A-Z][a-z]++)++"
+)
+_PATH = re.compile(r"(?:[~.]{0,2}/|@|https?://)[\w.~/-]*+|[\w/-]*+(?:\.[a-z]{1,5}+)++")
+
+
+def value_at(text: str, position: int, limit: int) -> tuple[Span, bool] | None:
+    """The span of the value that starts here, and whether it is quoted."""
+    match = VALUE.match(text, position, min(len(text), position + limit))
+    if match is None or match.lastgroup is None or not match[match.lastgroup]:
+        return None
+    return match.span(match.lastgroup), match.lastgroup != "bare"
+
+
+def is_reference(value: str) -> bool:
+    """Whether it only says where the secret is, as `$TOKEN` and `os.environ[...]` do."""
+    return not value.strip("\"'`,;{}[]() ") or _REFERENCE.fullmatch(value) is not None
+
+
+def is_path(value: str) -> bool:
+    return _PATH.fullmatch(value) is not None
+
+
+def looks_secret(value: str) -> bool:
+    """For places where an ordinary word, name or path is likelier than a secret."""
+    value = value.strip("\"'`.,;:!?()[]{}*")
+    if len(value) < 6 or is_reference(value) or is_path(value) or _NAME.fullmatch(value):
+        return False
+    if re.fullmatch(
+        r"[\d.,:/-]{1,10}|v\d[\d.]*+|(?i:sha|aes|rsa|[her]s|ed|base|oauth)-?\d++", value
+    ):
+        return False
+    return value.isascii() and " " not in value and not re.fullmatch(r"[A-Za-z'/-]{1,15}", value)
