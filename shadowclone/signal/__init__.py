@@ -1,0 +1,1 @@
+"""Finds steering in what the human typed."""

@@ -1,0 +1,145 @@
+"""How firmly a clause states a way of working. This, not the score, decides what activates."""
+
+from enum import IntEnum
+
+from shadowclone.signal.clauses import DIRECTIVE_HEADS, Clause
+from shadowclone.signal.lexicon import Lexicon
+from shadowclone.signal.likeness import distinctive
+from shadowclone.signal.meaning import meaning_of
+
+MAX_RULE_CHARACTERS = 240
+
+_TOPICS = frozenset({"practice", "style", "tool"})
+
+
+class Force(IntEnum):
+    """Stored with evidence, so the numbers never change."""
+
+    ECHO = 0
+    """In a language that our cues cover thinly or not at all. It matters only if it recurs."""
+    WEAK = 1
+    """Looks like a preference, but may not stand alone. Never more than a candidate."""
+    DIRECTIVE = 2
+    """Says how to work. Three sessions make it a rule."""
+    EXPLICIT = 3
+    """Says how to work, and that it is meant to last."""
+
+
+def force_of(clause: Clause, lexicon: Lexicon) -> Force:
+    heads, cues = clause.heads, clause.cues
+    asks = clause.is_question and not heads & {"team_standing", "cease", "manner"}
+    if asks or "idiom" in heads or cues & {"temporary", "reported"}:
+        return Force.WEAK
+    if lexicon.language == "en" and _is_report(clause):
+        return Force.WEAK
+    is_lasting, is_directive = _is_lasting(clause, lexicon), _is_directive(clause)
+    if not (is_lasting or is_directive) or describes_product(clause, lexicon):
+        return Force.WEAK
+    if not _stands_alone(clause):
+        return Force.WEAK
+    return Force.EXPLICIT if is_lasting else Force.DIRECTIVE
+
+
+def describes_product(clause: Clause, lexicon: Lexicon) -> bool:
+    """ "Always show the total in the footer" is about the program, not about the agent."""
+    cues = clause.cues
+    if cues & {"me", "tool", "artefact"}:
+        return False
+    verbs = lexicon.cues.within(clause.after_head[:2] if clause.heads else clause.words)
+    about_work = bool(cues & _TOPICS)
+    if "product" in cues:
+        return not about_work or "behaviour" in verbs
+    return "behaviour" in verbs and not about_work
+
+
+def _is_directive(clause: Clause) -> bool:
+    heads, cues = clause.heads, clause.cues
+    on_topic = bool(cues & _TOPICS)
+    if heads & (DIRECTIVE_HEADS - {"norm"}):
+        return True
+    if heads & {"norm", "wish"}:
+        return on_topic and ("norm" in heads or "definite" not in cues)
+    # "Run the tests" is a chore however often it is said. With "before you push" it is a habit.
+    manner = cues & {"order", "contrast", "every", "each", "style", "when_you"}
+    if "work" in heads:
+        return on_topic and bool(manner)
+    if "task" in heads:
+        return on_topic and bool(cues & {"every", "when_you"} or {"each", "practice"} <= cues)
+    return on_topic and ("should" in cues or {"tool", "negation"} <= cues) and "broken" not in cues
+
+
+def _is_lasting(clause: Clause, lexicon: Lexicon) -> bool:
+    heads, cues = clause.heads, clause.cues
+    on_topic = bool(cues & _TOPICS)
+    if lexicon.language != "en":
+        lasts = "standing" in heads or (
+            cues & {"lasting", "everywhere"} and heads & DIRECTIVE_HEADS
+        )
+        return bool(lasts) and on_topic and "broken" not in cues
+    if heads & {"standing", "team_standing"}:
+        is_embedded = clause.follows_task or "conditional" in cues
+        return (
+            on_topic or bool(cues & {"me", "memory"}) or ("standing" in heads and not is_embedded)
+        )
+    if cues & {"lasting", "everywhere"}:
+        return _instructs(clause, lexicon) and (on_topic or "you" in cues or "me" in cues)
+    if "cease" in heads:
+        return on_topic and "definite" not in cues
+    if not on_topic:
+        return False
+    if "liking" in heads:
+        return "pointer" not in cues and ("definite" not in cues or "you" in cues)
+    if "convention" in heads:
+        return "tool" in cues and bool(cues & {"contrast", "negator"})
+    if "avoid" in heads:
+        return "artefact" in cues
+    if "should" in cues and not heads & DIRECTIVE_HEADS:
+        return _has_general_subject(clause, lexicon)
+    if heads & DIRECTIVE_HEADS:
+        return bool(cues & {"every", "reminder", "habit", "memory"})
+    return "work" in heads and "every" in cues
+
+
+def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
+    """ "In the future we may add tests" looks ahead too, but asks for nothing."""
+    heads = set(clause.heads)
+    if "condition" in heads:
+        end = lexicon.cues.longest_at(clause.words, 0)[1]
+        rest = [word for word in clause.words[end:] if word != "please"]
+        heads = lexicon.heads.longest_at(rest, 0)[0]
+    instructing = DIRECTIVE_HEADS | {"work", "wish", "task"}
+    return bool(heads & instructing) or bool(clause.cues & {"should", "artefact"})
+
+
+def _is_report(clause: Clause) -> bool:
+    """ "Always fails" and "never worked" tell what happened."""
+    adverb = next((n for n, word in enumerate(clause.words[:2]) if word in ("always", "never")), -1)
+    verb = "".join(clause.words[adverb + 1 : adverb + 2]) if adverb >= 0 else ""
+    is_past = verb.endswith("ed") and not verb.endswith(("eed", "mbed"))
+    return is_past or (verb.endswith("s") and not verb.endswith(("ss", "us", "as", "tabs")))
+
+
+def _has_general_subject(clause: Clause, lexicon: Lexicon) -> bool:
+    """ "Commit messages should be short", as against "the tests should pass now"."""
+    words = clause.words
+    modal = next((n for n in range(7) if "should" in lexicon.cues.longest_at(words, n)[0]), 0)
+    subject = words[:modal]
+    lengths = [
+        modal - start
+        for start in range(modal)
+        for labels, end in lexicon.cues.at(subject, start)
+        if "artefact" in labels and end == modal
+    ]
+    is_particular = bool({"these", "those", "this", "that"} & set(subject))
+    return max(lengths, default=0) > int(words[0] == "the") and not is_particular
+
+
+def _stands_alone(clause: Clause) -> bool:
+    if len(clause.text) > MAX_RULE_CHARACTERS:
+        return False
+    terms = distinctive(meaning_of(clause.text).terms)
+    # "Never do that again" and "always keep it like this" lean on what came before.
+    leans = {"this", "that", "it", "these", "those", "them"} & set(clause.after_head[:2])
+    if leans and not (clause.cues & {"style", "tool"}):
+        return False
+    return any(len(term) > 1 and not term.isdigit() for term in terms)

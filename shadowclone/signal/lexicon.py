@@ -1,0 +1,111 @@
+"""Loads the cue files, and finds their phrases in time linear in the text."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from shadowclone.signal.words import HAN, KANA, split_words
+
+LANGUAGES = ("en", "es", "pt", "fr", "de", "ru", "ja", "zh")
+_SPACED = ("en", "es", "pt", "fr", "de", "ru")
+
+
+@dataclass
+class Phrases:
+    """A tree of words. A path through it spells a phrase, and its node holds the labels."""
+
+    labels: set[str] = field(default_factory=set)
+    following: dict[str, "Phrases"] = field(default_factory=dict)
+
+    def add(self, listing: str, label: str) -> None:
+        for phrase in expand(listing):
+            node = self
+            for word in split_words(phrase):
+                node = node.following.setdefault(word.text, Phrases())
+            node.labels.add(label)
+
+    def at(self, words: Sequence[str], start: int) -> Iterator[tuple[set[str], int]]:
+        """The labels and end of each phrase that begins at `start`, shortest first."""
+        node: Phrases | None = self
+        for end in range(start, len(words)):
+            if node is None or (node := node.following.get(words[end])) is None:
+                return
+            if node.labels:
+                yield node.labels, end + 1
+
+    def longest_at(self, words: Sequence[str], start: int) -> tuple[set[str], int]:
+        return [(set[str](), start), *self.at(words, start)][-1]
+
+    def within(self, words: Sequence[str]) -> set[str]:
+        found: set[str] = set()
+        for start, word in enumerate(words):
+            if word in self.following:
+                for labels, _ in self.at(words, start):
+                    found |= labels
+        return found
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    language: str | None
+    """None for a language that has no cues."""
+    unspaced: bool
+    common: frozenset[str]
+    heads: Phrases
+    cues: Phrases
+
+
+def expand(listing: str) -> Iterator[str]:
+    for entry in re.split(r"[,\n]", listing):
+        if choice := re.search(r"\{(.*?)\}", entry):
+            for option in choice[1].split("|"):
+                yield from expand(entry[: choice.start()] + option + entry[choice.end() :])
+        elif entry.strip():
+            yield entry.strip()
+
+
+@cache
+def cue_file(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "cues" / f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def lexicon(language: str | None) -> Lexicon:
+    own, topics = cue_file(language) if language else {}, cue_file("topics")
+    heads, cues = Phrases(), Phrases()
+    for label, listing in own.get("heads", {}).items():
+        heads.add(listing, label)
+    for label, listing in (*own.get("cues", {}).items(), *topics["cues"].items()):
+        cues.add(listing, label)
+    cues.add(own.get("common", ""), "common")
+    cues.add(", ".join(tool_names()), "tool")
+    common = frozenset(word.text for word in split_words(own.get("common", "")))
+    return Lexicon(language, own.get("unspaced", False), common, heads, cues)
+
+
+@cache
+def tool_names() -> frozenset[str]:
+    topics = cue_file("topics")
+    names = {*topics["meaning"]["rivals"].split(), *expand(topics["cues"]["tool"])}
+    return frozenset(names - set(expand(topics["meaning"]["plain_rivals"])))
+
+
+def lexicon_for(text: str, words: Sequence[str]) -> Lexicon:
+    if not text.isascii():
+        if re.search(f"[{KANA}]", text):
+            return lexicon("ja")
+        if re.search(f"[{HAN}]", text):
+            return lexicon("zh")
+    votes = {each: sum(word in lexicon(each).common for word in words) for each in _SPACED}
+    best = max(votes, key=votes.__getitem__)
+    if votes[best] * 5 >= len(words):
+        return lexicon(best)
+    # Terse English has few function words, but it does begin with a verb that we know.
+    english = lexicon("en")
+    if all(word.isascii() for word in words) and english.heads.longest_at(words, 0)[0]:
+        return english
+    return lexicon(best if votes[best] * 8 >= len(words) else None)

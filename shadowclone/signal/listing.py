@@ -1,0 +1,43 @@
+"""Lists signals with their whole text, which is fetched through the gate and never stored."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shadowclone.index.views import readable_events, ref_of
+from shadowclone.models.index import AgentSession, Event, Place
+from shadowclone.observe.source import Kind
+from shadowclone.redact.gate import resolve_redacted
+from shadowclone.signal.assess import OTHER
+from shadowclone.workspace import Workspace
+
+_CHUNK = 2000
+
+
+class Signal(NamedTuple):
+    source: str
+    session: str
+    kind: str
+    score: float
+    text: str
+    """Empty for an interruption, or for a refusal that came with no words."""
+    scope: str
+    at: int
+
+
+def list_signals(workspace: Workspace, everything: bool, last: int | None) -> Iterator[Signal]:
+    """Oldest first. Those whose transcript has since been deleted are left out."""
+    query = readable_events(AgentSession.name, Event.signal, Event.score, Place.scope, Event.at)
+    typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
+    query = query.where((Event.signal != OTHER) | typed if everything else Event.signal != OTHER)
+    order = (Event.at, AgentSession.name, Event.offset, Event.part)
+    with workspace.database.read() as session:
+        rows = session.execute(query.order_by(*(each.desc() for each in order)).limit(last)).all()
+    rows = rows[::-1]
+    for start in range(0, len(rows), _CHUNK):
+        chunk = rows[start : start + _CHUNK]
+        texts = iter(resolve_redacted([ref_of(row) for row in chunk if row.part is not None]))
+        for row in chunk:
+            text = "" if row.part is None else next(texts)
+            if text is not None:
+                score = 1.0 if row.score is None else row.score
+                yield Signal(row.source, row.name, row.signal, score, text, row.scope, row.at)

@@ -1,0 +1,145 @@
+import pytest
+
+from shadowclone.signal.assess import assess
+from shadowclone.signal.force import Force
+
+
+def stated(text, force):
+    return [each.text for each in assess(text).statements if each.force is force]
+
+
+@pytest.mark.parametrize(
+    ("message", "rule"),
+    [
+        ("always use uv", "Always use uv"),
+        ("No, never force push.", "Never force push"),
+        ("never touch the vendor folder", "Never touch the vendor folder"),
+        ("Please always answer in French!", "Always answer in French"),
+        ("don't use npm here, always use pnpm", "Don't use npm here, always use pnpm"),
+        ("we use pnpm, stop running npm install", "We use pnpm, stop running npm install"),
+        ("stop adding emojis to commit messages", "Stop adding emojis to commit messages"),
+        ("From now on, write commit messages in English", None),
+        ("from now on use pytest instead of unittest", None),
+        ("Going forward, ask me before you add a dependency", None),
+        ("I prefer small commits", None),
+        ("Commit messages should be in the imperative", None),
+        ("Whenever you change a model, write a migration", None),
+        ("Run the linter before every commit", None),
+        ("Don’t ever edit generated files", None),
+        ("I told you, don't mock the database in tests", "Don't mock the database in tests"),
+        (
+            "Fix the date parser and always run the tests before committing",
+            "Always run the tests before committing",
+        ),
+        (
+            "The export is slow. Profile it. Also, never use print for logging. Thanks!",
+            "Never use print for logging",
+        ),
+        ("never commit to main, now fix the flaky upload test", "Never commit to main"),
+        (
+            "note in AGENTS.md that we always squash before merging",
+            "We always squash before merging",
+        ),
+        ("Never use npm. Use pnpm instead.", "Never use npm. Use pnpm instead"),
+        ("always use `ruff format`, my token is [REDACTED]", "Always use `ruff format`"),
+        ("Usa siempre pnpm en este proyecto", None),
+        ("Nunca faça commit direto na main", None),
+        ("Utilise toujours pytest pour les tests", None),
+        ("Verwende immer pnpm statt npm", None),
+        ("Всегда запускай тесты перед коммитом", None),
+        ("今後はコミットの前に必ずテストを実行して", None),
+        ("以后都用中文写注释", None),
+    ],
+)
+def test_a_lasting_statement_is_lifted_out_whole(message, rule):
+    expected = rule or message[0].upper() + message[1:]
+    assert stated(message, Force.EXPLICIT) == [expected]
+    assert assess(message).kind == "preference"
+
+
+def test_two_rules_in_one_sentence_are_kept_apart():
+    found = stated("always use uv, and never push to main", Force.EXPLICIT)
+    assert found == ["Always use uv", "Never push to main"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "use pnpm, not npm",
+        "please use httpx instead of requests",
+        "don't add docstrings to private helpers",
+        "run the tests before you commit",
+        "keep your answers short",
+        "no emojis please",
+        "make sure the linter is clean",
+        "write the test first",
+    ],
+)
+def test_an_instruction_that_may_be_for_today_has_to_recur(message):
+    assert [each.force for each in assess(message).statements] == [Force.DIRECTIVE]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "commit and push",
+        "run the tests",
+        "still failing",
+        "keep going",
+        "never mind, I found it",
+        "always fails on the second try",
+        "never seen that error before",
+        "the button should always be blue",
+        "always show the total in the footer",
+        "never charge a customer twice",
+        "always return 404 for a missing order",
+        "add a retry, and never retry more than three times",
+        "users must never see each other's invoices",
+        "don't commit yet",
+        "for now, always use the staging database",
+        "rename the module and keep its exports as they are",
+        "never do that again",
+        "should we always use tabs?",
+        "why do you always add comments?",
+        'the README says "always use yarn", is that right?',
+        "the docs say: always use yarn",
+        "in the future we may support Windows",
+        "the tests should pass now",
+        "stop the dev server",
+        "look at this\n```\nalways use yarn\n```",
+        "> always use yarn\nwhat does this mean",
+        "Here is the guide from the vendor:\nAlways use yarn.\nNever use tabs.",
+        "# Contributing\n\n- Always use yarn\n- Never use tabs",
+        "always use the token [REDACTED] for deploys",
+    ],
+)
+def test_chores_requirements_and_other_peoples_words_can_never_activate(message):
+    assert [each for each in assess(message).statements if each.force >= Force.DIRECTIVE] == []
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"),
+    [
+        ("no, that is the wrong file", "correction"),
+        ("that's not what I meant, undo it", "correction"),
+        ("it still doesn't work", "correction"),
+        ("still failing with the same error", "correction"),
+        ("use pnpm, not npm", "preference"),
+        ("add pagination to the orders list", "other"),
+        ("what does this function return?", "other"),
+        ("", "other"),
+        ("?!", "other"),
+    ],
+)
+def test_messages_are_sorted_by_kind(message, kind):
+    assert assess(message).kind == kind
+
+
+def test_only_the_users_own_words_make_a_rule_global():
+    assert assess("In all my projects, use conventional commits").statements[0].says_global
+    assert not assess("always use conventional commits everywhere").statements[0].says_global
+
+
+def test_a_language_without_cues_is_kept_so_that_it_can_recur():
+    message = "Zawsze pisz komentarze po angielsku"
+    assert stated(message, Force.ECHO) == [message]
