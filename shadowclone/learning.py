@@ -1,0 +1,112 @@
+"""The steps of one model-free `learn`. Each is safe to run twice, and the flow orders them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from shadowclone.errors import UserError
+from shadowclone.index.pool import Lookahead, Pool
+from shadowclone.index.scan import scan_sources
+from shadowclone.index.settle import is_unsettled, mark_settled, settle_index
+from shadowclone.index.store import store_readings
+from shadowclone.observe.reading import read_batch
+from shadowclone.observe.registry import ADAPTERS
+from shadowclone.observe.source import TextRef
+from shadowclone.profile.editing import editing_rules, refresh
+from shadowclone.profile.mirror import Mirror, active_ids, build_mirror
+from shadowclone.signal.assess import Assessment
+from shadowclone.signal.batches import assess_batch
+from shadowclone.signal.store import (
+    Message,
+    quote_recurring_echoes,
+    store_assessments,
+    unassessed_batches,
+)
+from shadowclone.workspace import Workspace
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, and how many of its batches are done out of how many."""
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    return
+
+
+class Learning:
+    def __init__(self, workspace: Workspace, pool: Pool, rebuild: bool, progress: Progress) -> None:
+        self.workspace = workspace
+        self._pool, self._rebuild, self._progress = pool, rebuild, progress
+        refresh(workspace)
+        self._active_before = active_ids(workspace)
+        self._scan = scan_sources(workspace, rebuild)
+        self._unreadable: dict[int, int] = {}
+        # Reading begins now, on the cores that would idle while Prefect starts.
+        self._readings = Lookahead(pool, read_batch, self._scan.batches())
+        self._messages: list[list[Message]] = []
+        self._assessments: Lookahead[list[TextRef], list[Assessment | None]]
+
+    @property
+    def has_work(self) -> bool:
+        with self.workspace.database.read() as session:
+            return bool(self._scan.jobs or self._scan.vanished) or is_unsettled(session)
+
+    @property
+    def reading_batches(self) -> int:
+        return len(self._readings.batches)
+
+    def index_batch(self, number: int) -> int:
+        readings = self._readings.result(number)
+        self._unreadable[number] = readings.count(None)
+        with self.workspace.database.write() as session:
+            events = store_readings(session, filter(None, readings))
+        self._progress("Reading transcripts", number + 1, self.reading_batches)
+        return events
+
+    def settle(self) -> int:
+        """Return the number of batches of messages that are left to assess."""
+        settle_index(self.workspace, self._scan.vanished, relocate=self._rebuild)
+        with self.workspace.database.read() as session:
+            self._messages = unassessed_batches(session)
+        refs = [[message.ref for message in batch] for batch in self._messages]
+        self._assessments = Lookahead(self._pool, assess_batch, refs)
+        return len(refs)
+
+    def assess_batch(self, number: int) -> int:
+        assessments = self._assessments.result(number)
+        with self.workspace.database.write() as session:
+            statements = store_assessments(session, self._messages[number], assessments)
+        self._progress("Finding steering", number + 1, len(self._messages))
+        return statements
+
+    def update_rules(self) -> int:
+        """Return the number of active rules."""
+        with editing_rules(self.workspace, "Learn") as session:
+            quote_recurring_echoes(session)
+            mark_settled(session)
+        return len(active_ids(self.workspace))
+
+    def mirror(self) -> Mirror:
+        unreadable = self._scan.unreadable + sum(self._unreadable.values())
+        return build_mirror(self.workspace, self._active_before, unreadable)
+
+
+@contextmanager
+def start_learning(
+    workspace: Workspace, rebuild: bool = False, progress: Progress = no_progress
+) -> Iterator[Learning]:
+    """Only one runs at a time. A second waits, and then finds little or nothing to do."""
+    if workspace.consent.sources.isdisjoint(ADAPTERS):
+        raise UserError("No source of transcripts is enabled. Choose one with: shadowclone init")
+    with workspace.lock("learn"), closing(Pool(workspace.settings.options.workers)) as pool:
+        yield Learning(workspace, pool, rebuild, progress)
+
+
+def learn_directly(workspace: Workspace, rebuild: bool = False) -> Mirror:
+    """The same steps without Prefect, for callers that need no retries and no record."""
+    with start_learning(workspace, rebuild) as learning:
+        if learning.has_work:
+            for number in range(learning.reading_batches):
+                learning.index_batch(number)
+            for number in range(learning.settle()):
+                learning.assess_batch(number)
+            learning.update_rules()
+        return learning.mirror()

@@ -1,0 +1,1 @@
+"""Rules: how they are learned, stored, edited and compiled."""

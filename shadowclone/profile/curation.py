@@ -1,0 +1,147 @@
+"""What the user can decide about a rule."""
+
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from shadowclone.config.consent import GIT_METADATA, no_such_target, parse_target
+from shadowclone.errors import UserError
+from shadowclone.models.rules import Provenance, Rule, Status
+from shadowclone.profile.editing import editing_rules
+from shadowclone.profile.edits import new_id
+from shadowclone.redact.secrets import redact
+from shadowclone.scope import names
+from shadowclone.scope.folder import scopes_of
+from shadowclone.signal.likeness import restates
+from shadowclone.signal.meaning import meaning_of
+from shadowclone.workspace import Workspace
+
+MAX_CHARACTERS = 2000
+
+
+def find_rule(session: Session, prefix: str) -> Rule:
+    query = select(Rule).where(~Rule.hidden, Rule.id.startswith(prefix.lower(), autoescape=True))
+    found = session.scalars(query.limit(2)).all() if prefix else []
+    if len(found) != 1:
+        problem = "More than one rule's id starts with" if found else "There is no rule"
+        raise UserError(f"{problem} '{prefix}'. List them with: shadowclone rules --all")
+    return found[0]
+
+
+def accept(workspace: Workspace, rule_id: str, text: str | None = None) -> Rule:
+    """Make a rule active for good, in the user's own wording if `text` is given."""
+    with editing_rules(workspace, "Accept a rule" if text is None else "Edit a rule") as session:
+        rule = find_rule(session, rule_id)
+        if text is not None and checked_text(text) != rule.text:
+            rule.text, rule.provenance, rule.placed = checked_text(text), Provenance.DECLARED, True
+        _activate(session, rule, workspace.clock())
+    return rule
+
+
+def reject(workspace: Workspace, rule_id: str) -> Rule:
+    with editing_rules(workspace, "Reject a rule") as session:
+        rule = find_rule(session, rule_id)
+        rule.status, rule.decided_at, rule.contradicts = Status.REJECTED, workspace.clock(), None
+    return rule
+
+
+def move(workspace: Workspace, rule_id: str, target: str, activate: bool = False) -> Rule:
+    """`target` is `global`, `owner`, or an owner, repository or folder as a user writes it."""
+    with editing_rules(workspace, "Move a rule") as session:
+        rule, now = find_rule(session, rule_id), workspace.clock()
+        rule.scope, rule.placed = _target_scope(workspace, rule, target), True
+        if activate or rule.status in (Status.ACTIVE, Status.CANDIDATE):
+            _activate(session, rule, now)
+            _retire_covered(session, rule, now)
+        rule.decided_at = now
+    return rule
+
+
+def remember(workspace: Workspace, text: str, folder: Path | None) -> Rule:
+    """Declare a rule for the repository at `folder`, or for everywhere if that is None."""
+    text = checked_text(text)
+    with editing_rules(workspace, "Remember a rule") as session:
+        scope = names.GLOBAL if folder is None else scope_of_folder(workspace, folder)
+        rules = {rule.id: rule for rule in session.scalars(select(Rule))}
+        rule = _same_rule(list(rules.values()), text, scope)
+        if rule is None:
+            rule = Rule(id=new_id(scope, text, rules), scope=scope, created_at=workspace.clock())
+            session.add(rule)
+        rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
+        rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, workspace.clock(), False
+        _retire_covered(session, rule, workspace.clock())
+    return rule
+
+
+def scope_of_folder(workspace: Workspace, folder: Path) -> str:
+    read_git = GIT_METADATA in workspace.consent.sources
+    return scopes_of(folder, workspace.paths.home, read_git).own
+
+
+def checked_text(text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(f"A rule has at most {MAX_CHARACTERS} characters. Shorten or split it.")
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not any(character.isalnum() for character in text):
+        raise UserError('A rule needs words, such as: shadowclone remember "Use uv, not pip"')
+    if redact(text) != text:
+        raise UserError(
+            "That seems to hold a secret, and rules are sent to agents. "
+            "Name a variable instead, such as $API_TOKEN."
+        )
+    return text
+
+
+def _activate(session: Session, rule: Rule, now: int) -> None:
+    rival = session.get(Rule, rule.contradicts) if rule.contradicts else None
+    # An exception for one repository leaves the wider rule standing everywhere else.
+    if rival and rival.status == Status.ACTIVE and names.contains(rule.scope, rival.scope):
+        _retire(rival, rule, now)
+    rule.status, rule.decided_at, rule.contradicts = Status.ACTIVE, now, None
+
+
+def _retire(old: Rule, new: Rule, now: int) -> None:
+    old.status, old.decided_at, old.contradicts = Status.RETIRED, now, new.id
+
+
+def _retire_covered(session: Session, rule: Rule, now: int) -> None:
+    """Learned rules that say the same in a narrower scope would only be delivered twice."""
+    meaning = meaning_of(rule.text)
+    learned = select(Rule).where(
+        Rule.status.in_([Status.ACTIVE, Status.CANDIDATE]),
+        Rule.provenance != Provenance.DECLARED,
+        Rule.id != rule.id,
+        ~Rule.hidden,
+    )
+    for other in session.scalars(learned):
+        if names.contains(rule.scope, other.scope) and restates(meaning, meaning_of(other.text)):
+            _retire(other, rule, now)
+
+
+def _same_rule(rules: list[Rule], text: str, scope: str) -> Rule | None:
+    """A rule to take over, so that its evidence is kept. The user's other words are never lost."""
+    here = [rule for rule in rules if rule.scope == scope]
+    same = (rule for rule in here if rule.text.casefold() == text.casefold())
+    similar = (
+        rule
+        for rule in here
+        if rule.provenance != Provenance.DECLARED
+        and restates(meaning_of(rule.text), meaning_of(text))
+    )
+    return next(same, None) or next(similar, None)
+
+
+def _target_scope(workspace: Workspace, rule: Rule, target: str) -> str:
+    if target.lower() == names.GLOBAL:
+        return names.GLOBAL
+    if target.lower() == "owner":
+        if rule.scope == names.GLOBAL or names.is_local(rule.scope):
+            raise UserError("That rule has no owner. Name one, such as github.com/acme.")
+        return names.owner_of(rule.scope)
+    scope = parse_target(workspace.paths, target)
+    if scope is None:
+        raise UserError(no_such_target(target))
+    if names.is_local(scope):
+        return scope_of_folder(workspace, Path(scope.removeprefix(names.LOCAL)))
+    return scope

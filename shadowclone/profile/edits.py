@@ -1,0 +1,162 @@
+"""Takes in what the user has done to the profile files.
+
+Each rule remembers its bullet as last seen. A bullet that differs from both that and the rule is
+the user's work. One that equals either is ours, finished or not, so a crash between the
+database and the files is never taken for an edit.
+"""
+
+import os
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from shadowclone.errors import UserError
+from shadowclone.models.rules import Provenance, Rule, Status
+from shadowclone.profile.document import Bullet, Document, id_for
+from shadowclone.profile.layout import file_of, scope_of
+from shadowclone.signal.likeness import restates
+from shadowclone.signal.meaning import meaning_of
+
+Placed = dict[str, tuple[Document, Bullet]]
+
+
+class ProfileFiles:
+    """The files as they stand, and which bullet is which rule."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.documents = {each.scope: each for each in map(self._open, _markdown_files(folder))}
+        self.bullets: Placed = {}
+        self.twins: list[tuple[Document, Bullet]] = []
+        """Second copies of a bullet in one file, which go when the first does."""
+
+    def document(self, scope: str) -> Document:
+        if scope not in self.documents:
+            self.documents[scope] = Document(file_of(self.folder, scope), scope)
+        return self.documents[scope]
+
+    def _open(self, path: Path) -> Document:
+        scope = scope_of(self.folder, path)
+        if scope is None:
+            raise UserError(
+                f"{path} stands for no scope, so no agent would get its rules. Move them to "
+                f"{self.folder / 'global.md'}, or move the file out of the profile."
+            )
+        proper = file_of(self.folder, scope)
+        if not (proper.exists() and proper.samefile(path)):
+            raise UserError(f"{path} would reach no agent under that name. Rename it to {proper}")
+        return Document(proper, scope)
+
+
+def take_in_edits(session: Session, files: ProfileFiles, now: int) -> bool:
+    """Fill in `files.bullets`, and return whether the user has changed any rule."""
+    rules = {rule.id: rule for rule in session.scalars(select(Rule))}
+    strangers = _match_bullets(rules, files)
+    missing = [r for r in rules.values() if r.written_text and r.id not in files.bullets]
+    for document, bullet in strangers:
+        rule = _without_its_mark(bullet, document.scope, missing)
+        if rule is None:
+            rule = _adopt(bullet, document.scope, rules, now)
+            session.add(rule)
+        else:
+            missing.remove(rule)
+        files.bullets[rule.id] = (document, bullet)
+    changed = bool(session.new)
+    for rule_id, (document, bullet) in files.bullets.items():
+        changed |= _follow_bullet(rules[rule_id], bullet, document.scope, now)
+    for rule in missing:
+        # Losing the whole folder is an accident, and no verdict on each rule in it.
+        if rule.status == Status.ACTIVE and not rule.hidden and files.folder.exists():
+            rule.status, rule.decided_at, changed = Status.REJECTED, now, True
+        rule.written_text = rule.written_scope = None
+    return changed
+
+
+def new_id(scope: str, text: str, taken: dict[str, Rule]) -> str:
+    rule_id = id_for(scope, text)
+    while rule_id in taken:
+        rule_id = id_for(rule_id, text)
+    return rule_id
+
+
+def _markdown_files(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if Path(parent) != folder or name[0] != "."]
+        # Editors keep their locks and drafts under names like these.
+        found += [
+            Path(parent, name)
+            for name in files
+            if name.lower().endswith(".md")
+            and not name.startswith((".#", "._"))
+            and (Path(parent) != folder or name.lower() != "readme.md")
+        ]
+    return sorted(found)
+
+
+def _match_bullets(rules: dict[str, Rule], files: ProfileFiles) -> list[tuple[Document, Bullet]]:
+    """Pair bullets with rules by text and then by mark. Return those that are left."""
+    by_text = {(r.written_scope, r.written_text): r.id for r in rules.values() if r.written_text}
+    unmatched, seen = [], set()
+    for document in files.documents.values():
+        for bullet in document.bullets:
+            key = (document.scope, bullet.text)
+            if key in seen:
+                files.twins.append((document, bullet))
+            elif key in by_text:
+                files.bullets[by_text[key]] = (document, bullet)
+            else:
+                unmatched.append((document, bullet))
+            seen.add(key)
+    strangers = []
+    for document, bullet in unmatched:
+        # A line that was copied brings its mark along, and is still a rule of its own.
+        if bullet.id in rules and bullet.id not in files.bullets:
+            files.bullets[bullet.id] = (document, bullet)
+        else:
+            strangers.append((document, bullet))
+    return strangers
+
+
+def _without_its_mark(bullet: Bullet, scope: str, missing: list[Rule]) -> Rule | None:
+    """The rule that an unmarked bullet is a moved or reworded form of."""
+    for rule in missing:
+        if rule.written_text == bullet.text:
+            return rule
+    meaning = meaning_of(bullet.text)
+    nearby = (rule for rule in missing if rule.written_scope == scope)
+    return next((rule for rule in nearby if restates(meaning_of(rule.text), meaning)), None)
+
+
+def _adopt(bullet: Bullet, scope: str, rules: dict[str, Rule], now: int) -> Rule:
+    # A mark that we do not know comes from another machine, or from a database that was lost.
+    is_known = bullet.id in rules
+    is_learned = not is_known and bullet.provenance in (Provenance.QUOTED, Provenance.DISTILLED)
+    rule = Rule(
+        id=new_id(scope, bullet.text, rules) if is_known else bullet.id,
+        text=bullet.text,
+        status=Status.ACTIVE,
+        scope=scope,
+        provenance=bullet.provenance if is_learned else Provenance.DECLARED,
+        created_at=now,
+        decided_at=now,
+        placed=True,
+        hidden=False,
+    )
+    rules[rule.id] = rule
+    return rule
+
+
+def _follow_bullet(rule: Rule, bullet: Bullet, scope: str, now: int) -> bool:
+    is_edited = bullet.text not in (rule.written_text, rule.text)
+    is_moved = scope not in (rule.written_scope, rule.scope)
+    is_restored = rule.written_text is None and (rule.status != Status.ACTIVE or rule.hidden)
+    if is_edited:
+        rule.text, rule.provenance, rule.placed = bullet.text, Provenance.DECLARED, True
+    if is_moved:
+        rule.scope, rule.placed = scope, True
+    if changed := is_edited or is_moved or is_restored:
+        rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, now, False
+    rule.written_text, rule.written_scope = bullet.text, scope
+    return changed

@@ -1,0 +1,152 @@
+"""Gives each piece of evidence to the rule that it restates, or to a new one."""
+
+from collections import defaultdict
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.profile.catalogue import Catalogue
+from shadowclone.profile.edits import new_id
+from shadowclone.profile.evidence import Witness
+from shadowclone.scope import names
+from shadowclone.signal.likeness import contradicts, restates
+from shadowclone.signal.meaning import meaning_of
+
+_QUOTES_AT_EACH_END = 2
+
+Groups = dict[str, list[Witness]]
+
+
+def group_evidence(session: Session, rules: dict[str, Rule], witnesses: list[Witness]) -> Groups:
+    """The visible evidence of each rule, oldest first. New rules are added to `rules`."""
+    for rule_id, group in _by_rule(witnesses).items():
+        if rules[rule_id].decided_at is None and _owners_have_changed(group):
+            _release(rules[rule_id], group)
+    if loose := [witness for witness in witnesses if witness.evidence.rule_id is None]:
+        grouper = _Grouper(session, rules, _by_rule(witnesses))
+        for witness in loose:
+            grouper.assign(witness)
+    groups = _by_rule(witnesses)
+    for group in groups.values():
+        _keep_few_quotes(group)
+    return groups
+
+
+class _Grouper:
+    def __init__(self, session: Session, rules: dict[str, Rule], groups: Groups) -> None:
+        self._session, self._rules = session, rules
+        self._catalogue = Catalogue()
+        self._merged: set[str] = set()
+        for rule in rules.values():
+            if rule.decided_at is not None:
+                self._catalogue.add(names.owner_of(rule.scope), rule, rule.text)
+            for witness in groups.get(rule.id, []):
+                self._shelve(rule, witness)
+
+    def assign(self, witness: Witness) -> None:
+        evidence = witness.evidence
+        quote = evidence.quote or ""
+        matches = self._matches(witness, quote)
+        rule = matches[0] if matches else self._start_rule(witness, quote)
+        evidence.rule_id, evidence.owner = rule.id, witness.owner
+        self._shelve(rule, witness)
+        meaning = meaning_of(quote)
+        if meaning.wanted and meaning.unwanted and rule.decided_at is None:
+            # "Use pnpm, not npm" shows that "use pnpm" and "never use npm" were one rule.
+            for other in matches[1:]:
+                if other.decided_at is None and names.GLOBAL not in (rule.scope, other.scope):
+                    self._merge(other, rule)
+
+    def _matches(self, witness: Witness, quote: str) -> list[Rule]:
+        meaning = meaning_of(quote)
+        own = self._catalogue.near((names.GLOBAL, witness.owner), meaning)
+        # A decision made before the folder's repository was known still holds there.
+        earlier = self._catalogue.near(witness.scopes[1:], meaning)
+        found = {
+            rule.id: rule
+            for rule, wording in own + [each for each in earlier if each[0].decided_at is not None]
+            if rule.id not in self._merged
+            and restates(meaning, wording)
+            and not contradicts(meaning, meaning_of(rule.text))
+            and _reaches(rule, witness)
+        }
+        # The user's decisions come first, the latest foremost.
+        return sorted(found.values(), key=lambda rule: -(rule.decided_at or 0))
+
+    def _start_rule(self, witness: Witness, quote: str) -> Rule:
+        rule = Rule(
+            id=new_id(witness.owner, quote, self._rules),
+            text=quote,
+            status=Status.CANDIDATE,
+            scope=witness.place.scope,
+            provenance=Provenance.QUOTED,
+            created_at=witness.evidence.at,
+            placed=False,
+        )
+        self._rules[rule.id] = rule
+        self._session.add(rule)
+        return rule
+
+    def _shelve(self, rule: Rule, witness: Witness) -> None:
+        quote = witness.evidence.quote
+        if witness.evidence.says_global and rule.decided_at is None:
+            rule.scope = names.GLOBAL
+        if quote and not contradicts(meaning_of(quote), meaning_of(rule.text)):
+            self._catalogue.add(witness.owner, rule, quote)
+            if rule.scope == names.GLOBAL:
+                self._catalogue.add(names.GLOBAL, rule, quote)
+
+    def _merge(self, other: Rule, rule: Rule) -> None:
+        self._merged.add(other.id)
+        self._session.flush()
+        self._session.execute(update(Evidence).filter_by(rule_id=other.id).values(rule_id=rule.id))
+        self._catalogue.add(names.owner_of(rule.scope), rule, other.text)
+
+
+def _reaches(rule: Rule, witness: Witness) -> bool:
+    """A rule whose scope the user fixed must not swallow what was said outside that scope."""
+    if rule.status == Status.REJECTED or not rule.placed:
+        return True
+    return any(names.contains(rule.scope, scope) for scope in witness.scopes)
+
+
+def _by_rule(witnesses: list[Witness]) -> Groups:
+    groups: Groups = defaultdict(list)
+    for witness in witnesses:
+        if witness.evidence.rule_id is not None:
+            groups[witness.evidence.rule_id].append(witness)
+    return dict(groups)
+
+
+def _owners_have_changed(group: list[Witness]) -> bool:
+    """True once `git-metadata` has been switched, or the words that made a rule global hidden."""
+    if any(witness.evidence.says_global for witness in group):
+        return False
+    owners = {witness.owner for witness in group}
+    return len(owners) > 1 or any(witness.evidence.owner not in owners for witness in group)
+
+
+def _release(rule: Rule, group: list[Witness]) -> None:
+    last_quote: dict[tuple[str, str], str] = {}
+    for witness in group:
+        evidence, origin = witness.evidence, _origin(witness)
+        evidence.quote = last_quote[origin] = evidence.quote or last_quote.get(origin, rule.text)
+        evidence.rule_id = None
+
+
+def _keep_few_quotes(group: list[Witness]) -> None:
+    """For each source and folder, so that hiding one leaves the others able to speak."""
+    quoted = defaultdict(list)
+    for witness in group:
+        if witness.evidence.quote:
+            quoted[_origin(witness)].append(witness.evidence)
+    for evidence in quoted.values():
+        firmest = max(evidence, key=lambda each: (each.says_global, each.force))
+        for surplus in evidence[_QUOTES_AT_EACH_END:-_QUOTES_AT_EACH_END]:
+            if surplus is not firmest:
+                surplus.quote = None
+
+
+def _origin(witness: Witness) -> tuple[str, str]:
+    return witness.source, witness.place.start

@@ -1,0 +1,31 @@
+"""Which file of the profile holds which scope. Standard library only."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from shadowclone.scope import names
+
+
+def file_of(profile: Path, scope: str) -> Path:
+    if scope == names.GLOBAL:
+        return profile / "global.md"
+    top = "folders" if names.is_local(scope) else "remotes"
+    parts = [_escape(part) for part in scope.removeprefix(names.LOCAL).split("/") if part]
+    return Path(f"{profile.joinpath(top, *parts)}.md")
+
+
+def scope_of(profile: Path, file: Path) -> str | None:
+    """The scope that a file stands for, whatever the letter case of its fixed parts."""
+    top, *parts = map(unquote, file.relative_to(profile).with_suffix("").parts)
+    if top.lower() == "global" and not parts:
+        return names.GLOBAL
+    if top.lower() == "folders":
+        return names.local("/".join(parts))
+    return "/".join(parts).lower() if top.lower() == "remotes" and len(parts) > 1 else None
+
+
+def _escape(part: str) -> str:
+    escaped = re.sub(r"[%\x00-\x1f]", lambda match: quote(match[0]), part)
+    # A folder named "notes.md" must not collide with the file for a folder named "notes".
+    return re.sub(r"\.(?=md$)", "%2E", escaped)
