@@ -1,0 +1,32 @@
+"""The flow behind `learn`: index what is new, find the steering in it, and update the rules."""
+
+import os
+from contextlib import ExitStack
+
+from prefect import flow
+
+from shadowclone.config.paths import Paths
+from shadowclone.flows.context import using
+from shadowclone.learning import start_learning
+from shadowclone.tasks.observe import (
+    LEARNING,
+    find_signals,
+    index_batch,
+    settle_index,
+    update_rules,
+)
+from shadowclone.workspace import Workspace
+
+
+@flow(name="observe", persist_result=False)
+def observe() -> int:
+    """Return the number of active rules."""
+    with ExitStack() as stack:
+        if LEARNING.get(None) is None:  # Started by a work pool, and not by our command.
+            workspace = stack.enter_context(Workspace(Paths(os.environ)))
+            stack.enter_context(using(LEARNING, stack.enter_context(start_learning(workspace))))
+        for number in range(LEARNING.get().reading_batches):
+            index_batch(number)
+        for number in range(settle_index()):
+            find_signals(number)
+        return update_rules()

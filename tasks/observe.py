@@ -1,0 +1,28 @@
+"""The tasks of the observe flow."""
+
+from contextvars import ContextVar
+
+from shadowclone.learning import Learning
+from shadowclone.tasks.step import step
+
+LEARNING: ContextVar[Learning] = ContextVar("learning")
+
+
+@step
+def index_batch(number: int) -> int:
+    return LEARNING.get().index_batch(number)
+
+
+@step
+def settle_index() -> int:
+    return LEARNING.get().settle()
+
+
+@step
+def find_signals(number: int) -> int:
+    return LEARNING.get().assess_batch(number)
+
+
+@step
+def update_rules() -> int:
+    return LEARNING.get().update_rules()
