@@ -1,0 +1,213 @@
+"""`init` and `sources`."""
+
+from typing import Annotated
+
+import typer
+
+from shadowclone.cli import views
+from shadowclone.cli.learn import learn_with_progress
+from shadowclone.cli.review import review_inbox
+from shadowclone.cli.terminal import (
+    JsonOption,
+    YesOption,
+    is_interactive,
+    print_json,
+    say,
+    warn,
+    workspace_of,
+)
+from shadowclone.config import edit
+from shadowclone.config.consent import (
+    GIT_METADATA,
+    SOURCES,
+    no_such_target,
+    parse_target,
+    source_named,
+)
+from shadowclone.errors import UserError
+from shadowclone.observe.registry import ADAPTERS, detected_roots
+from shadowclone.profile.editing import refresh
+from shadowclone.workspace import Workspace
+
+sources = typer.Typer()
+
+SourceNames = Annotated[list[str], typer.Argument(metavar="NAME...", help=", ".join(SOURCES))]
+Targets = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="TARGET...", help="An owner (github.com/acme), a repository or a folder."
+    ),
+]
+
+_WITHOUT_GIT = (
+    "Without git-metadata, a rule stays in the folder where you said it. With it, a rule follows "
+    "its repository into every clone and worktree, and can widen to the repository's owner."
+)
+
+
+def init(
+    context: typer.Context,
+    yes: YesOption = False,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A source to allow. Repeat for more.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TARGET", help="An owner, repository or folder to leave out."),
+    ] = None,
+) -> None:
+    """Choose what may be read, learn from it, and review the result.
+
+    With --yes, it allows just the sources that you name, and stops.
+    """
+    workspace = workspace_of(context)
+    named = [source_named(name) for name in source or []]
+    excluded = [_scope(workspace, target) for target in exclude or []]
+    if yes and not named:
+        raise UserError("--yes allows only what you name. Add, for example: --source claude-code")
+    if not yes and not is_interactive():
+        raise UserError(
+            "init asks for consent, and there is no terminal to ask at. "
+            "Name the sources: shadowclone init --yes --source claude-code --source git-metadata"
+        )
+    offered = named or [
+        n for n in SOURCES if n not in ADAPTERS or detected_roots(n, workspace.paths)
+    ]
+    if not yes:
+        say("shadowclone reads only what you allow, and keeps what it learns on this machine.\n")
+    for name in named or SOURCES:
+        _describe(workspace, name)
+    if yes:
+        choices = dict.fromkeys(named, True)
+    else:
+        say(f"\n{_WITHOUT_GIT}\n")
+        excluded += _ask_for_exclusions(workspace)
+        enabled = workspace.consent.sources
+        choices = {n: typer.confirm(f"Allow {n}?", default=n in enabled) for n in offered}
+    exclusions = (edit.set_excluded(workspace.paths, scope, True) for scope in excluded)
+    _change(workspace, "Set consent", *exclusions, edit.set_sources(choices))
+    if workspace.consent.sources.isdisjoint(ADAPTERS):
+        say("\nNo transcripts are allowed, so nothing was read. See: shadowclone sources")
+    elif yes:
+        if GIT_METADATA not in workspace.consent.sources:
+            say(f"\n{_WITHOUT_GIT}")
+        say(f"\nAllowed: {', '.join(named)}. Next: shadowclone learn")
+    else:
+        _first_run(workspace)
+
+
+def _first_run(workspace: Workspace) -> None:
+    say()
+    mirror = learn_with_progress(workspace)
+    views.show_mirror(workspace, mirror)
+    if mirror.candidates and typer.confirm("Review the waiting rules now?", default=True):
+        review_inbox(workspace)
+    say("Next: shadowclone rules")
+
+
+def _ask_for_exclusions(workspace: Workspace) -> list[str]:
+    say("You can exclude an owner (github.com/acme), a repository or a folder (~/clients).")
+    scopes = []
+    while target := typer.prompt(
+        "Exclude (Enter to go on)", default="", show_default=False
+    ).strip():
+        try:
+            scopes.append(_scope(workspace, target))
+        except UserError as error:
+            warn(str(error))
+    return scopes
+
+
+@sources.callback(invoke_without_command=True)
+def show(context: typer.Context, as_json: JsonOption = False) -> None:
+    """Show or change what may be read."""
+    if context.invoked_subcommand:
+        return
+    workspace = workspace_of(context)
+    consent = workspace.consent
+    if as_json:
+        listed = [
+            {
+                "name": name,
+                "enabled": name in consent.sources,
+                "reads": reads,
+                "detected": [str(root) for root in detected_roots(name, workspace.paths)],
+            }
+            for name, reads in SOURCES.items()
+        ]
+        print_json({"sources": listed, "excluded": list(consent.excluded)})
+        return
+    for name in SOURCES:
+        _describe(workspace, name, "on" if name in consent.sources else "off")
+    for scope in consent.excluded:
+        say(f"Excluded: {views.where(workspace, scope)}")
+    say("\nChange with: shadowclone sources enable|disable NAME, or exclude|include TARGET")
+    views.warn_of_blind_exclusions(workspace)
+
+
+@sources.command()
+def enable(context: typer.Context, names: SourceNames) -> None:
+    """Allow sources to be read."""
+    workspace, chosen = workspace_of(context), [source_named(name) for name in names]
+    _change(workspace, f"Enable {', '.join(chosen)}", edit.set_sources(dict.fromkeys(chosen, True)))
+    for name in chosen:
+        _describe(workspace, name, "on")
+    say("Next: shadowclone learn")
+
+
+@sources.command()
+def disable(context: typer.Context, names: SourceNames) -> None:
+    """Stop reading sources, and stop using what was read from them."""
+    workspace, chosen = workspace_of(context), [source_named(name) for name in names]
+    _change(
+        workspace, f"Disable {', '.join(chosen)}", edit.set_sources(dict.fromkeys(chosen, False))
+    )
+    say(f"Off: {', '.join(chosen)}. What was learned from there alone is no longer shown or used.")
+    if GIT_METADATA in chosen:
+        say(_WITHOUT_GIT)
+
+
+@sources.command()
+def exclude(context: typer.Context, targets: Targets) -> None:
+    """Leave out owners, repositories or folders, whatever the source."""
+    _set_excluded(workspace_of(context), targets, True)
+
+
+@sources.command()
+def include(context: typer.Context, targets: Targets) -> None:
+    """Lift exclusions."""
+    _set_excluded(workspace_of(context), targets, False)
+    say("Next: shadowclone learn")
+
+
+def _set_excluded(workspace: Workspace, targets: list[str], excluded: bool) -> None:
+    scopes = [_scope(workspace, target) for target in targets]
+    for scope in scopes:
+        if not excluded and scope not in workspace.consent.excluded:
+            raise UserError(f"{scope} is not in the list of exclusions. See: shadowclone sources")
+    edits = (edit.set_excluded(workspace.paths, scope, excluded) for scope in scopes)
+    _change(workspace, "Change exclusions", *edits)
+    for scope in scopes:
+        say(f"{'Excluded' if excluded else 'No longer excluded'}: {views.where(workspace, scope)}")
+
+
+def _change(workspace: Workspace, summary: str, *edits: edit.Edit) -> None:
+    workspace.configure(summary, *edits)
+    refresh(workspace, "Follow the change of consent")
+    views.warn_of_blind_exclusions(workspace)
+
+
+def _scope(workspace: Workspace, target: str) -> str:
+    scope = parse_target(workspace.paths, target)
+    if scope is None:
+        raise UserError(no_such_target(target))
+    return scope
+
+
+def _describe(workspace: Workspace, name: str, state: str = "") -> None:
+    say(f"{name}: {state}" if state else name, bold=True)
+    if name in ADAPTERS:
+        found = detected_roots(name, workspace.paths)
+        roots = map(workspace.paths.shorten, found or ADAPTERS[name].roots(workspace.paths)[:1])
+        say(f"  {'Found' if found else 'Nothing found in'} {', '.join(roots)}")
+    say(f"  Reads: {SOURCES[name]}")

@@ -1,0 +1,97 @@
+"""`review`: one key for each candidate."""
+
+import typer
+
+from shadowclone.cli import views
+from shadowclone.cli.terminal import is_interactive, say, warn, workspace_of
+from shadowclone.errors import UserError
+from shadowclone.models.rules import Evidence, Rule, Status
+from shadowclone.profile import curation
+from shadowclone.profile.editing import refresh
+from shadowclone.profile.evidence import witnesses
+from shadowclone.profile.inbox import list_rules, shared_between_owners
+from shadowclone.scope import names
+from shadowclone.workspace import Workspace
+
+_QUOTES_SHOWN = 3
+
+
+def review(context: typer.Context) -> None:
+    """Go through the waiting rules: accept, edit, reject or widen each with one key."""
+    if not is_interactive():
+        raise UserError("review needs a terminal. Use: shadowclone rules accept|reject|move ID")
+    review_inbox(workspace_of(context))
+
+
+def review_inbox(workspace: Workspace) -> None:
+    refresh(workspace)
+    with workspace.database.read() as session:
+        waiting = [rule.id for rule in list_rules(session, Status.CANDIDATE)]
+    for number, rule_id in enumerate(waiting, 1):
+        if not _review_candidate(workspace, rule_id, f"{number} of {len(waiting)}"):
+            return
+    with workspace.database.read() as session:
+        shared = shared_between_owners(session)
+    for like in shared:
+        views.show_rules(workspace, "You want this under several owners", like, None)
+        key = _press("[g] make the first one global  [s]kip  [q]uit", "gsq")
+        if key == "q":
+            return
+        if key == "g":
+            say(f"Global: {curation.move(workspace, like[0].id, names.GLOBAL).text}")
+    say("\nThat was all." if waiting or shared else "Nothing waits for review.")
+
+
+def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool:
+    """Return whether to go on."""
+    with workspace.database.read() as session:
+        rule = session.get(Rule, rule_id)
+        # An earlier answer may have settled this one too.
+        if rule is None or rule.status != Status.CANDIDATE or rule.hidden:
+            return True
+        views.show_rules(workspace, position, [rule], None)
+        views.show_quotes(workspace, witnesses(session, Evidence.rule_id == rule.id), _QUOTES_SHOWN)
+        if rule.contradicts and (rival := session.get(Rule, rule.contradicts)):
+            say(f"  It contradicts your active rule: {rival.text}")
+    while (
+        key := _press("[a]ccept  [e]dit  [r]eject  [w]iden  [s]kip  [q]uit", "aerwsq")
+    ) not in "sq":
+        try:
+            decided = _decide(workspace, rule, key)
+        except UserError as error:
+            warn(str(error))
+        else:
+            say(f"{decided.status.capitalize()} in {views.where(workspace, decided.scope)}.")
+            break
+    return key != "q"
+
+
+def _decide(workspace: Workspace, rule: Rule, key: str) -> Rule:
+    if key == "r":
+        return curation.reject(workspace, rule.id)
+    if key == "w":
+        owner = names.owner_of(rule.scope)
+        if owner != rule.scope and _press(f"[o] all of {owner}  [g] everywhere", "og") == "o":
+            return curation.move(workspace, rule.id, "owner")
+        return curation.move(workspace, rule.id, names.GLOBAL)
+    return curation.accept(workspace, rule.id, _edited(rule.text) if key == "e" else None)
+
+
+def _edited(text: str) -> str:
+    import readline
+
+    readline.set_startup_hook(lambda: readline.insert_text(text))
+    try:
+        return input("Rule: ").strip() or text
+    except EOFError:
+        raise typer.Abort from None
+    finally:
+        readline.set_startup_hook()
+
+
+def _press(choices: str, keys: str) -> str:
+    say(choices, bold=True)
+    while (key := typer.getchar()[:1].lower()) not in list(keys):
+        if not key:
+            raise typer.Abort
+    return key

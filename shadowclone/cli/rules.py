@@ -1,0 +1,172 @@
+"""`rules`, `remember` and `profile`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shadowclone.cli import views
+from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
+from shadowclone.clock import format_instant
+from shadowclone.errors import UserError
+from shadowclone.models.rules import Evidence, Status
+from shadowclone.profile import curation
+from shadowclone.profile.compiler import MAX_BYTES, compile_profile
+from shadowclone.profile.editing import refresh
+from shadowclone.profile.evidence import witnesses
+from shadowclone.profile.inbox import list_rules
+from shadowclone.profile.layout import file_of
+from shadowclone.workspace import Workspace
+
+rules = typer.Typer()
+
+RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule's id, or the start of it.")]
+RepoOption = Annotated[
+    str | None, typer.Option("--repo", metavar="DIR", help="A folder other than the current one.")
+]
+
+_CANDIDATES_SHOWN = 15
+_QUOTES_SHOWN = 8
+
+
+@rules.callback(invoke_without_command=True)
+def show(
+    context: typer.Context,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Add every candidate, and retired and rejected rules.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List your rules, or explain or change one."""
+    if context.invoked_subcommand:
+        return
+    workspace = workspace_of(context)
+    refresh(workspace)
+    with workspace.database.read() as session:
+        found = list_rules(session)
+    if as_json:
+        print_json([views.rule_json(rule) for rule in found])
+        return
+    if not found:
+        say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')
+        return
+    say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
+    for status in Status if everything else (Status.ACTIVE, Status.CANDIDATE):
+        limit = _CANDIDATES_SHOWN if status is Status.CANDIDATE and not everything else None
+        having = [rule for rule in found if rule.status == status]
+        views.show_rules(workspace, status.capitalize(), having, limit)
+
+
+@rules.command()
+def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) -> None:
+    """Show a rule with dated quotes of what you said."""
+    workspace = workspace_of(context)
+    refresh(workspace)
+    with workspace.database.read() as session:
+        rule = curation.find_rule(session, rule_id)
+        said = witnesses(session, Evidence.rule_id == rule.id)
+    if as_json:
+        evidence = [
+            {
+                "at": format_instant(witness.evidence.at),
+                "source": witness.source,
+                "session": witness.session,
+                "scope": witness.place.scope,
+                "quote": witness.evidence.quote,
+            }
+            for witness in said
+        ]
+        print_json({**views.rule_json(rule), "evidence": evidence})
+        return
+    say(rule.status.capitalize(), bold=True)
+    views.show_rule(workspace, rule)
+    if not said:
+        say("\nNothing in the history that you share has been matched to it.")
+        return
+    say(f"\nYou said it {count(len(said), 'time')} in {count(rule.sessions, 'session')}", bold=True)
+    views.show_quotes(workspace, said, _QUOTES_SHOWN)
+
+
+@rules.command()
+def accept(context: typer.Context, rule_id: RuleId) -> None:
+    """Make a rule active for good."""
+    rule = curation.accept(workspace_of(context), rule_id)
+    say(f"Active in {views.where(workspace_of(context), rule.scope)}: {rule.text}")
+
+
+@rules.command()
+def edit(context: typer.Context, rule_id: RuleId, text: str) -> None:
+    """Reword a rule, which makes it active and yours."""
+    rule = curation.accept(workspace_of(context), rule_id, text)
+    say(f"Active in {views.where(workspace_of(context), rule.scope)}: {rule.text}")
+
+
+@rules.command()
+def reject(context: typer.Context, rule_id: RuleId) -> None:
+    """Drop a rule, and do not learn it again."""
+    say(f"Rejected: {curation.reject(workspace_of(context), rule_id).text}")
+
+
+@rules.command()
+def move(
+    context: typer.Context,
+    rule_id: RuleId,
+    scope: Annotated[
+        str | None,
+        typer.Argument(
+            help="global, owner, an owner such as github.com/acme, a repository or a folder."
+        ),
+    ] = None,
+    to_global: Annotated[
+        bool, typer.Option("--global", help="The same as the scope global.")
+    ] = False,
+) -> None:
+    """Give a rule another scope. A candidate becomes active there."""
+    if (scope is None) != to_global:
+        raise UserError(f"Name one scope, as in: shadowclone rules move {rule_id} global")
+    workspace = workspace_of(context)
+    rule = curation.move(workspace, rule_id, scope or "global")
+    say(f"{rule.status.capitalize()} in {views.where(workspace, rule.scope)}: {rule.text}")
+
+
+def remember(
+    context: typer.Context,
+    text: Annotated[list[str], typer.Argument(help="The rule, in your words.")],
+    everywhere: Annotated[bool, typer.Option("--global", help="For every repository.")] = False,
+    repo: RepoOption = None,
+) -> None:
+    """Add a rule of your own, for this repository unless you say otherwise."""
+    if everywhere and repo:
+        raise UserError("Choose either --global or --repo.")
+    workspace = workspace_of(context)
+    folder = None if everywhere else folder_named(workspace, repo)
+    rule = curation.remember(workspace, " ".join(text), folder)
+    say(f"Remembered {rule.id} for {views.where(workspace, rule.scope)}: {rule.text}")
+    say(
+        f"It is in {workspace.paths.shorten(file_of(workspace.paths.profile, rule.scope))}",
+        dim=True,
+    )
+
+
+def profile(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = False) -> None:
+    """Print the guidance that an agent gets in this folder."""
+    workspace = workspace_of(context)
+    folder = folder_named(workspace, repo)
+    refresh(workspace)
+    guidance = compile_profile(workspace.paths, workspace.consent, folder)
+    if as_json:
+        kept, dropped = ([rule.id for rule in each] for each in (guidance.rules, guidance.dropped))
+        print_json({"text": guidance.text, "rules": kept, "dropped": dropped})
+    elif guidance.text:
+        say(guidance.text.removesuffix("\n"))
+    else:
+        warn("No active rule applies in this folder. See all of them with: shadowclone rules")
+    for rule in guidance.dropped:
+        warn(f"Dropped to stay within {MAX_BYTES // 1024} KiB: {rule.id}  {rule.text[:70]}")
+
+
+def folder_named(workspace: Workspace, name: str | None) -> Path:
+    folder = workspace.paths.expand(name or ".")
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Name one with --repo DIR.")
+    return folder

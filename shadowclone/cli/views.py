@@ -1,0 +1,126 @@
+"""How rules and the mirror are shown, as text and as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from shadowclone.cli.terminal import count, day, say, warn
+from shadowclone.config.consent import AGENT_COMMANDS
+from shadowclone.models.rules import Rule
+from shadowclone.profile.evidence import Witness
+from shadowclone.profile.mirror import Mirror
+from shadowclone.scope import names
+from shadowclone.workspace import Workspace
+
+_RULES_SHOWN = 10
+_CANDIDATES_SHOWN = 3
+
+
+def rule_json(rule: Rule) -> dict[str, Any]:
+    keys = ("id", "text", "status", "scope", "provenance", "sessions", "contradicts")
+    return {key: getattr(rule, key) for key in keys}
+
+
+def mirror_json(mirror: Mirror) -> dict[str, Any]:
+    totals = asdict(mirror.totals)
+    del totals["damaged_files"]
+    return {
+        **totals,
+        "unreadable_files": mirror.unreadable_files,
+        "active_rules": len(mirror.active),
+        "candidates": len(mirror.candidates),
+        "activated": [rule_json(rule) for rule in mirror.activated],
+        "retired": [rule_json(rule) for rule in mirror.retired],
+    }
+
+
+def where(workspace: Workspace, scope: str) -> str:
+    if names.is_local(scope):
+        return names.LOCAL + workspace.paths.shorten(scope.removeprefix(names.LOCAL))
+    return scope
+
+
+def show_rule(workspace: Workspace, rule: Rule) -> None:
+    say(f"  {rule.id}  {rule.text}")
+    facts = [where(workspace, rule.scope), rule.provenance]
+    if rule.sessions:
+        facts.append(count(rule.sessions, "session"))
+    if rule.contradicts:
+        verb = "replaced by" if rule.status == "retired" else "would replace"
+        facts.append(f"{verb} {rule.contradicts}")
+    say(f"            {', '.join(facts)}", dim=True)
+
+
+def show_rules(workspace: Workspace, title: str, rules: list[Rule], limit: int | None) -> None:
+    if rules:
+        say(f"\n{title}", bold=True)
+        for rule in rules[:limit]:
+            show_rule(workspace, rule)
+        if limit is not None and len(rules) > limit:
+            say(f"  and {len(rules) - limit:,} more", dim=True)
+
+
+def show_quotes(workspace: Workspace, witnesses: list[Witness], limit: int) -> None:
+    quoted = [witness for witness in witnesses if witness.evidence.quote]
+    shown = quoted if len(quoted) <= limit else [quoted[0], *quoted[1 - limit :]]
+    for witness in shown:
+        origin = f"{witness.source}, {where(workspace, witness.place.scope)}"
+        say(f'  {day(witness.evidence.at)}  "{witness.evidence.quote}"  ({origin})')
+    if len(witnesses) > len(shown):
+        say(f"  and {count(len(witnesses) - len(shown), 'more time')}", dim=True)
+
+
+def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
+    totals = mirror.totals
+    read = [count(totals.sessions, "session"), count(totals.prompts, "prompt")]
+    if AGENT_COMMANDS in workspace.consent.sources:
+        read.append(count(totals.commands, "agent command"))
+    say(f"Your history: {', '.join(read)}.", bold=True)
+    if totals.steering:
+        rate = (
+            f" ({100 * totals.steering / totals.prompts:.0f} per 100 prompts)"
+            if totals.prompts
+            else ""
+        )
+        say(f"You steered your agents {count(totals.steering, 'time')}{rate}:")
+        kinds = {
+            "preference": totals.preferences,
+            "correction": totals.corrections,
+            "interruption": totals.interruptions,
+            "refusal": totals.denials,
+        }
+        say(", ".join(count(number, kind) for kind, number in kinds.items()) + ".")
+    if mirror.repeated:
+        say("\nWhat you repeat most", bold=True)
+        for rule in mirror.repeated:
+            say(f"  {rule.sessions:>4} sessions  {rule.text}  ({where(workspace, rule.scope)})")
+    show_rules(workspace, "Now active", mirror.activated, _RULES_SHOWN)
+    show_rules(workspace, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN)
+    show_rules(workspace, "Waiting for your review", mirror.candidates, _CANDIDATES_SHOWN)
+    active, waiting = len(mirror.active), len(mirror.candidates)
+    say(f"\n{count(active, 'active rule')} ({len(mirror.activated)} new), {waiting:,} waiting.")
+
+
+def warn_of_gaps(workspace: Workspace, mirror: Mirror) -> None:
+    if mirror.totals.skipped_lines:
+        warn(f"Skipped {count(mirror.totals.skipped_lines, 'line')}: corrupt, or over 64 MB.")
+    if mirror.unreadable_files:
+        warn(f"Skipped {count(mirror.unreadable_files, 'file')}: unreadable or damaged.")
+    warn_of_blind_exclusions(workspace)
+
+
+def warn_of_blind_exclusions(workspace: Workspace) -> None:
+    if workspace.consent.has_blind_exclusions:
+        warn(
+            "Without git-metadata, an excluded owner or repository cannot be recognised and is "
+            "still read. Exclude its folder, or run: shadowclone sources enable git-metadata"
+        )
+
+
+def next_command(mirror: Mirror) -> str:
+    if mirror.candidates:
+        return "shadowclone review"
+    if mirror.active:
+        return "shadowclone rules"
+    if not mirror.totals.prompts:
+        return "shadowclone sources   (no prompts were found where it looked)"
+    return 'shadowclone remember "a rule of your own"'

@@ -1,0 +1,1 @@
+"""An invented history, for trying the real pipeline without sharing your own."""
