@@ -30,7 +30,8 @@ _LIKELY_WORDS = frozenset(
 _ABOUT_THE_SECRET = frozenset(
     "count length len size limit max min ttl timeout expiry expires expiration lifetime type "
     "kind name names label field file path dir url uri endpoint header prefix policy regex "
-    "pattern env var ref arn id enabled required reset stdin error usage budget helper provider".split()
+    "pattern env var ref arn id enabled required reset stdin error usage "
+    "budget helper provider".split()
 )
 
 _ASSIGNMENT = re.compile(

@@ -132,12 +132,16 @@ def _segment(masked: str, words: list[Word], start: int, end: int, lexicon: Lexi
     texts = [word.text for word in words[start:end]]
     first, heads, head_end = _head(texts, lexicon)
     gap = masked[words[start - 1].end : words[start].start] if start else ""
+    cues = lexicon.cues.within(texts[first:])
+    # "For this" is about the task at hand, and "for this project" about all of them.
+    if "this_case" in cues and "this_project" not in cues:
+        cues.add("temporary")
     return Segment(
         words=words[start + first : end],
         heads=heads,
         after_head=texts[head_end:],
         lead=" ".join([gap.strip(), *texts[:first]]).strip(),
-        cues=lexicon.cues.within(texts[first:]),
+        cues=cues,
         opener_cues=lexicon.cues.within(texts[:first]),
     )
 

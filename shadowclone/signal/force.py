@@ -96,7 +96,7 @@ def _is_lasting(clause: Clause, lexicon: Lexicon) -> bool:
     if "should" in cues and not heads & DIRECTIVE_HEADS:
         return _has_general_subject(clause, lexicon)
     if heads & DIRECTIVE_HEADS:
-        return bool(cues & {"every", "reminder", "habit", "memory"})
+        return bool(cues & {"every", "reminder", "habit", "memory", "this_project"})
     return "work" in heads and "every" in cues
 
 
