@@ -2,8 +2,9 @@
 
 from shadowclone.flows.context import using
 from shadowclone.flows.runtime import prefect_running
-from shadowclone.learning import Progress, no_progress, start_learning
+from shadowclone.learning import start_learning
 from shadowclone.profile.mirror import Mirror
+from shadowclone.progress import Progress, no_progress
 from shadowclone.workspace import Workspace
 
 

@@ -14,7 +14,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
@@ -102,6 +101,8 @@ def _server_thread(listener: socket.socket, home: Path, with_ui: bool) -> Iterat
 
 
 def _stamp(home: Path) -> Path:
+    from importlib.metadata import version
+
     return home / f"migrated-{version('prefect')}"
 
 

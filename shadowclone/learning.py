@@ -1,6 +1,6 @@
 """The steps of one model-free `learn`. Each is safe to run twice, and the flow orders them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from shadowclone.errors import UserError
@@ -13,6 +13,7 @@ from shadowclone.observe.registry import ADAPTERS
 from shadowclone.observe.source import TextRef
 from shadowclone.profile.editing import editing_rules, refresh
 from shadowclone.profile.mirror import Mirror, active_ids, build_mirror
+from shadowclone.progress import Progress, no_progress
 from shadowclone.signal.assess import Assessment
 from shadowclone.signal.batches import assess_batch
 from shadowclone.signal.store import (
@@ -22,13 +23,6 @@ from shadowclone.signal.store import (
     unassessed_batches,
 )
 from shadowclone.workspace import Workspace
-
-Progress = Callable[[str, int, int], None]
-"""Told the stage, and how many of its batches are done out of how many."""
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    return
 
 
 class Learning:
@@ -96,7 +90,8 @@ def start_learning(
     """Only one runs at a time. A second waits, and then finds little or nothing to do."""
     if workspace.consent.sources.isdisjoint(ADAPTERS):
         raise UserError("No source of transcripts is enabled. Choose one with: shadowclone init")
-    with workspace.lock("learn"), closing(Pool(workspace.settings.options.workers)) as pool:
+    pool = Pool(lambda: workspace.settings.options.workers)
+    with workspace.lock("learn"), closing(pool):
         yield Learning(workspace, pool, rebuild, progress)
 
 

@@ -11,10 +11,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 from shadowclone.changes.plan import Plan
 from shadowclone.changes.writer import Writer
 from shadowclone.clock import Clock, system_clock
-from shadowclone.config import edit
 from shadowclone.config.consent import Consent
+from shadowclone.config.edit import Edit, edited
 from shadowclone.config.paths import Paths
-from shadowclone.config.settings import Settings, load_settings
+from shadowclone.config.settings import Settings
 from shadowclone.errors import UserError
 from shadowclone.models.database import Database
 
@@ -39,7 +39,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.paths)
+        return Settings(self.paths)
 
     @property
     def consent(self) -> Consent:
@@ -90,10 +90,10 @@ class Workspace:
             self.reload_settings()
             yield writer
 
-    def configure(self, summary: str, *edits: edit.Edit) -> None:
+    def configure(self, summary: str, *edits: Edit) -> None:
         with self.changing() as writer:
-            load_settings(self.paths)  # Refuses a file that we could not read back.
+            Settings(self.paths)  # Refuses a file that we could not read back.
             plan = Plan(summary)
-            plan.edit(self.paths.config, lambda before: edit.edited(self.paths, before, *edits))
+            plan.edit(self.paths.config, lambda before: edited(self.paths, before, *edits))
             writer.apply(plan)
             self.reload_settings()

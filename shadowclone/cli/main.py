@@ -2,45 +2,60 @@
 
 import os
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from shadowclone.cli import consent, demo, forget, learn, review, rules, ui
 from shadowclone.cli.terminal import warn
 from shadowclone.config.paths import Paths
 from shadowclone.errors import StepError, UserError, describe_fault
 from shadowclone.workspace import Workspace
 
-app = typer.Typer(
-    name="shadowclone",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(demo.demo)
-app.command()(consent.init)
-app.add_typer(consent.sources, name="sources")
-app.command()(learn.learn)
-app.command()(learn.signals)
-app.add_typer(rules.rules, name="rules")
-app.command()(review.review)
-app.command()(rules.remember)
-app.command()(rules.profile)
-app.command()(forget.forget)
-app.command()(ui.ui)
+# Each command's module, which has a function or a group of that name. Only the one that is
+# called is imported, so that no command waits for another's libraries.
+COMMANDS = {
+    "demo": "demo",
+    "init": "consent",
+    "sources": "consent",
+    "learn": "learn",
+    "signals": "learn",
+    "rules": "rules",
+    "review": "review",
+    "remember": "rules",
+    "profile": "rules",
+    "forget": "forget",
+    "ui": "ui",
+}
+
+
+def build_app(called: str | None = None) -> typer.Typer:
+    app = typer.Typer(
+        name="shadowclone",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_open_workspace)
+    for name in [called] if called in COMMANDS else COMMANDS:
+        command = getattr(import_module(f"shadowclone.cli.{COMMANDS[name]}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"shadowclone {version('shadowclone')}")
         raise typer.Exit
 
 
-@app.callback()
 def _open_workspace(
     context: typer.Context,
     _version: Annotated[
@@ -53,7 +68,7 @@ def _open_workspace(
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        app(list(arguments), prog_name="shadowclone")
+        build_app(next(iter(arguments), None))(list(arguments), prog_name="shadowclone")
     except SystemExit as stop:
         return int(stop.code or 0)
     except UserError as error:

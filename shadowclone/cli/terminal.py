@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from shadowclone.errors import UserError
-from shadowclone.learning import Progress
+from shadowclone.progress import Progress
 from shadowclone.workspace import Workspace
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

@@ -8,6 +8,8 @@ from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
 from shadowclone.scope import names
 
+CONSENT_KEYS = ("sources", "exclude")
+
 GIT_METADATA = "git-metadata"
 AGENT_COMMANDS = "agent-commands"
 

@@ -1,5 +1,6 @@
 """Runs batches on every core, ahead of whoever stores the results."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -15,8 +16,8 @@ Result = TypeVar("Result")
 class Pool:
     """Worker processes, started when first needed and gone when their parent is."""
 
-    def __init__(self, workers: int) -> None:
-        self.workers = workers
+    def __init__(self, count_workers: Callable[[], int]) -> None:
+        self.count_workers = count_workers
         self._executor: ProcessPoolExecutor | None = None
 
     def submit(self, work: Callable[[Batch], Result], batch: Batch) -> Future[Result]:
@@ -27,7 +28,7 @@ class Pool:
                 self.close()
         # Spawned, because forking a process that runs Prefect's threads can deadlock.
         context = multiprocessing.get_context("spawn")
-        self._executor = ProcessPoolExecutor(self.workers, context, _serve_parent)
+        self._executor = ProcessPoolExecutor(self.count_workers(), context, _serve_parent)
         return self._executor.submit(work, batch)
 
     def close(self) -> None:
@@ -59,7 +60,7 @@ class Lookahead(Generic[Batch, Result]):
 
     def _submit_up_to(self, limit: int) -> None:
         # Starting a process costs more than a single batch does.
-        if self._pool.workers > 1 and len(self.batches) > 1:
+        if len(self.batches) > 1 and self._pool.count_workers() > 1:
             for number in range(self._submitted, min(limit, len(self.batches))):
                 self._futures[number] = self._pool.submit(self._work, self.batches[number])
                 self._submitted = number + 1
@@ -69,6 +70,8 @@ def _serve_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The parent stores every result, so it must not wait behind its own workers for a core.
     os.nice(5)
+    # A batch makes many small objects and no cycles.
+    gc.set_threshold(100_000)
 
     def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from sqlalchemy import select
 
@@ -74,7 +73,7 @@ def _find(workspace: Workspace, source: str, scan: Scan) -> dict[str, tuple[str,
     visited: set[str] = set()
     for root in adapter.roots(workspace.paths):
         for path in _walk(str(root), visited, scan):
-            name = adapter.name_of(Path(path))
+            name = adapter.name_of(path)
             # While a file is being compressed both forms exist, and the plain one is whole.
             if name is None or (name in found and path.endswith(".zst")):
                 continue

@@ -7,9 +7,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.index.settle import mark_unsettled
 from shadowclone.observe.reading import Reading
-from shadowclone.observe.source import Kind, Site
-
-_SIGNAL_WITHOUT_WORDS = {Kind.PROMPT: "other", Kind.COMMAND: "other"}
+from shadowclone.observe.source import Site
 
 # Plain SQL: building a statement for each of thousands of files cost more than reading them.
 _SAVE_TRANSCRIPT = """
@@ -30,9 +28,12 @@ VALUES (?, ?, ?, ?, ?, '', 0)
 ON CONFLICT (session_id, folder) DO UPDATE SET remote = coalesce(excluded.remote, remote),
     branch = coalesce(branch, excluded.branch)
 RETURNING id"""
+# An event without words has nothing to assess, and so gets its signal at once.
 _SAVE_EVENT = """
 INSERT OR IGNORE INTO events (transcript_id, place_id, "key", kind, at, "offset", length, checksum,
-    part, signal) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+    part, signal) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, CASE
+    WHEN ?4 = 'command' OR (?4 = 'prompt' AND ?9 IS NULL) THEN 'other'
+    WHEN ?9 IS NULL THEN ?4 END)"""
 
 
 def store_readings(session: Session, readings: Iterable[Reading]) -> int:
@@ -51,20 +52,13 @@ def _store(connection: Connection, reading: Reading) -> int:
     if reading.from_start:
         # Evidence is kept elsewhere and stays.
         execute("DELETE FROM events WHERE transcript_id = ?", (transcript,))
-    places: dict[Site, int] = {}
-    rows = []
-    for key, kind, at, site, span, part, _ in reading.sightings:
-        if site not in places:
-            places[site] = _place(connection, job.source, site)
-        signal = (
-            _SIGNAL_WITHOUT_WORDS.get(kind, kind) if part is None or kind is Kind.COMMAND else None
-        )
-        rows.append((transcript, places[site], key, kind, at, *span, part, signal))
-    if rows:
-        execute(_SAVE_EVENT, rows)
-    if replaced := [(each.replaces, transcript) for each in reading.sightings if each.replaces]:
+    for site, rows in reading.events.items():
+        place = _place(connection, job.source, site)
+        execute(_SAVE_EVENT, [(transcript, place, *row) for row in rows])
+    if reading.replaced:
+        replaced = [(key, transcript) for key in reading.replaced]
         execute('DELETE FROM events WHERE "key" = ? AND transcript_id = ?', replaced)
-    return len(rows)
+    return sum(map(len, reading.events.values()))
 
 
 def _place(connection: Connection, source: str, site: Site) -> int:

@@ -49,10 +49,12 @@ def ref_of(row: Row[*tuple[Any, ...]]) -> TextRef:
 def count_totals(session: Session, consent: Consent) -> Totals:
     kinds: Counter[str] = Counter()
     signals: Counter[str] = Counter()
-    counted = visible_events(Event.kind, Event.signal, func.count())
-    for kind, signal, count in session.execute(counted.group_by(Event.kind, Event.signal)):
+    # Commands are most of the index and carry no signal, so they are counted apart, unsorted.
+    typed = visible_events(Event.kind, Event.signal, func.count()).where(Event.kind != Kind.COMMAND)
+    for kind, signal, count in session.execute(typed.group_by(Event.kind, Event.signal)):
         kinds[kind] += count
         signals[signal] += count
+    commands = visible_events(func.count()).where(Event.kind == Kind.COMMAND)
     families = visible_events(func.count(distinct(AgentSession.family)))
     skipped, damaged = session.execute(
         select(func.total(Transcript.skipped_lines), func.total(Transcript.damaged)).where(
@@ -62,7 +64,7 @@ def count_totals(session: Session, consent: Consent) -> Totals:
     return Totals(
         sessions=session.scalar(families.where(Event.kind != Kind.COMMAND)) or 0,
         prompts=kinds[Kind.PROMPT],
-        commands=kinds[Kind.COMMAND] if AGENT_COMMANDS in consent.sources else 0,
+        commands=session.scalar(commands) or 0 if AGENT_COMMANDS in consent.sources else 0,
         interruptions=kinds[Kind.INTERRUPTION],
         denials=kinds[Kind.DENIAL] + kinds[Kind.PLAN],
         preferences=signals["preference"],

@@ -1,6 +1,6 @@
 """Claude Code: `projects/<folder>/<session>.jsonl`, with subagents beside or below."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -28,13 +28,13 @@ def roots(paths: Paths) -> list[Path]:
     return [paths.claude / "projects", paths.home / ".config/claude/projects"]
 
 
-def name_of(path: Path) -> str | None:
+def name_of(path: str) -> str | None:
     # The whole path: a copy or a move is recognised by the ids of its records.
-    is_transcript = path.suffix == ".jsonl" and "tool-results" not in path.parts[-3:]
-    return str(path) if is_transcript else None
+    is_transcript = path.endswith(".jsonl") and "tool-results" not in path.split("/")[-3:]
+    return path if is_transcript else None
 
 
-def moments(record: bytes) -> Iterator[Moment]:
+def moments(record: bytes) -> Iterable[Moment]:
     return moments_of(decode(record))
 
 
@@ -82,11 +82,11 @@ class ClaudeParser:
             return self._follow_queue(record, line)
         elif record.worktree_session and record.worktree_session.original_cwd:
             state.start = record.worktree_session.original_cwd
-        return [
-            sighting
-            for part, moment in enumerate(moments_of(record))
-            if (sighting := self._sight(record, line, part, moment))
-        ]
+        sightings = []
+        for part, moment in enumerate(moments_of(record)):
+            if sighting := self._sight(record, line, part, moment):
+                sightings.append(sighting)
+        return sightings
 
     def _sight(self, record: Record, line: Line, part: int, moment: Moment) -> Sighting | None:
         state, kind = self._state, moment.kind

@@ -4,7 +4,8 @@ Only the fields named here are decoded. Tool output, file contents and thinking 
 the decoder and never become Python strings.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -32,6 +33,7 @@ _NOT_TYPED = (
     "Stop hook feedback:",
 )
 _DENIALS = (b"The user doesn't want to proceed", b"The user doesn't want to take this action")
+_DIALOG = re.compile(rb'\{\s*"(?:questions|answers)"')
 INTERRUPTED = "[Request interrupted by user"
 PLAN_TOOL = "ExitPlanMode"
 
@@ -146,23 +148,23 @@ def decode(line: bytes) -> Record:
         return Record()
 
 
-def moments_of(record: Record) -> Iterator[Moment]:
-    if record.is_headless:
-        return
+def moments_of(record: Record) -> Iterable[Moment]:
     if record.type == "assistant":
-        yield from _commands(record)
-    elif record.is_meta or record.is_sidechain or record.is_compact_summary:
-        return
-    elif record.type == "user" and record.message:
+        calls = [block for block in record.blocks if block.name in _SHELL_TOOLS]
+        return map(_command, calls) if calls and not record.is_headless else ()
+    if record.is_meta or record.is_sidechain or record.is_compact_summary or record.is_headless:
+        return ()
+    if record.type == "user" and record.message:
         if _from_human(record.origin) and record.prompt_source != "system":
-            yield from _user_moments(record, record.message)
+            return _user_moments(record, record.message)
     elif (queued := record.attachment) and queued.type == "queued_command":
         if queued.command_mode == "prompt" and _from_human(queued.origin) and not queued.is_meta:
-            yield from _typed(queued.prompt, Kind.PROMPT)
+            return _typed(queued.prompt, Kind.PROMPT)
     elif record.type == "queue-operation" and record.operation == "enqueue":
-        yield from (m for m in _typed(record.content, Kind.PROMPT) if not _is_local_input(m))
+        return (m for m in _typed(record.content, Kind.PROMPT) if not _is_local_input(m))
     elif record.type == "system" and record.subtype == "local_command":
-        yield from (m for m in _typed(record.content, Kind.PROMPT) if m.kind is Kind.NOTE)
+        return (m for m in _typed(record.content, Kind.PROMPT) if m.kind is Kind.NOTE)
+    return ()
 
 
 def _from_human(origin: Origin | None) -> bool:
@@ -173,32 +175,27 @@ def _is_local_input(moment: Moment) -> bool:
     return (moment.text or "").startswith(("/", "!"))
 
 
-def _commands(record: Record) -> Iterator[Moment]:
-    for block in record.blocks:
-        if block.type == "tool_use" and block.name in _SHELL_TOOLS:
-            try:
-                command = _SHELL_INPUT.decode(block.input).command
-            except msgspec.DecodeError:
-                command = None
-            yield Moment(Kind.COMMAND, command, block.id)
+def _command(call: Block) -> Moment:
+    try:
+        return Moment(Kind.COMMAND, _SHELL_INPUT.decode(call.input).command, call.id)
+    except msgspec.DecodeError:
+        return Moment(Kind.COMMAND, None, call.id)
 
 
-def _user_moments(record: Record, message: Message) -> Iterator[Moment]:
-    result = next((block for block in record.blocks if block.type == "tool_result"), None)
-    if result is None:
-        yield from _typed(message.content, Kind.PROMPT)
-        return
-    if _was_refused(record, result):
+def _user_moments(record: Record, message: Message) -> Iterable[Moment]:
+    blocks = record.blocks
+    results = [block for block in blocks if block.type == "tool_result"]
+    if not results:
+        return _typed(message.content, Kind.PROMPT)
+    found = []
+    if _was_refused(record, results[0]):
         feedback = _clean(record.user_feedback or "")
-        yield Moment(Kind.DENIAL, feedback or None, result.tool_use_id)
-    elif (
-        bytes(memoryview(record.tool_use_result)[:40])
-        .lstrip(b'{ "')
-        .startswith((b"questions", b"answers"))
-    ):
-        yield from _typed_answers(record.tool_use_result)
-    if len(record.blocks) > 1:
-        yield from _typed(message.content, Kind.NOTE)
+        found.append(Moment(Kind.DENIAL, feedback or None, results[0].tool_use_id))
+    elif _DIALOG.match(record.tool_use_result):
+        found += _typed_answers(record.tool_use_result)
+    if len(blocks) > 1:
+        found += _typed(message.content, Kind.NOTE)
+    return found
 
 
 def _was_refused(record: Record, result: Block) -> bool:

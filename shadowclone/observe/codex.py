@@ -19,8 +19,8 @@ def roots(paths: Paths) -> list[Path]:
     return [paths.codex / "sessions", paths.codex / "archived_sessions"]
 
 
-def name_of(path: Path) -> str | None:
-    rollout = _ROLLOUT.fullmatch(path.name)
+def name_of(path: str) -> str | None:
+    rollout = _ROLLOUT.fullmatch(path.rpartition("/")[2])
     return rollout[1] if rollout else None
 
 
@@ -50,7 +50,7 @@ class _State(msgspec.Struct, omit_defaults=True):
 class CodexParser:
     def __init__(self, path: Path, state: bytes, read_git: bool) -> None:
         self._read_git = read_git
-        self._name = (name_of(path) or path.name)[-36:]
+        self._name = (name_of(path.name) or path.name)[-36:]
         self._state = msgspec.json.decode(state, type=_State) if state else _State()
 
     def save(self) -> bytes:

@@ -36,10 +36,10 @@ class RawLine(NamedTuple):
         return Span(self.offset, len(self.content), zlib.crc32(self.content))
 
 
-def open_transcript(path: Path) -> BinaryIO:
+def open_transcript(path: Path, buffer_bytes: int = _BUFFER_BYTES) -> BinaryIO:
     if path.suffix == ".zst":
         return io.BufferedReader(zstandard.open(path, "rb"), _BUFFER_BYTES)
-    return path.open("rb", buffering=_BUFFER_BYTES)
+    return path.open("rb", buffering=buffer_bytes)
 
 
 def is_appendable(path: Path) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
 from shadowclone.observe.lines import READ_ERRORS, is_appendable, open_transcript, read_lines
 from shadowclone.observe.registry import ADAPTERS
-from shadowclone.observe.source import Kind, Sighting
+from shadowclone.observe.source import Kind, Sighting, Site
 
 _FINGERPRINT_BYTES = 4096
 
@@ -31,9 +31,14 @@ class Job(NamedTuple):
     checkpoint: Checkpoint
 
 
+EventRow = tuple[int, str, int, int, int, int, int | None]
+"""Key, kind, time, offset, length, checksum and part. Plain tuples cross processes fastest."""
+
+
 class Reading(NamedTuple):
     job: Job
-    sightings: list[Sighting]
+    events: dict[Site, list[EventRow]]
+    replaced: list[int]
     checkpoint: Checkpoint
     from_start: bool
     damaged: bool
@@ -78,9 +83,16 @@ def _read(job: Job, file: BinaryIO) -> Reading:
     damaged = damaged or (not appendable and job.size > 0 and offset == 0)
     fingerprint = _fingerprint(file, offset) if appendable else 0
     checkpoint = Checkpoint(offset, fingerprint, parser.save(), skipped)
-    if AGENT_COMMANDS not in job.slices:
-        sightings = [each for each in sightings if each.kind is not Kind.COMMAND]
-    return Reading(job, sightings, checkpoint, start.offset == 0, damaged)
+    replaced = [each.replaces for each in sightings if each.replaces]
+    return Reading(job, _rows(job, sightings), replaced, checkpoint, start.offset == 0, damaged)
+
+
+def _rows(job: Job, sightings: list[Sighting]) -> dict[Site, list[EventRow]]:
+    rows: dict[Site, list[EventRow]] = {}
+    for key, kind, at, site, span, part, _ in sightings:
+        if kind is not Kind.COMMAND or AGENT_COMMANDS in job.slices:
+            rows.setdefault(site, []).append((key, str(kind), at, *span, part))
+    return rows
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> int:

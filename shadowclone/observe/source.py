@@ -1,6 +1,6 @@
 """What an adapter offers, and what it finds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from hashlib import blake2b
 from pathlib import Path
@@ -91,13 +91,13 @@ class Source(Protocol):
     def roots(self, paths: Paths) -> list[Path]:
         """The folders that hold transcripts."""
 
-    def name_of(self, path: Path) -> str | None:
+    def name_of(self, path: str) -> str | None:
         """What identifies a transcript wherever it is moved. None for any other file."""
 
     def parser(self, path: Path, state: bytes, read_git: bool) -> Parser:
         """With `read_git` off, it keeps and reports no remote and no branch."""
 
-    def moments(self, record: bytes) -> Iterator[Moment]:
+    def moments(self, record: bytes) -> Iterable[Moment]:
         """What one record holds, in the order that `part` counts. For the gate alone."""
 
 

@@ -1,5 +1,6 @@
 """The only way from a `TextRef` to text."""
 
+import io
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -28,7 +29,8 @@ def resolve_redacted(refs: Sequence[TextRef]) -> list[str | None]:
 def _resolve_in(
     source: str, path: Path, refs: list[TextRef]
 ) -> Iterator[tuple[TextRef, str | None]]:
-    with open_transcript(path) as file:
+    # A small buffer, since the records lie far apart.
+    with open_transcript(path, io.DEFAULT_BUFFER_SIZE) as file:
         position = 0
         for span, group in groupby(refs, lambda ref: ref.span):
             record = read_span(file, position, span)

@@ -53,9 +53,10 @@ _CLAUSE_END = re.compile(r"[^\n,;.]{0,120}+")
 
 
 def find(text: str) -> Iterator[Span]:
-    for noun in _NOUN.finditer(text):
+    nouns = list(_NOUN.finditer(text))
+    for noun in nouns:
         yield from _told_after(text, noun)
-    if _NOUN.search(text):
+    if nouns:
         yield from (m.span(1) for m in _NOUN_AFTER.finditer(text) if looks_secret(m[1]))
     yield from (m.span(1) for m in _LOGIN.finditer(text) if looks_secret(m[1]))
     if not text.isascii():

@@ -38,14 +38,23 @@ class Phrases:
                 yield node.labels, end + 1
 
     def longest_at(self, words: Sequence[str], start: int) -> tuple[set[str], int]:
-        return [(set[str](), start), *self.at(words, start)][-1]
+        longest: tuple[set[str], int] = set(), start
+        node: Phrases | None = self
+        for end in range(start, len(words)):
+            if node is None or (node := node.following.get(words[end])) is None:
+                break
+            if node.labels:
+                longest = node.labels, end + 1
+        return longest
 
     def within(self, words: Sequence[str]) -> set[str]:
         found: set[str] = set()
-        for start, word in enumerate(words):
-            if word in self.following:
-                for labels, _ in self.at(words, start):
-                    found |= labels
+        unfinished: list[Phrases] = []
+        for word in words:
+            unfinished.append(self)
+            unfinished = [node.following[word] for node in unfinished if word in node.following]
+            for node in unfinished:
+                found |= node.labels
         return found
 
 
@@ -100,7 +109,7 @@ def lexicon_for(text: str, words: Sequence[str]) -> Lexicon:
             return lexicon("ja")
         if re.search(f"[{HAN}]", text):
             return lexicon("zh")
-    votes = {each: sum(word in lexicon(each).common for word in words) for each in _SPACED}
+    votes = {each: sum(map(lexicon(each).common.__contains__, words)) for each in _SPACED}
     best = max(votes, key=votes.__getitem__)
     if votes[best] * 5 >= len(words):
         return lexicon(best)

@@ -18,7 +18,9 @@ from shadowclone.signal.words import HAN, KANA, fold, split_words
 
 _CHARACTER = re.compile(f"[{KANA}{HAN}]")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
-_NOT_TERMS = frozenset({"common", "lasting", "everywhere", "every", "reminder", "contrast", "this_project"})
+_NOT_TERMS = frozenset(
+    {"common", "lasting", "everywhere", "every", "reminder", "contrast", "this_project"}
+)
 
 
 @dataclass(frozen=True)

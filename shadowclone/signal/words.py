@@ -19,6 +19,8 @@ class Word(NamedTuple):
     end: int
 
 
+# Most messages are one sentence, which is split once as each.
+@lru_cache(maxsize=2)
 def split_words(text: str) -> list[Word]:
     return [Word(fold(match[0]), *match.span()) for match in _WORD.finditer(text)]
 

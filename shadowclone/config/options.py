@@ -1,0 +1,45 @@
+"""The settings in config.toml other than consent, with overrides from SHADOWCLONE_* variables."""
+
+import os
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from shadowclone.config.consent import CONSENT_KEYS
+from shadowclone.config.document import complaint
+from shadowclone.config.paths import Paths
+from shadowclone.errors import UserError
+
+
+class Options(BaseSettings):
+    """Tuning. Consent is kept apart, so that no environment variable can grant it."""
+
+    model_config = SettingsConfigDict(env_prefix="SHADOWCLONE_", extra="forbid", frozen=True)
+
+    workers: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1, le=1024)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def read_options(paths: Paths, tuning: dict[str, Any]) -> Options:
+    for key in tuning.keys() - Options.model_fields.keys():
+        known = ", ".join([*CONSENT_KEYS, *Options.model_fields])
+        raise complaint(paths.config, key, f"there is no setting '{key}'. Choose from: {known}.")
+    try:
+        return Options(**tuning)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key, variable = str(first["loc"][-1]), f"SHADOWCLONE_{first['loc'][0]}".upper()
+        if variable in os.environ:
+            raise UserError(f"{variable}: {first['msg']}. Change or unset it.") from None
+        raise complaint(paths.config, key, f"{key}: {first['msg']}.") from None
