@@ -1,0 +1,66 @@
+"""The commands that ask questions, answered at a real terminal."""
+
+import pexpect
+
+from tests.home import COMMAND
+
+
+def converse(arguments, *exchanges):
+    child = pexpect.spawn(COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=90)
+    try:
+        for expected, answer in exchanges:
+            child.expect_exact(expected)
+            child.send(answer)
+        child.expect(pexpect.EOF)
+    finally:
+        child.close()
+    assert child.exitstatus == 0, child.before
+    return child.before
+
+
+def test_init_asks_learns_and_offers_the_review(home, warm):
+    home.claude("always use uv, never pip", "don't mock the database in tests")
+    home.claude("always use tabs", cwd=home.repo("globex/api"))
+    converse(
+        ["init"],
+        ("~/.claude/projects", ""),
+        ("Exclude", "github.com/globex\n"),
+        ("Exclude", "\n"),
+        ("Allow claude-code?", "y\n"),
+        ("Allow git-metadata?", "y\n"),
+        ("Allow agent-commands?", "n\n"),
+        ("Review the waiting rules now?", "n\n"),
+    )
+    assert home.active() == {("github.com/acme/api", "Always use uv, never pip")}
+
+
+def test_review_takes_one_key_for_each_candidate(home):
+    home.claude(
+        "don't mock the database in tests",
+        "use early returns rather than nested ifs",
+        "keep your answers short",
+        "don't write docstrings for private functions",
+    )
+    home.learn()
+    first, second, third, fourth = (rule["text"] for rule in home.rules("candidate"))
+    keys = "[q]uit"
+    converse(
+        ["review"],
+        (keys, "a"),
+        (keys, "r"),
+        (keys, "w"),
+        ("[g] everywhere", "o"),
+        (keys, "e"),
+        ("Rule: ", ", please\n"),
+    )
+    api = "github.com/acme/api"
+    assert home.active() == {(api, first), ("github.com/acme", third), (api, f"{fourth}, please")}
+    assert [rule["text"] for rule in home.rules("rejected")] == [second]
+
+
+def test_review_offers_to_make_like_rules_of_several_owners_global(home):
+    for owner in ("acme", "globex"):
+        home.claude("always use uv, never pip", cwd=home.repo(f"{owner}/api"))
+    home.learn()
+    converse(["review"], ("[q]uit", "g"))
+    assert home.active() == {("global", "Always use uv, never pip")}

@@ -1,0 +1,81 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from shadowclone.flows.runtime import prefect_running
+from tests.home import Home
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+# Programs that tests may run. A folder of links to them is the whole PATH, so that no agent
+# client of the developer's can be found.
+PROGRAMS = "git sh bash env sleep cat true false mkdir touch ls rm cp".split()
+OUTER_ENVIRONMENT = dict(os.environ)
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bin")
+    for name in PROGRAMS:
+        if found := shutil.which(name, path=OUTER_ENVIRONMENT["PATH"]):
+            (folder / name).symlink_to(found)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, capsys, programs):
+    """Every test runs in a temporary HOME, with an emptied environment."""
+    folder = Path(tmp_path).resolve() / "home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name != "PYTEST_CURRENT_TEST":
+            monkeypatch.delenv(name)
+    environment = {
+        "HOME": str(folder),
+        "SHADOWCLONE_HOME": str(folder / "state"),
+        "PATH": str(programs),
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "stdin", None)
+    made = Home(folder, capsys)
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def prefect_home(tmp_path_factory):
+    """One private Prefect for all the flows that run inside the test process."""
+    folder = tmp_path_factory.mktemp("prefect")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            patch.delenv(name)
+        patch.setenv("HOME", str(folder))
+        with prefect_running(folder):
+            yield folder
+
+
+@pytest.fixture
+def flows(prefect_home, home):
+    """Ask for this to run commands that start a flow."""
+
+
+@pytest.fixture
+def warm(prefect_home, home):
+    """Spares a command in another process Prefect's one-time set-up."""
+    home.copy_prefect(prefect_home)

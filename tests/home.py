@@ -1,0 +1,163 @@
+"""A temporary home folder, with repositories, transcripts and the command line."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import uuid
+from contextlib import closing
+from dataclasses import dataclass
+
+from shadowclone.cli.main import run
+from shadowclone.clock import format_instant
+from shadowclone.config import edit
+from shadowclone.config.paths import Paths
+from shadowclone.learning import learn_directly
+from shadowclone.workspace import Workspace
+from tests import records
+
+START = 1_780_000_000_000
+DAY = 86_400_000
+COMMAND = [sys.executable, "-m", "shadowclone"]
+USUAL_SOURCES = ("claude-code", "codex", "git-metadata", "agent-commands")
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Home:
+    def __init__(self, path, capsys):
+        self.path = path
+        self._capsys = capsys
+        self._sessions = 0
+        self._processes = []
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    @property
+    def paths(self):
+        return Paths(os.environ)
+
+    def close(self):
+        for process in self._processes:
+            process.kill()
+            process.communicate()
+
+    def workspace(self):
+        return Workspace(self.paths)
+
+    def write(self, name, content):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def git(self, folder, *arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        command = ["git", *identity, "-C", str(folder), *map(str, arguments)]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    def repo(self, name="acme/api", remote=None):
+        folder = self.path / "code" / name
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            self.git(folder, "init", "-q", "-b", "main", "--template=")
+            self.git(folder, "remote", "add", "origin", remote or f"git@github.com:{name}.git")
+        return folder
+
+    def claude(self, *turns, cwd=None, session=None, day=None, **fields):
+        """Write a session, or add to one. A turn is a prompt or a record from `records`."""
+        session, start, cwd = self._next(session, day, cwd)
+        path = self.paths.claude / "projects/project" / f"{session}.jsonl"
+        common = {"sessionId": session, "cwd": str(cwd), "entrypoint": "cli", **fields}
+        bodies = (records.user(turn) if isinstance(turn, str) else turn for turn in turns)
+        rows = [{"uuid": str(uuid.uuid4()), **common, **body} for body in bodies]
+        return self._append(path, rows, start)
+
+    def codex(self, *turns, cwd=None, session=None, day=None, **header):
+        session, start, cwd = self._next(session, day, cwd)
+        path = self.paths.codex / "sessions/2026/01/01" / f"rollout-2026-01-01-{session}.jsonl"
+        meta = {"id": session, "cwd": str(cwd), "source": "cli", **header}
+        rows = [] if path.exists() else [{"type": "session_meta", "payload": meta}]
+        rows += [records.codex_user(turn) if isinstance(turn, str) else turn for turn in turns]
+        return self._append(path, rows, start)
+
+    def _next(self, session, day, cwd):
+        self._sessions += 1
+        start = START + int((self._sessions if day is None else day) * DAY)
+        return session or str(uuid.UUID(int=self._sessions)), start, cwd or self.repo()
+
+    def _append(self, path, rows, start):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8") as file:
+            for step, row in enumerate(rows):
+                row = {"timestamp": format_instant(start + step * 1000), **row}
+                file.write(json.dumps(row, ensure_ascii=False) + "\n")
+        return path
+
+    def allow(self, *sources):
+        with self.workspace() as workspace:
+            chosen = dict.fromkeys(sources or USUAL_SOURCES, True)
+            workspace.configure("Set consent", edit.set_sources(chosen))
+
+    def learn(self, rebuild=False):
+        """The steps of `learn` without Prefect, under the usual consent unless some is set."""
+        if not self.paths.config.exists():
+            self.allow()
+        with self.workspace() as workspace:
+            return learn_directly(workspace, rebuild)
+
+    def cli(self, *arguments, fails=False):
+        self._capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        result = Result(code, *self._capsys.readouterr())
+        assert (code != 0) == bool(fails), result
+        assert "Failed with" not in result.err or fails == "badly", result
+        return result
+
+    def spawn(self, *arguments, command=COMMAND, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = subprocess.Popen([*command, *map(str, arguments)], text=True, **pipes, **options)
+        self._processes.append(process)
+        return process
+
+    def rules(self, status=None):
+        return [r for r in self.cli("rules", "--json").json if status in (None, r["status"])]
+
+    def active(self):
+        return {(rule["scope"], rule["text"]) for rule in self.rules("active")}
+
+    def typed(self):
+        return [
+            each["text"] for each in self.cli("signals", "--all", "--json").json if each["text"]
+        ]
+
+    def guidance(self, folder=None):
+        return self.cli("profile", "--repo", folder or self.repo()).out
+
+    def stored(self):
+        """Every byte in the state folder."""
+        return b"".join(path.read_bytes() for path in self.paths.state.rglob("*") if path.is_file())
+
+    def copy_prefect(self, source):
+        target = self.paths.prefect
+        target.mkdir(parents=True)
+        for stamp in source.glob("migrated-*"):
+            shutil.copy(stamp, target)
+        with (
+            closing(sqlite3.connect(source / "prefect.db")) as live,
+            closing(sqlite3.connect(target / "prefect.db")) as copy,
+        ):
+            live.backup(copy)
+            copy.executescript("DELETE FROM task_run; DELETE FROM flow_run; DELETE FROM log")
