@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.profile.catalogue import Catalogue
 from shadowclone.profile.evidence import Witness, witnesses
-from shadowclone.profile.grouping import group_evidence
+from shadowclone.profile.grouping import Groups, group_evidence
 from shadowclone.scope import names
 from shadowclone.signal.force import Force
 from shadowclone.signal.likeness import contradicts, resembles
@@ -36,7 +36,7 @@ def update_rules(session: Session) -> None:
         _summarise(rule, group, had_evidence=rule.id in supported)
         if rule.decided_at is None and (at := _asserted_at(group)) is not None:
             asserted[rule.id] = at
-    _set_statuses(rules, asserted)
+    _set_statuses(rules, asserted, groups)
 
 
 def _summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
@@ -90,7 +90,7 @@ def _asserted_at(group: list[Witness]) -> int | None:
     return None
 
 
-def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int]) -> None:
+def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int], groups: Groups) -> None:
     standing = Catalogue()
     learned = [rule for rule in rules.values() if rule.decided_at is None]
     for rule in rules.values():
@@ -99,9 +99,13 @@ def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int]) -> None:
     # Latest first, so that each rule meets only those that would outrank it.
     for rule in sorted(learned, key=lambda each: -asserted.get(each.id, -1)):
         meaning = meaning_of(rule.text)
-        shelves = (names.GLOBAL, names.owner_of(rule.scope))
+        # What the user decided for a folder still holds once its repository is known.
+        folders = {scope for witness in groups.get(rule.id, []) for scope in witness.scopes[1:]}
+        if rule.scope == names.GLOBAL:
+            folders.clear()
+        shelves = (names.GLOBAL, names.owner_of(rule.scope), *folders)
         near = [other for other, _ in standing.near(shelves, meaning)]
-        rival = next((other for other in near if _stands_against(other, rule)), None)
+        rival = next((other for other in near if _stands_against(other, rule, folders)), None)
         was_refused = any(
             other.status == Status.REJECTED and resembles(meaning, meaning_of(other.text))
             for other in near
@@ -122,8 +126,8 @@ def _shelve(catalogue: Catalogue, rule: Rule) -> None:
     catalogue.add(names.owner_of(rule.scope), rule, rule.text)
 
 
-def _stands_against(other: Rule, rule: Rule) -> bool:
+def _stands_against(other: Rule, rule: Rule, folders: set[str]) -> bool:
     """A global rule meets only global ones, so one owner's words never retire it."""
     overlap = names.contains(other.scope, rule.scope) or names.contains(rule.scope, other.scope)
     opposed = contradicts(meaning_of(other.text), meaning_of(rule.text))
-    return other.status == Status.ACTIVE and overlap and opposed
+    return other.status == Status.ACTIVE and (overlap or other.scope in folders) and opposed
