@@ -30,4 +30,4 @@ def ui_running(home: Path, port: int) -> Iterator[tuple[str, str]]:
         # bound but never listens makes that fail at once, and it then uses its bundled copy.
         dead_end.bind(("127.0.0.1", 0))
         os.environ["HTTPS_PROXY"] = f"http://127.0.0.1:{dead_end.getsockname()[1]}"
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/runs", login
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/v2/runs", login

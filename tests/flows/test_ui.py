@@ -16,10 +16,10 @@ def test_a_retried_run_and_all_its_tasks_are_seen_in_the_ui(home, warm):
     assert home.spawn("-c", FAILS_ONCE, "fault", command=[sys.executable]).wait() == 0
     ui = home.spawn("ui")
     address, password = (ui.stdout.readline().split()[-1] for _ in range(2))
-    origin = address.removesuffix("/runs")
+    origin = address.removesuffix("/v2/runs")
     with pytest.raises(urllib.error.HTTPError, match="401"):
         urllib.request.urlopen(f"{origin}/api/admin/settings")
-    with open_page() as (page, requested):
+    with open_page(viewport={"width": 1400, "height": 2000}) as (page, requested):
         page.goto(address)
         page.locator("input[type=password]").fill(password)
         page.keyboard.press("Enter")
