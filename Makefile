@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: docs demo test lint test-browser test-packaging constraints
+.PHONY: docs demo test lint test-browser test-packaging test-clients constraints
 
 demo: .venv/installed
 	$(BIN)/shadowclone demo
@@ -22,6 +22,17 @@ test-browser: .venv/installed
 # Installs the last commit, and needs a package index.
 test-packaging: .venv/installed
 	$(BIN)/pytest -q -m packaging
+
+# The real Claude Code and Codex, in a network namespace with only loopback. Needs Linux, npm,
+# unshare, ip, bubblewrap and socat.
+test-clients: .venv/installed .clients/installed
+	tests/clients/isolated $(BIN)/pytest -q -n 2 -m clients
+
+.clients/installed: Makefile
+	npm install --silent --ignore-scripts --no-package-lock --prefix .clients \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+	node .clients/node_modules/@anthropic-ai/claude-code/install.cjs
+	touch $@
 
 docs: .venv/installed
 	$(BIN)/python -m tests.test_docs

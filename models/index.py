@@ -39,6 +39,7 @@ class AgentSession(Base):
     parent: Mapped[str | None]
     family: Mapped[int | None]
     """Shared by a session and its forks, which together count as one."""
+    forgotten: Mapped[bool] = mapped_column(server_default=text("0"))
 
 
 class Place(Base):

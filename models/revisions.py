@@ -29,6 +29,7 @@ class Revision(Base):
     at: Mapped[int]
     summary: Mapped[str]
     applied: Mapped[bool] = mapped_column(default=False)
+    derived: Mapped[bool] = mapped_column(default=False)
     undoes: Mapped[int | None]
     files: Mapped[list[RevisionFile]] = relationship(
         cascade="all, delete-orphan", order_by=RevisionFile.id

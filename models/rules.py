@@ -38,6 +38,8 @@ class Rule(Base):
     """Whether it rests only on evidence that consent no longer covers."""
     contradicts: Mapped[str | None]
     """The rule that replaced this one, or that this candidate would replace."""
+    proposed: Mapped[bool] = mapped_column(default=False)
+    """Whether an agent suggested it. It then has no evidence, and only the user can activate it."""
     sessions: Mapped[int] = mapped_column(default=0)
     strength: Mapped[float] = mapped_column(default=0.0)
     written_text: Mapped[str | None]

@@ -1,17 +1,31 @@
-"""The `shadowclone` command. Worker processes import this module too, so it stays light."""
+"""The `shadowclone` command. Hooks and worker processes start here too, so it stays light."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
     # Imports make many objects that live to the end, and collecting among them is wasted time.
     gc.set_threshold(100_000)
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+        _hook(arguments[1:])
     from shadowclone.cli.main import run
 
-    status = run(sys.argv[1:])
+    status = run(arguments)
     gc.freeze()
     sys.exit(status)
+
+
+def _hook(arguments: list[str]) -> None:
+    try:
+        from shadowclone.hooks.main import run_hook
+
+        print(run_hook(arguments), end="", flush=True)
+    finally:
+        # Always 0, and without the interpreter's shutdown, for which the agent would wait.
+        os._exit(0)
 
 
 if __name__ == "__main__":

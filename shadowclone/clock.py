@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 Clock = Callable[[], int]
 
+DAY = 86_400_000
+
 _YEAR_9999 = 253_370_764_800_000
 
 

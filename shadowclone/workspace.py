@@ -25,6 +25,8 @@ class Workspace:
     def __init__(self, paths: Paths, clock: Clock = system_clock) -> None:
         self.paths = paths
         self.clock = clock
+        self.stale_copies: list[str] = []
+        """Why any agent's copy of the guidance could not be refreshed."""
         self._locks: dict[str, BaseFileLock] = {}
 
     def __enter__(self) -> Self:

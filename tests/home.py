@@ -14,6 +14,7 @@ from shadowclone.cli.main import run
 from shadowclone.clock import format_instant
 from shadowclone.config import edit
 from shadowclone.config.paths import Paths
+from shadowclone.integrations.hook_files import our_handlers
 from shadowclone.learning import learn_directly
 from shadowclone.workspace import Workspace
 from tests import records
@@ -149,6 +150,31 @@ class Home:
     def stored(self):
         """Every byte in the state folder."""
         return b"".join(path.read_bytes() for path in self.paths.state.rglob("*") if path.is_file())
+
+    def files(self):
+        """Every file, link and folder outside the state folder, with its content and mode."""
+        return {
+            str(path.relative_to(self.path)): (
+                os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes(),
+                path.lstat().st_mode,
+            )
+            for path in self.path.rglob("*")
+            if not path.is_relative_to(self.paths.state)
+        }
+
+    def hook_lines(self, file, event):
+        settings = json.loads((self.path / file).read_text("utf-8-sig"))
+        return [h["command"] for _, h in our_handlers(settings) if f" {event} " in h["command"]]
+
+    def hook(self, line, payload):
+        """Run a hook line as an agent does, with no PATH, and return its reply."""
+        given = payload if isinstance(payload, str) else json.dumps(payload)
+        bare = {"HOME": str(self.path), "PATH": "/nowhere"}
+        done = subprocess.run(
+            line, shell=True, input=given, env=bare, capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout or "null")
 
     def copy_prefect(self, source):
         target = self.paths.prefect

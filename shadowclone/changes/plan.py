@@ -1,8 +1,8 @@
 """A plan: the files to change, each with its content before and after."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shadowclone.config.text import read_bytes
@@ -16,11 +16,15 @@ class Change:
     """None stands for no file."""
     mode: int = 0o600
     """For a new file. An existing one keeps its own."""
+    spent_folders: int = 0
+    """How many of the folders above a deleted file go with it, if they are then empty."""
 
 
 @dataclass
 class Plan:
     summary: str
+    derived: bool = False
+    """Whether it only follows from another change, and so is not what `undo` would mean."""
     _changes: dict[Path, Change] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Change]:
@@ -32,12 +36,26 @@ class Plan:
     def add(self, change: Change) -> None:
         # The real path, so that a symlinked dotfile is written through and stays a link.
         path = Path(os.path.realpath(change.path))
-        self._changes[path] = Change(path, change.before, change.after, change.mode)
+        self._changes[path] = replace(change, path=path)
+
+    def copy(self) -> "Plan":
+        return replace(self, _changes=dict(self._changes))
+
+    def content(self, path: Path) -> bytes | None:
+        """What the file will hold once this is applied."""
+        planned = self._changes.get(Path(os.path.realpath(path)))
+        return planned.after if planned else read_bytes(path)
 
     def edit(
-        self, path: Path, edit: Callable[[bytes | None], bytes | None], mode: int = 0o600
+        self,
+        path: Path,
+        edit: Callable[[bytes | None], bytes | None],
+        mode: int = 0o600,
+        made: Collection[str] = (),
     ) -> None:
-        """Plan a change on top of whatever is already planned for that file."""
-        earlier = self._changes.get(Path(os.path.realpath(path)))
+        """Plan a change on top of whatever is planned for that file. `made` are our own folders."""
+        path = Path(os.path.realpath(path))
+        earlier = self._changes.get(path)
         before = earlier.before if earlier else read_bytes(path)
-        self.add(Change(path, before, edit(earlier.after if earlier else before), mode))
+        spent = sum(str(folder) in made for folder in path.parents)
+        self.add(Change(path, before, edit(earlier.after if earlier else before), mode, spent))

@@ -40,7 +40,9 @@ class Writer:
         if not plan:
             return None
         files = [_journal_entry(change) for change in plan]
-        revision = Revision(at=self._clock(), summary=plan.summary, undoes=undoes, files=files)
+        revision = Revision(
+            at=self._clock(), summary=plan.summary, derived=plan.derived, undoes=undoes, files=files
+        )
         with self._database.write() as session:
             session.add(revision)
         try:
@@ -51,6 +53,9 @@ class Writer:
             raise
         with self._database.write() as session:
             session.get_one(Revision, revision.id).applied = True
+        for change in plan:
+            if change.after is None:
+                remove_empty_folders(change.path, change.spent_folders)
         return revision.id
 
     def recover(self) -> None:

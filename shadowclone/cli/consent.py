@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli import views
+from shadowclone.cli.install import install_agents, present_agents
 from shadowclone.cli.learn import learn_with_progress
 from shadowclone.cli.review import review_inbox
 from shadowclone.cli.terminal import (
@@ -56,7 +57,7 @@ def init(
         typer.Option(metavar="TARGET", help="An owner, repository or folder to leave out."),
     ] = None,
 ) -> None:
-    """Choose what may be read, learn from it, and review the result.
+    """Choose what may be read, learn from it, review the result, and install.
 
     With --yes, it allows just the sources that you name, and stops.
     """
@@ -102,7 +103,11 @@ def _first_run(workspace: Workspace) -> None:
     views.show_mirror(workspace, mirror)
     if mirror.candidates and typer.confirm("Review the waiting rules now?", default=True):
         review_inbox(workspace)
-    say("Next: shadowclone rules")
+    agents = present_agents(workspace)
+    if agents and typer.confirm(f"Deliver your active rules to {', '.join(agents)}?", default=True):
+        install_agents(workspace, agents, None, yes=True)
+    else:
+        say("Next: shadowclone install")
 
 
 def _ask_for_exclusions(workspace: Workspace) -> list[str]:

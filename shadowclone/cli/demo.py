@@ -12,7 +12,7 @@ from shadowclone.config import edit
 from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
 from shadowclone.config.paths import Paths
 from shadowclone.demo.history import write_history
-from shadowclone.profile.compiler import compile_profile
+from shadowclone.guidance.compiler import compile_profile
 from shadowclone.workspace import Workspace
 
 _SOURCES = ("claude-code", "codex", GIT_METADATA, AGENT_COMMANDS)

@@ -4,26 +4,60 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
+from shadowclone.cli.terminal import YesOption, approve, count, say, workspace_of
+from shadowclone.config.consent import no_such_target, parse_target, source_named
 from shadowclone.errors import UserError
-from shadowclone.forgetting import forget_everything
+from shadowclone.forgetting.everything import forget_everything
+from shadowclone.forgetting.evidence import forget_place, forget_session, forget_source
+from shadowclone.workspace import Workspace
 
 
 def forget(
     context: typer.Context,
-    everything: Annotated[bool, typer.Option("--all", help="Remove all state.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Uninstall everything, and remove all state.")
+    ] = False,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A source, which is also disabled.")
+    ] = None,
+    repo: Annotated[
+        str | None,
+        typer.Option(metavar="TARGET", help="A folder, repository or owner, which is excluded."),
+    ] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="A session, with its forks.")
+    ] = None,
     yes: YesOption = False,
 ) -> None:
-    """Delete what shadowclone has kept. Transcripts are never touched."""
-    if not everything:
-        raise UserError("Say what to forget: shadowclone forget --all")
+    """Delete evidence and the rules that rest on it alone. Transcripts are never touched."""
+    if sum(map(bool, (everything, source, repo, session))) != 1:
+        raise UserError("Name one thing to forget: --all, --source, --repo or --session.")
     workspace = workspace_of(context)
-    state = workspace.paths.shorten(workspace.paths.state)
-    if not workspace.paths.state.exists():
-        say(f"There is nothing to forget in {state}.")
+    if everything:
+        _forget_all(workspace, yes)
         return
-    approve(f"Delete your profile, consent, index and run history in {state}?", yes)
+    question = f"Delete what was learned from {source or repo or session}, and not read it again?"
+    if source:
+        source = source_named(source)
+        approve(question, yes)
+        forgotten = forget_source(workspace, source)
+    elif repo:
+        folder = workspace.paths.expand(repo)
+        scope = parse_target(workspace.paths, str(folder) if folder.is_dir() else repo)
+        if scope is None:
+            raise UserError(no_such_target(repo))
+        approve(question, yes)
+        forgotten = forget_place(workspace, scope)
+    else:
+        approve(question, yes)
+        forgotten = forget_session(workspace, session or "")
+    say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
+
+
+def _forget_all(workspace: Workspace, yes: bool) -> None:
+    state = workspace.paths.shorten(workspace.paths.state)
+    approve(f"Uninstall, and delete your profile, consent, index and history in {state}?", yes)
     strangers = forget_everything(workspace)
-    say(f"Deleted all state in {state}.")
+    say(f"Uninstalled, and deleted all state in {state}.")
     if strangers:
         say(f"Left alone, since they are not ours: {', '.join(strangers)}")

@@ -37,7 +37,7 @@ def learn(
         print_json(views.mirror_json(mirror))
     else:
         views.show_mirror(workspace, mirror)
-        say(f"Next: {views.next_command(mirror)}")
+        say(f"Next: {views.next_command(workspace, mirror)}")
 
 
 def learn_with_progress(workspace: Workspace, rebuild: bool = False) -> Mirror:

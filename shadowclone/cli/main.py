@@ -24,8 +24,15 @@ COMMANDS = {
     "review": "review",
     "remember": "rules",
     "profile": "rules",
+    "install": "install",
+    "uninstall": "install",
+    "doctor": "doctor",
+    "history": "history",
+    "undo": "history",
     "forget": "forget",
     "ui": "ui",
+    "hook": "serve",
+    "mcp": "serve",
 }
 
 
@@ -63,7 +70,12 @@ def _open_workspace(
     ] = False,
 ) -> None:
     """Learns what you keep telling your coding agents, so that you can stop repeating it."""
-    context.obj = context.with_resource(Workspace(Paths(os.environ)))
+    context.obj = workspace = context.with_resource(Workspace(Paths(os.environ)))
+
+    @context.call_on_close
+    def warn_of_stale_copies() -> None:
+        for problem in workspace.stale_copies:
+            warn(f"A copy of your profile was not refreshed. {problem}")
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -9,13 +9,13 @@ from shadowclone.cli import views
 from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
 from shadowclone.clock import format_instant
 from shadowclone.errors import UserError
+from shadowclone.guidance.compiler import MAX_BYTES, compile_profile
+from shadowclone.guidance.layout import file_of
 from shadowclone.models.rules import Evidence, Status
 from shadowclone.profile import curation
-from shadowclone.profile.compiler import MAX_BYTES, compile_profile
 from shadowclone.profile.editing import refresh
 from shadowclone.profile.evidence import witnesses
 from shadowclone.profile.inbox import list_rules
-from shadowclone.profile.layout import file_of
 from shadowclone.workspace import Workspace
 
 rules = typer.Typer()

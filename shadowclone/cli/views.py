@@ -5,6 +5,7 @@ from typing import Any
 
 from shadowclone.cli.terminal import count, day, say, warn
 from shadowclone.config.consent import AGENT_COMMANDS
+from shadowclone.integrations.records import read_installs
 from shadowclone.models.rules import Rule
 from shadowclone.profile.evidence import Witness
 from shadowclone.profile.mirror import Mirror
@@ -42,6 +43,8 @@ def where(workspace: Workspace, scope: str) -> str:
 def show_rule(workspace: Workspace, rule: Rule) -> None:
     say(f"  {rule.id}  {rule.text}")
     facts = [where(workspace, rule.scope), rule.provenance]
+    if rule.proposed:
+        facts.append("proposed by an agent")
     if rule.sessions:
         facts.append(count(rule.sessions, "session"))
     if rule.contradicts:
@@ -116,11 +119,11 @@ def warn_of_blind_exclusions(workspace: Workspace) -> None:
         )
 
 
-def next_command(mirror: Mirror) -> str:
+def next_command(workspace: Workspace, mirror: Mirror) -> str:
     if mirror.candidates:
         return "shadowclone review"
     if mirror.active:
-        return "shadowclone rules"
+        return "shadowclone rules" if read_installs(workspace.paths) else "shadowclone install"
     if not mirror.totals.prompts:
         return "shadowclone sources   (no prompts were found where it looked)"
     return 'shadowclone remember "a rule of your own"'

@@ -10,9 +10,13 @@ from shadowclone.errors import UserError
 
 def read_config(path: Path) -> dict[str, Any]:
     """The file's tables, with keys in lower case. Empty if there is no file."""
+    return _fold_keys(path, read_toml(path))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     text = decode(path, read_bytes(path))
     try:
-        return _fold_keys(path, tomllib.loads(text))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         last_line = f"line {text.rstrip().count(chr(10)) + 1}"
         reason = str(error).replace("end of document", last_line)

@@ -1,6 +1,7 @@
 """Every path that shadowclone uses, worked out from the environment in one place."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,26 +10,31 @@ class Paths:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = dict(environ)
         self.home = Path(environ.get("HOME") or Path.home())
-        self.state = self._folder("SHADOWCLONE_HOME") or _default_state()
+        self.state = self._folder("SHADOWCLONE_HOME") or self._data_folder() / "shadowclone"
         self.claude = self._folder("CLAUDE_CONFIG_DIR") or self.home / ".claude"
         self.codex = self._folder("CODEX_HOME") or self.home / ".codex"
+        self.cursor = self._folder("CURSOR_CONFIG_DIR") or self.home / ".cursor"
+        self.gemini = self.home / ".gemini"
 
         self.config = self.state / "config.toml"
         self.profile = self.state / "profile"
         self.standing = self.state / "standing.json"
         self.database = self.state / "shadowclone.db"
         self.prefect = self.state / "prefect"
+        self.installs = self.state / "installs"
+        self.hooks = self.state / "hooks"
         self.locks = self.state / "locks"
 
     @property
     def entries(self) -> list[Path]:
         """All that we keep in the state folder."""
         kept = (value for value in vars(self).values() if isinstance(value, Path))
-        return [
-            path
-            for path in kept
-            if path.parent == self.state and path not in (self.home, self.claude, self.codex)
-        ]
+        theirs = (self.home, self.claude, self.codex, self.cursor, self.gemini)
+        return [path for path in kept if path.parent == self.state and path not in theirs]
+
+    def is_bookkeeping(self, path: Path) -> bool:
+        """Whether a file changes along with the user's, but would mean nothing to them."""
+        return path.parent == self.installs.resolve()
 
     def expand(self, path: str) -> Path:
         """An absolute path, with `~` meaning this home."""
@@ -44,9 +50,8 @@ class Paths:
         value = self.environ.get(variable)
         return self.expand(value) if value else None
 
-
-def _default_state() -> Path:
-    # Imported late: installed hooks name the state folder, and must start fast.
-    import platformdirs
-
-    return platformdirs.user_data_path("shadowclone", appauthor=False)
+    def _data_folder(self) -> Path:
+        # Not from platformdirs, whose import alone would use up a hook's spare time.
+        if sys.platform == "darwin":
+            return self.home / "Library/Application Support"
+        return self._folder("XDG_DATA_HOME") or self.home / ".local/share"

@@ -9,9 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from shadowclone.clock import format_instant
+from shadowclone.clock import DAY, format_instant
 
-_DAY = 86_400_000
 _MINUTE = 60_000
 
 Record = dict[str, Any]
@@ -24,7 +23,7 @@ def write_history(home: Path, now: int) -> None:
         (folder / ".git").mkdir(parents=True, exist_ok=True)
         remote = f"git@github.com:{repository}.git"
         (folder / ".git/config").write_text(f'[remote "origin"]\n\turl = {remote}\n')
-        session, start = str(uuid.UUID(int=number + 1)), now - (script[-1][0] + 1 - day) * _DAY
+        session, start = str(uuid.UUID(int=number + 1)), now - (script[-1][0] + 1 - day) * DAY
         turns = [turn.replace("{secret}", secrets.token_urlsafe(12)) for turn in turns]
         if agent == "codex":
             path = home / ".codex/sessions" / f"rollout-{session}.jsonl"

@@ -7,13 +7,15 @@ from functools import cache
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.config.consent import GIT_METADATA
+from shadowclone.config.consent import GIT_METADATA, Consent
 from shadowclone.config.settings import Settings
 from shadowclone.index.locator import Locator, Repository
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.scope import names
 
-_PLACES = select(Place.__table__, AgentSession.source).join_from(Place, AgentSession)
+_PLACES = select(Place.__table__, AgentSession.source, AgentSession.family).join_from(
+    Place, AgentSession
+)
 
 
 def locate_places(session: Session, settings: Settings, again: bool = False) -> None:
@@ -52,6 +54,7 @@ def locate_places(session: Session, settings: Settings, again: bool = False) -> 
 def apply_consent(session: Session, settings: Settings) -> None:
     consent, real = settings.consent, cache(_real_scope)
     home = real(str(settings.paths.home))
+    forgotten = set(session.scalars(select(AgentSession.family).where(AgentSession.forgotten)))
     changes = []
     for place in session.execute(_PLACES).all():
         folder, start = real(place.folder), real(place.start)
@@ -61,11 +64,22 @@ def apply_consent(session: Session, settings: Settings) -> None:
         if GIT_METADATA in consent.sources:
             scope = place.remote or root or scope
         # A remote that we already know goes on excluding, whatever else is switched off.
-        excluded = consent.excludes(place.remote, root, folder, start)
+        excluded = consent.excludes(place.remote, root, folder, start) or place.family in forgotten
         visible = place.source in consent.sources and not excluded
         if (scope, visible) != (place.scope, place.visible):
             changes.append({"id": place.id, "scope": scope, "visible": visible})
     session.execute(update(Place), changes)
+
+
+def places_within(session: Session, scopes: set[str]) -> list[int]:
+    within, real = Consent(frozenset(), tuple(scopes)).excludes, cache(_real_scope)
+    return [
+        place.id
+        for place in session.execute(_PLACES)
+        if within(
+            place.remote, place.root and real(place.root), real(place.folder), real(place.start)
+        )
+    ]
 
 
 def _real_scope(folder: str) -> str:

@@ -19,6 +19,8 @@ from shadowclone.workspace import Workspace
 
 MAX_CHARACTERS = 2000
 
+_MAX_PROPOSALS = 50
+
 
 def find_rule(session: Session, prefix: str) -> Rule:
     query = select(Rule).where(~Rule.hidden, Rule.id.startswith(prefix.lower(), autoescape=True))
@@ -71,6 +73,27 @@ def remember(workspace: Workspace, text: str, folder: Path | None) -> Rule:
         rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
         rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, workspace.clock(), False
         _retire_covered(session, rule, workspace.clock())
+    return rule
+
+
+def propose(workspace: Workspace, text: str, folder: Path) -> Rule:
+    """Add an agent's suggestion as a candidate, or return the rule that says it already."""
+    text = checked_text(text)
+    with editing_rules(workspace, "Take a proposal") as session:
+        scope = scope_of_folder(workspace, folder)
+        if workspace.consent.excludes(scope, names.local(str(folder))):
+            raise UserError("The user has excluded this folder from shadowclone.")
+        rules = {rule.id: rule for rule in session.scalars(select(Rule))}
+        here = [r for r in rules.values() if not r.hidden and names.contains(r.scope, scope)]
+        for rule in here:
+            if rule.text == text or restates(meaning_of(text), meaning_of(rule.text)):
+                return rule
+        if sum(r.proposed and r.decided_at is None for r in rules.values()) >= _MAX_PROPOSALS:
+            raise UserError("Too many proposals are waiting. The user must review those first.")
+        rule = Rule(id=new_id(scope, text, rules), text=text, scope=scope, proposed=True)
+        rule.status, rule.provenance = Status.CANDIDATE, Provenance.DISTILLED
+        rule.created_at, rule.placed = workspace.clock(), False
+        session.add(rule)
     return rule
 
 

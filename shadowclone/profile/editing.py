@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.index.places import apply_consent, locate_places
 from shadowclone.index.settle import mark_unsettled
+from shadowclone.integrations.copies import refresh_copies
 from shadowclone.models.database import get_mark, set_mark
 from shadowclone.profile.edits import ProfileFiles, take_in_edits
 from shadowclone.profile.lifecycle import update_rules
@@ -17,7 +18,9 @@ _CONSENT_MARK = "consent"
 
 
 @contextmanager
-def editing_rules(workspace: Workspace, summary: str, changes: bool = True) -> Iterator[Session]:
+def editing_rules(
+    workspace: Workspace, summary: str, changes: bool = True, derived: bool = False
+) -> Iterator[Session]:
     """If the body raises, nothing is changed. `summary` names the revision and quotes no rule."""
     with workspace.changing() as writer:
         files = ProfileFiles(workspace.paths.profile)
@@ -29,15 +32,19 @@ def editing_rules(workspace: Workspace, summary: str, changes: bool = True) -> I
             if changes:
                 update_rules(session)
             plan = plan_profile(session, files, summary)
+            plan.derived = derived
+        # Made apart from the plan, so that an undo empties the profile and does not lose it.
+        workspace.paths.profile.mkdir(exist_ok=True)
         writer.apply(plan)
         with workspace.database.write() as session:
             record_written(session)
             write_standing(session, workspace.paths)
+        workspace.stale_copies = refresh_copies(workspace, writer)
 
 
 def refresh(workspace: Workspace, summary: str = "Follow edits made by hand") -> None:
     """Bring rules and files up to date with consent and with each other."""
-    with editing_rules(workspace, summary, changes=False):
+    with editing_rules(workspace, summary, changes=False, derived=True):
         pass
 
 

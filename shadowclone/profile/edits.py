@@ -12,9 +12,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from shadowclone.errors import UserError
+from shadowclone.guidance.document import Bullet, Document, id_for
+from shadowclone.guidance.layout import file_of, scope_of
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.profile.document import Bullet, Document, id_for
-from shadowclone.profile.layout import file_of, scope_of
 from shadowclone.signal.likeness import restates
 from shadowclone.signal.meaning import meaning_of
 

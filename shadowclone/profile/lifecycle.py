@@ -45,7 +45,7 @@ def _summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
     best_score = max((witness.evidence.score for witness in group), default=0.0)
     rule.strength = round(rule.sessions * (_ECHO_STRENGTH if is_echo else 1) + best_score, 3)
     if rule.decided_at is None:
-        rule.hidden = not group
+        rule.hidden = not group and not rule.proposed
         rule.text = _best_wording(group) or rule.text
     else:
         rule.strength += _DECIDED_STRENGTH * (2 if rule.provenance == Provenance.DECLARED else 1)

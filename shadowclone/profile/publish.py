@@ -10,9 +10,9 @@ from shadowclone.changes.files import replace_file
 from shadowclone.changes.plan import Change, Plan
 from shadowclone.config.paths import Paths
 from shadowclone.config.text import read_bytes
+from shadowclone.guidance.document import id_for
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence, Rule, Status
-from shadowclone.profile.document import id_for
 from shadowclone.profile.edits import ProfileFiles
 
 IN_PROFILE = (Rule.status == Status.ACTIVE) & ~Rule.hidden

@@ -18,7 +18,7 @@ def converse(arguments, *exchanges):
     return child.before
 
 
-def test_init_asks_learns_and_offers_the_review(home, warm):
+def test_init_asks_learns_and_offers_review_and_install(home, warm):
     home.claude("always use uv, never pip", "don't mock the database in tests")
     home.claude("always use tabs", cwd=home.repo("globex/api"))
     converse(
@@ -30,7 +30,9 @@ def test_init_asks_learns_and_offers_the_review(home, warm):
         ("Allow git-metadata?", "y\n"),
         ("Allow agent-commands?", "n\n"),
         ("Review the waiting rules now?", "n\n"),
+        ("Deliver your active rules to claude-code?", "y\n"),
     )
+    assert "shadowclone hook" in (home / ".claude/settings.json").read_text()
     assert home.active() == {("github.com/acme/api", "Always use uv, never pip")}
 
 

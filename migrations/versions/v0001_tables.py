@@ -1,4 +1,4 @@
-"""The index, rules, evidence and revisions."""
+"""The first tables."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,14 @@ down_revision = None
 
 
 def upgrade() -> None:
+    op.create_table(
+        "deliveries",
+        sa.Column("rule_id", sa.String(), nullable=False),
+        sa.Column("agent", sa.String(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("rule_id", "agent", "day", name=op.f("pk_deliveries")),
+    )
     op.create_table(
         "marks",
         sa.Column("name", sa.String(), nullable=False),
@@ -20,6 +28,7 @@ def upgrade() -> None:
         sa.Column("at", sa.Integer(), nullable=False),
         sa.Column("summary", sa.String(), nullable=False),
         sa.Column("applied", sa.Boolean(), nullable=False),
+        sa.Column("derived", sa.Boolean(), nullable=False),
         sa.Column("undoes", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_revisions")),
         sqlite_autoincrement=True,
@@ -36,6 +45,7 @@ def upgrade() -> None:
         sa.Column("placed", sa.Boolean(), nullable=False),
         sa.Column("hidden", sa.Boolean(), nullable=False),
         sa.Column("contradicts", sa.String(), nullable=True),
+        sa.Column("proposed", sa.Boolean(), nullable=False),
         sa.Column("sessions", sa.Integer(), nullable=False),
         sa.Column("strength", sa.Double(), nullable=False),
         sa.Column("written_text", sa.String(), nullable=True),
@@ -49,6 +59,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("parent", sa.String(), nullable=True),
         sa.Column("family", sa.Integer(), nullable=True),
+        sa.Column("forgotten", sa.Boolean(), server_default=sa.text("0"), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sessions")),
         sa.UniqueConstraint("source", "name", name=op.f("uq_sessions_source_name")),
     )

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from shadowclone.config.consent import GIT_METADATA, Consent
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
-from shadowclone.profile.document import Document, id_for
-from shadowclone.profile.layout import file_of
+from shadowclone.guidance.document import Document, id_for
+from shadowclone.guidance.layout import file_of
 from shadowclone.scope import names
 from shadowclone.scope.folder import scopes_of
 
@@ -49,25 +49,40 @@ def compile_profile(
     consent: Consent,
     folder: Path | None,
     *,
-    with_global: bool = True,
-    max_bytes: int = MAX_BYTES,
+    already: str = "",
+    room: int = MAX_BYTES,
 ) -> Guidance:
     """The guidance for work in `folder`, or the global rules alone if it is None.
 
     It opens the profile files of that folder's scopes, `standing.json`, and with consent the
-    repository's git config.
+    repository's git config. For an agent that gets it in pieces, `already` is the text of the
+    other pieces, and `room` the bytes that this one may take.
     """
     scopes = [names.GLOBAL]
     if folder is not None:
         scopes = scopes_of(folder, paths.home, GIT_METADATA in consent.sources).applying
-    rules, problems = _gather(paths, consent, scopes if with_global else scopes[1:])
-    kept, dropped = _fit(rules, max_bytes)
+    whole = compile_scopes(paths, consent, scopes)
+    if already or room < MAX_BYTES:
+        given = set(already.splitlines())
+        kept = _fit([rule for rule in whole.rules if _line(rule)[:-1] not in given], room)[0]
+        return whole._replace(text=_render(kept), rules=kept)
+    return whole
+
+
+def compile_scopes(paths: Paths, consent: Consent, scopes: list[str]) -> Guidance:
+    """The same for scopes that are known already, widest first."""
+    rules, problems = _gather(paths, consent, scopes)
+    kept, dropped = _fit(rules, MAX_BYTES)
     return Guidance(_render(kept), kept, dropped, problems)
 
 
 def as_plain_text(text: str) -> str:
     """One line that no client will take for an import, a comment or a tag."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else " " for c in text)
+    line = " ".join(text.split())
+    if "@" not in line and "<" not in line and ">" not in line:
+        return line
     escaped = _ACTIVE_MARKUP.sub(r"\\", line)
     return _CODE_MENTION.sub(r"`\1", escaped) if line.count("`") == 2 else escaped
 

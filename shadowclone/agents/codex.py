@@ -1,0 +1,31 @@
+"""Codex, by hook alone: its global AGENTS.md would reach distillation and evaluation too."""
+
+from pathlib import Path
+
+from shadowclone.agents import claude_code
+from shadowclone.agents.claude_code import entry
+from shadowclone.agents.shapes import SESSION_START, Command, HookFile
+from shadowclone.config.paths import Paths
+
+NAME = "codex"
+
+copies = claude_code.copies
+read_call = claude_code.read_call
+context_reply = claude_code.context_reply
+
+
+def advice(repo: Path | None) -> str:
+    return (
+        f"Codex skips a hook until you trust it. Start codex{f' in {repo}' if repo else ''}, "
+        "and trust the shadowclone hooks when it asks, or under /hooks."
+    )
+
+
+def is_present(paths: Paths) -> bool:
+    return paths.codex.is_dir()
+
+
+def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile:
+    # The limit is in tokens. Without it, Codex cuts the middle out of anything over 10,000 bytes.
+    start = entry("SessionStart", command(SESSION_START), additionalContextLimit=8000)
+    return HookFile((repo / ".codex" if repo else paths.codex) / "hooks.json", [start])

@@ -1,0 +1,60 @@
+"""`history` and `undo`."""
+
+from typing import Annotated
+
+import typer
+
+from shadowclone import history as revisions
+from shadowclone.cli.changes import DryRunOption, show_changes
+from shadowclone.cli.terminal import JsonOption, day, print_json, say, workspace_of
+from shadowclone.clock import format_instant
+from shadowclone.redact.diffs import masked_diff
+
+Number = Annotated[int | None, typer.Argument(metavar="[ID]", max=1 << 62, help="A revision.")]
+
+
+def history(
+    context: typer.Context,
+    number: Number = None,
+    last: Annotated[int, typer.Option(min=1, max=1 << 62, help="How many to show.")] = 10,
+    brief: Annotated[bool, typer.Option("--brief", help="Name the files, without diffs.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Show each change that shadowclone made to a file, the newest first. Keys are masked."""
+    workspace = workspace_of(context)
+    found = revisions.list_revisions(workspace, last, number)
+    if as_json:
+        listed = [
+            {
+                "id": revision.id,
+                "at": format_instant(revision.at),
+                "summary": revision.summary,
+                "undoes": revision.undoes,
+                "files": [
+                    {"path": str(change.path), "diff": masked_diff(change, str(change.path))}
+                    for change in revisions.changes_of(revision)
+                    if not workspace.paths.is_bookkeeping(change.path)
+                ],
+            }
+            for revision in found
+        ]
+        print_json(listed)
+        return
+    for revision in found:
+        say(f"\n{revision.id}  {day(revision.at)}  {revision.summary}", bold=True)
+        show_changes(workspace, revisions.changes_of(revision), diffs=not brief)
+    if not found:
+        say("shadowclone has changed no file yet.")
+
+
+def undo(
+    context: typer.Context,
+    number: Number = None,
+    dry_run: DryRunOption = False,
+    _yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
+) -> None:
+    """Reverse a revision, by default the latest. It refuses if a file was edited since."""
+    workspace = workspace_of(context)
+    plan = revisions.undo(workspace, number, dry_run)
+    say(plan.summary, bold=True)
+    show_changes(workspace, plan, diffs=True)

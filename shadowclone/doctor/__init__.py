@@ -1,0 +1,29 @@
+"""Checks everything that could fail without anyone noticing."""
+
+from collections.abc import Iterator
+
+from shadowclone.doctor import delivery, state
+from shadowclone.doctor.finding import Finding
+from shadowclone.errors import UserError
+from shadowclone.workspace import Workspace
+
+
+def examine(workspace: Workspace) -> Iterator[Finding]:
+    """Each check, and the command to run once the file that stopped it has been mended."""
+    checks = (
+        ("consent", state.check_consent, "shadowclone sources"),
+        ("database", state.check_database, "shadowclone learn"),
+        ("sources", state.check_sources, "shadowclone learn"),
+        ("profile", state.check_profile, "shadowclone rules"),
+        ("delivery", delivery.check_installs, "shadowclone install"),
+        ("hooks", delivery.check_faults, "shadowclone install"),
+        ("engines", state.check_engines, "shadowclone doctor"),
+    )
+    reported = set()
+    for name, check, then in checks:
+        try:
+            yield from check(workspace)
+        except UserError as error:
+            if str(error) not in reported:
+                yield Finding(name, "problem", str(error), then)
+            reported.add(str(error))

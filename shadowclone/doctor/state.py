@@ -1,0 +1,100 @@
+"""Checks consent, the index and the profile."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import func, select, text
+from sqlalchemy.exc import DatabaseError
+
+from shadowclone.doctor.finding import Finding
+from shadowclone.guidance.compiler import MAX_BYTES, compile_scopes
+from shadowclone.models.index import Event, Transcript
+from shadowclone.models.rules import Status
+from shadowclone.observe.registry import ADAPTERS, detected_roots
+from shadowclone.observe.source import Kind
+from shadowclone.profile.editing import refresh
+from shadowclone.profile.inbox import list_rules
+from shadowclone.scope import names
+from shadowclone.workspace import Workspace
+
+_LATEST_TRANSCRIPTS = 30
+_REBUILD = "shadowclone learn --rebuild"
+
+
+def check_consent(workspace: Workspace) -> Iterator[Finding]:
+    consent = workspace.consent
+    if consent.sources.isdisjoint(ADAPTERS):
+        yield Finding("consent", "warning", "No transcripts may be read.", "shadowclone init")
+    else:
+        yield Finding("consent", "ok", f"Allowed: {', '.join(sorted(consent.sources))}.")
+    if consent.has_blind_exclusions:
+        detail = "An excluded owner or repository cannot be recognised."
+        yield Finding("consent", "problem", detail, "shadowclone sources enable git-metadata")
+
+
+def check_database(workspace: Workspace) -> Iterator[Finding]:
+    path = workspace.paths.database
+    try:
+        with workspace.database.read() as session:
+            is_sound = session.scalar(text("PRAGMA quick_check")) == "ok"
+    except DatabaseError:
+        is_sound = False
+    if is_sound:
+        yield Finding("database", "ok", f"Sound, {path.stat().st_size / 1e6:.1f} MB.")
+    else:
+        fix = f"mv {shlex.join([str(path), f'{path}.damaged'])} && shadowclone learn"
+        yield Finding("database", "problem", f"{path} is damaged.", fix)
+
+
+def check_sources(workspace: Workspace) -> Iterator[Finding]:
+    prompts = select(func.count()).where(
+        Event.transcript_id == Transcript.id, Event.kind == Kind.PROMPT
+    )
+    for source in sorted(workspace.consent.sources & ADAPTERS.keys()):
+        with workspace.database.read() as session:
+            query = select(prompts.scalar_subquery(), Transcript.skipped_lines, Transcript.stamp)
+            rows = session.execute(query.where(Transcript.source == source, Transcript.present))
+            latest = sorted(rows, key=lambda row: -int(row.stamp.split(":")[1]))
+        name, skipped = f"source {source}", sum(row.skipped_lines for row in latest)
+        if not detected_roots(source, workspace.paths):
+            detail = "Its folder is missing or empty."
+            yield Finding(name, "warning", detail, f"shadowclone sources disable {source}")
+        elif not latest:
+            yield Finding(name, "warning", "Nothing has been read.", "shadowclone learn")
+        elif not any(row[0] for row in latest[:_LATEST_TRANSCRIPTS]):
+            detail = "Its latest transcripts yield no prompts. If you typed in them, its format "
+            yield Finding(name, "problem", detail + "has changed: upgrade shadowclone.", _REBUILD)
+        else:
+            total = sum(row[0] for row in latest)
+            detail = (
+                f"Transcripts: {len(latest):,}. Prompts: {total:,}. Skipped lines: {skipped:,}."
+            )
+            yield Finding(name, "ok", detail)
+
+
+def check_profile(workspace: Workspace) -> Iterator[Finding]:
+    refresh(workspace)
+    with workspace.database.read() as session:
+        rules = list_rules(session, Status.ACTIVE)
+    yield Finding("profile", "ok", f"Active rules: {len(rules):,}.")
+    scopes = sorted({rule.scope for rule in rules}, key=len)
+    for scope in scopes:
+        applying = [each for each in scopes if names.contains(each, scope)]
+        if dropped := compile_scopes(workspace.paths, workspace.consent, applying).dropped:
+            ids = ", ".join(rule.id for rule in dropped)
+            detail = f"In {scope}, these are dropped to stay within {MAX_BYTES >> 10} KiB: {ids}."
+            yield Finding(
+                "dropped rules", "warning", detail, f"shadowclone rules reject {dropped[0].id}"
+            )
+
+
+def check_engines(workspace: Workspace) -> Iterator[Finding]:
+    path = workspace.paths.environ.get("PATH")
+    found = [
+        Path(p).name
+        for n in ("claude", "codex", "cursor-agent")
+        if (p := shutil.which(n, path=path))
+    ]
+    yield Finding("engines", "ok", f"Found: {', '.join(found) or 'none'}.")

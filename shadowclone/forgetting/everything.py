@@ -1,0 +1,59 @@
+"""Uninstalls, and deletes all state."""
+
+import shutil
+from pathlib import Path
+
+from sqlalchemy.exc import DatabaseError
+
+from shadowclone.agents import AGENTS
+from shadowclone.changes.files import draft_of
+from shadowclone.changes.writer import Writer
+from shadowclone.errors import UserError
+from shadowclone.integrations.installer import plan_removal
+from shadowclone.integrations.records import Install, read_installs
+from shadowclone.workspace import Workspace
+
+
+def forget_everything(workspace: Workspace) -> list[str]:
+    """Return the names of anything else in the state folder, which is left there.
+
+    Only our own entries go, since SHADOWCLONE_HOME may name a folder that holds other things.
+    This reads no config and needs no database, so it works when they are damaged.
+    """
+    paths = workspace.paths
+    with workspace.lock("learn"), workspace.lock("changes"):
+        _uninstall(workspace)
+        workspace.close()
+        for entry in paths.entries:
+            for path in (entry, draft_of(entry), *(Path(f"{entry}-{n}") for n in ("wal", "shm"))):
+                _remove(path)
+    _remove(paths.locks)
+    strangers = sorted(path.name for path in paths.state.iterdir())
+    if not strangers and not paths.state.is_symlink():
+        paths.state.rmdir()
+    return strangers
+
+
+def _uninstall(workspace: Workspace) -> None:
+    """The state goes only once this has worked, since it is the record of what is installed."""
+    try:
+        writer = Writer(workspace.database, workspace.clock)
+        writer.recover()
+    except (UserError, DatabaseError):
+        workspace.close()
+        for path in workspace.paths.state.glob(f"{workspace.paths.database.name}*"):
+            path.unlink()
+        writer = Writer(workspace.database, workspace.clock)
+    recorded = read_installs(workspace.paths)
+    outcome = plan_removal(workspace.paths, recorded)
+    writer.apply(outcome.plan)
+    if outcome.problems:
+        raise UserError(f"{outcome.problems[0]} Your state is kept until then.")
+    writer.apply(plan_removal(workspace.paths, map(Install, AGENTS)).plan)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,41 @@
+"""Takes forgotten words out of the record of changes."""
+
+import re
+
+from sqlalchemy import delete, select
+
+from shadowclone.guidance.compiler import as_plain_text
+from shadowclone.models.deliveries import Delivery
+from shadowclone.models.revisions import RevisionFile
+from shadowclone.models.rules import Rule
+from shadowclone.workspace import Workspace
+
+_BULLET = re.compile(rb"^- (.*?)(?: <!-- rule (\w+)[ \w]* -->)?\r?(?:\n|\Z)", re.MULTILINE)
+
+
+def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -> None:
+    """Each bullet goes from both sides of a revision, so what is left can still be undone."""
+    with workspace.database.write() as session:
+        session.execute(delete(Delivery).where(Delivery.rule_id.in_(rule_ids)))
+        files = session.scalars(select(RevisionFile)).all()
+        # A rule's earlier wordings are known only from the bullets that bore its id.
+        words = words | {
+            bullet[1].decode(errors="replace")
+            for file in files
+            for side in (file.before, file.after)
+            for bullet in _BULLET.finditer(side or b"")
+            if bullet[2] and bullet[2].decode() in rule_ids
+        }
+        words -= set(session.scalars(select(Rule.text)))
+        spellings = {
+            spelling.encode()
+            for text in words
+            for spelling in (text, as_plain_text(text), text.replace("<!--", "<\\!--"))
+        }
+
+        def purged(side: bytes | None) -> bytes | None:
+            return side and _BULLET.sub(lambda m: b"" if m[1] in spellings else m[0], side)
+
+        for file in files:
+            file.before, file.after = purged(file.before), purged(file.after)
+    workspace.database.scrub()

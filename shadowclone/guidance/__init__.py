@@ -1,0 +1,1 @@
+"""Reads the profile files and compiles them. Standard library only: hooks use it."""

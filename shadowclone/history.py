@@ -1,0 +1,70 @@
+"""Shows revisions, and undoes them."""
+
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from shadowclone.changes.plan import Change, Plan
+from shadowclone.config.text import read_bytes
+from shadowclone.errors import UserError
+from shadowclone.models.revisions import Revision
+from shadowclone.profile.editing import refresh
+from shadowclone.workspace import Workspace
+
+
+def list_revisions(workspace: Workspace, last: int, number: int | None = None) -> list[Revision]:
+    """The newest first, or just the one with that number."""
+    query = select(Revision).where(Revision.applied).options(selectinload(Revision.files))
+    query = query if number is None else query.filter_by(id=number)
+    with workspace.database.read() as session:
+        found = list(session.scalars(query.order_by(Revision.id.desc()).limit(last)))
+    if number is not None and not found:
+        raise UserError(f"There is no revision {number}. List them with: shadowclone history")
+    return found
+
+
+def changes_of(revision: Revision) -> list[Change]:
+    return [Change(Path(file.path), file.before, file.after, file.mode) for file in revision.files]
+
+
+def undone_ids(session: Session) -> set[int]:
+    undone: set[int] = set()
+    query = select(Revision.id, Revision.undoes).order_by(Revision.id.desc())
+    for number, target in session.execute(query):
+        if target is not None and number not in undone:
+            undone.add(target)
+    return undone
+
+
+def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> Plan:
+    """Without a number, the latest revision that is neither an undo nor a mere consequence."""
+    with workspace.changing() as writer:
+        with workspace.database.read() as session:
+            undone = undone_ids(session)
+            own = select(Revision.id).where(~Revision.derived, Revision.undoes.is_(None))
+            if number is None:
+                number = max(set(session.scalars(own)) - undone, default=None)
+        if number is None:
+            raise UserError("There is nothing to undo. See: shadowclone history")
+        if number in undone:
+            raise UserError(f"Revision {number} is undone already. See: shadowclone history")
+        (revision,) = list_revisions(workspace, 1, number)
+        plan = _reversed(revision)
+        if not dry_run:
+            writer.apply(plan, undoes=number)
+            refresh(workspace)
+    return plan
+
+
+def _reversed(revision: Revision) -> Plan:
+    plan = Plan(f"Undo {revision.id}: {revision.summary}")
+    for file in revision.files:
+        path = Path(file.path)
+        if read_bytes(path) != file.after:
+            raise UserError(
+                f"{path} has changed since revision {revision.id}, so nothing was undone. "
+                f"To do it by hand, see: shadowclone history {revision.id}"
+            )
+        plan.add(Change(path, file.after, file.before, file.mode, file.new_folders))
+    return plan

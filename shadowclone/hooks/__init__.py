@@ -1,0 +1,1 @@
+"""What agents call. It starts in milliseconds, and so uses the standard library alone."""

@@ -1,0 +1,1 @@
+"""Puts hooks and copies into the files of agents, and takes them out again."""

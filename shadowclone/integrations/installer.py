@@ -1,0 +1,121 @@
+"""Plans installs and their removal."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from shadowclone.agents import agent_named, claude_code
+from shadowclone.agents.shapes import HookFile
+from shadowclone.changes.plan import Plan
+from shadowclone.config.paths import Paths
+from shadowclone.errors import UserError
+from shadowclone.integrations import repository
+from shadowclone.integrations.block import GUIDANCE
+from shadowclone.integrations.copies import footprint_for, plan_block, plan_copies
+from shadowclone.integrations.hook_files import hook_command, with_hooks, without_hooks
+from shadowclone.integrations.records import Footprint, Install, plan_record, read_installs
+from shadowclone.workspace import Workspace
+
+
+@dataclass
+class Outcome:
+    plan: Plan
+    agents: list[str] = field(default_factory=list)
+    copied: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """Each kept one agent out of the plan."""
+
+
+def hook_file_of(paths: Paths, install: Install) -> HookFile | None:
+    command = hook_command(paths, install.agent, install.folder)
+    return agent_named(install.agent).hook_file(paths, install.folder, command)
+
+
+def plan_install(
+    workspace: Workspace, agents: list[str], repo: Path | None, subagent: bool
+) -> Outcome:
+    outcome = Outcome(Plan(f"Install for {', '.join(agents)}"))
+    for agent in agents:
+        plan = outcome.plan.copy()
+        others = read_installs(workspace.paths, plan)
+        install = Install(agent, str(repo) if repo else None)
+        install = next((each for each in others if each.name == install.name), install)
+        install.subagent |= subagent and agent == claude_code.NAME
+        try:
+            outcome.copied[agent] = _plan_one(plan, workspace, install, others)
+        except UserError as error:
+            outcome.problems.append(str(error))
+        else:
+            outcome.plan = plan
+            outcome.agents.append(agent)
+    return outcome
+
+
+def plan_removal(paths: Paths, installs: Iterable[Install]) -> Outcome:
+    outcome = Outcome(Plan("Uninstall"))
+    for install in installs:
+        plan = outcome.plan.copy()
+        # Without a record, our hook lines can still be recognised.
+        if not install.files and (hooks := hook_file_of(paths, install)):
+            install.files[str(hooks.path)] = Footprint("hooks")
+        try:
+            for name, footprint in install.files.items():
+                _plan_leaving(plan, install, Path(name), footprint)
+        except UserError as error:
+            outcome.problems.append(str(error))
+            continue
+        plan_record(plan, paths, install, keep=False)
+        if list(plan) != list(outcome.plan):
+            outcome.agents.append(install.agent)
+        outcome.plan = plan
+    outcome.plan.summary = f"Uninstall for {', '.join(dict.fromkeys(outcome.agents))}"
+    return outcome
+
+
+def _plan_one(
+    plan: Plan, workspace: Workspace, install: Install, others: list[Install]
+) -> list[str]:
+    paths, repo = workspace.paths, install.folder
+    hooks, copies = hook_file_of(paths, install), agent_named(install.agent).copies(paths, repo)
+    brief = [claude_code.subagent_file(paths, repo)] if install.subagent else []
+    files = [each.path for each in (hooks, *copies, *brief) if each]
+    exclude = repository.exclude_file(repo) if repo else None
+    install.folders = _folders_made([*files, *filter(None, [exclude])], install, others)
+    if hooks:
+        footprint = install.files.setdefault(str(hooks.path), Footprint("hooks"))
+        plan.edit(hooks.path, partial(with_hooks, hooks, footprint=footprint))
+    for copy in (*copies, *brief):
+        if str(copy.path) not in install.files:
+            install.files[str(copy.path)] = footprint_for(plan, copy)
+    for copy in brief:
+        footprint = install.files[str(copy.path)]
+        plan_block(plan, copy.path, GUIDANCE, claude_code.SUBAGENT_BRIEF, footprint, [])
+    if repo and exclude:
+        for file in files:
+            repository.require_private(paths, repo, file)
+        # Installs share this file, so the last to leave must know how the first found it.
+        found = (each.files[str(exclude)].existed for each in others if str(exclude) in each.files)
+        footprint = Footprint("exclude", existed=next(found, exclude.exists()))
+        footprint = install.files.setdefault(str(exclude), footprint)
+        markers = repository.exclude_markers(install.name)
+        plan_block(plan, exclude, markers, repository.exclude_patterns(repo, files), footprint, [])
+    copied = plan_copies(plan, workspace, install)
+    plan_record(plan, paths, install)
+    return copied
+
+
+def _folders_made(files: list[Path], install: Install, others: list[Install]) -> list[str]:
+    ours = {folder for each in (install, *others) for folder in each.folders}
+    above = {str(folder) for file in files for folder in Path(os.path.realpath(file)).parents}
+    return sorted({*install.folders, *(f for f in above if f in ours or not os.path.exists(f))})
+
+
+def _plan_leaving(plan: Plan, install: Install, path: Path, footprint: Footprint) -> None:
+    if footprint.kind == "hooks":
+        plan.edit(path, partial(without_hooks, path, footprint=footprint), made=install.folders)
+    else:
+        is_copy = footprint.kind == "copy"
+        markers = GUIDANCE if is_copy else repository.exclude_markers(install.name)
+        plan_block(plan, path, markers, "", footprint, install.folders)

@@ -1,0 +1,94 @@
+"""The MCP server: read the guidance, explain a rule, propose one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from shadowclone.clock import format_instant
+from shadowclone.config.paths import Paths
+from shadowclone.errors import UserError, describe_fault
+from shadowclone.guidance.compiler import as_plain_text, compile_profile
+from shadowclone.models.rules import Evidence, Status
+from shadowclone.profile import curation
+from shadowclone.profile.editing import refresh
+from shadowclone.profile.evidence import witnesses
+from shadowclone.scope import names
+from shadowclone.workspace import Workspace
+
+_INSTRUCTIONS = (
+    "shadowclone keeps this user's standing preferences. If none are in your context, call "
+    "get_guidance. When the user states a lasting one, you may call propose_rule."
+)
+_QUOTES_SHOWN = 5
+
+
+def build_server(paths: Paths) -> MCPServer:
+    server = MCPServer(
+        "shadowclone", instructions=_INSTRUCTIONS, version=version("shadowclone"), log_level="ERROR"
+    )
+    reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    adds = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+    @server.tool(annotations=reads, structured_output=False)
+    def get_guidance(folder: str = ".") -> str:
+        """The user's standing preferences for work in a folder, given as an absolute path."""
+        with _opened(paths, folder) as (workspace, place):
+            guidance = compile_profile(paths, workspace.consent, place)
+        ids = " ".join(rule.id for rule in guidance.rules)
+        return f"{guidance.text}\nRule ids, in order: {ids}" if ids else "No rule applies there."
+
+    @server.tool(annotations=reads, structured_output=False)
+    def explain_rule(rule_id: str, folder: str = ".") -> str:
+        """Why a rule from get_guidance exists: what the user said, and when."""
+        with _opened(paths, folder) as (workspace, place):
+            return _explain(workspace, rule_id, place)
+
+    @server.tool(annotations=adds, structured_output=False)
+    def propose_rule(text: str, folder: str = ".") -> str:
+        """Suggest a lasting preference, in one sentence. Only the user can activate it."""
+        with _opened(paths, folder) as (workspace, place):
+            rule = curation.propose(workspace, text, place)
+        if rule.status == Status.CANDIDATE:
+            return f"Candidate {rule.id} waits for the user, who can run: shadowclone review"
+        return f"Nothing was added: the user has a rule like it, which is {rule.status}."
+
+    return server
+
+
+@contextmanager
+def _opened(paths: Paths, folder: str) -> Iterator[tuple[Workspace, Path]]:
+    """Afresh for each call, since the server outlives changes of consent."""
+    try:
+        place = paths.expand(folder)
+        if not place.is_dir():
+            raise UserError("That is not a folder. Give the absolute path of the one you work in.")
+        with Workspace(paths) as workspace:
+            yield workspace, place
+    except UserError as error:
+        raise ToolError(str(error)) from None
+    except Exception as error:
+        raise ToolError(f"Failed with {describe_fault(error)}.") from None
+
+
+def _explain(workspace: Workspace, rule_id: str, folder: Path) -> str:
+    refresh(workspace)
+    applying = {r.id for r in compile_profile(workspace.paths, workspace.consent, folder).rules}
+    owner = names.owner_of(curation.scope_of_folder(workspace, folder))
+    with workspace.database.read() as session:
+        rule = curation.find_rule(session, rule_id)
+        said = witnesses(session, Evidence.rule_id == rule.id, Evidence.quote.is_not(None))
+    if rule.id not in applying:
+        raise UserError("That rule does not apply in this folder.")
+    # A global rule may rest on words that were said to another owner's agent.
+    quotes = [
+        f'{format_instant(each.evidence.at)[:10]}: "{as_plain_text(each.evidence.quote or "")}"'
+        for each in said
+        if each.owner == owner
+    ]
+    facts = f"Scope: {rule.scope}. Provenance: {rule.provenance}. Sessions: {rule.sessions}."
+    return "\n".join([as_plain_text(rule.text), facts, *quotes[-_QUOTES_SHOWN:]])

@@ -1,0 +1,26 @@
+"""Shows a change as a diff in which no key can be read."""
+
+import re
+from difflib import unified_diff
+
+from shadowclone.changes.plan import Change
+from shadowclone.redact.secrets import PLACEHOLDER, redact
+
+# In these tables of a settings file any value may be a key, whatever it is called.
+_TABLE = re.compile(r'"(?:env|\w*[hH]eaders)"\s*:\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+')
+_VALUE = re.compile(r'("(?:[^"\\]|\\.)*+"\s*:\s*)"(?:[^"\\]|\\.)*+"')
+
+
+def masked_diff(change: Change, name: str) -> str:
+    if b"\0" in (change.before or b"") + (change.after or b""):
+        return f"Binary file {name} differs\n"
+    before, after = _masked_lines(change.before), _masked_lines(change.after)
+    old, new = (name if side is not None else "/dev/null" for side in (change.before, change.after))
+    lines = unified_diff(before, after, old, new, lineterm="")
+    return "".join(f"{line}\n" for line in lines) or f"Changed: {name}\n"
+
+
+def _masked_lines(content: bytes | None) -> list[str]:
+    text = (content or b"").decode("utf-8-sig", "replace")
+    text = _TABLE.sub(lambda table: _VALUE.sub(rf'\1"{PLACEHOLDER}"', table[0]), text)
+    return redact(text).splitlines()

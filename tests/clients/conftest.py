@@ -1,0 +1,103 @@
+import json
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from tests.conftest import OUTER_ENVIRONMENT
+from tests.scripted import serving
+
+ROOT = Path(__file__).parents[2]
+BIN = ROOT / ".clients/node_modules/.bin"
+
+
+class Clients:
+    """The real clients, with a dummy key, talking to the scripted model."""
+
+    def __init__(self, home, model):
+        self.home, self.model = home, model
+
+    def run(self, *command, cwd=None):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=cwd or self.home.repo(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == 0, done
+        return done.stdout
+
+    def turn(self, agent, *steps, options=(), cwd=None):
+        """Run one headless turn, and return the requests that it made."""
+        self.model.script(*steps)
+        start = ("claude", "-p", "hello") if agent == "claude-code" else ("codex", "exec")
+        self.run(*start, *options, *(["hello"] if agent == "codex" else []), cwd=cwd)
+        return self.model.requests
+
+    def trust_codex_hooks(self):
+        """What Codex's terminal does when the user agrees, using the hashes that Codex gives."""
+        config = self.home.paths.codex / "config.toml"
+        document = tomlkit.parse(config.read_text() if config.exists() else "")
+        document["projects"] = {str(self.home.repo()): {"trust_level": "trusted"}}
+        config.write_text(tomlkit.dumps(document))
+        server = self.home.spawn("app-server", command=["codex"])
+        for message in (
+            {
+                "id": 1,
+                "method": "initialize",
+                "params": {"clientInfo": {"name": "t", "version": "1"}},
+            },
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.home.repo())]}},
+        ):
+            print(json.dumps(message), file=server.stdin, flush=True)
+        reply = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
+        server.communicate(timeout=30)
+        hooks = reply["result"]["data"][0]["hooks"]
+        document["hooks"] = {"state": {h["key"]: {"trusted_hash": h["currentHash"]} for h in hooks}}
+        config.write_text(tomlkit.dumps(document))
+
+
+@pytest.fixture
+def clients(home, tmp_path, monkeypatch):
+    if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
+        pytest.fail("Real clients run only without a network. Use: make test-clients")
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    with serving(tmp_path / "requests.jsonl") as model:
+        provider = f"{{name='scripted',base_url='{model.url}/v1',env_key='SCRIPTED_KEY'}}"
+        options = (
+            "model_provider=scripted",
+            f"model_providers.scripted={provider}",
+            "analytics.enabled=false",
+        )
+        flags = shlex.join(word for option in options for word in ("-c", option))
+        # After a subcommand, since options given there replace those given before it.
+        (folder / "codex").write_text(
+            f'#!/bin/sh\n[ "$1" = exec ] && shift && set -- exec {flags} "$@"\nexec {BIN}/codex "$@"\n'
+        )
+        (folder / "codex").chmod(0o755)
+        (folder / "claude").symlink_to(BIN / "claude")
+        (folder / "node").symlink_to(shutil.which("node", path=OUTER_ENVIRONMENT["PATH"]))
+        (folder / "shadowclone").symlink_to(Path(sys.executable).with_name("shadowclone"))
+        environment = {
+            "PATH": f"{folder}:{os.defpath}",
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy-key",
+            "SCRIPTED_KEY": "dummy-key",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_TELEMETRY": "1",
+        }
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        home.paths.codex.mkdir()
+        yield Clients(home, model)
