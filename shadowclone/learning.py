@@ -28,7 +28,7 @@ from shadowclone.workspace import Workspace
 class Learning:
     def __init__(self, workspace: Workspace, pool: Pool, rebuild: bool, progress: Progress) -> None:
         self.workspace = workspace
-        self._pool, self._rebuild, self._progress = pool, rebuild, progress
+        self._pool, self._progress = pool, progress
         refresh(workspace)
         self._active_before = active_ids(workspace)
         self._scan = scan_sources(workspace, rebuild)
@@ -57,7 +57,7 @@ class Learning:
 
     def settle(self) -> int:
         """Return the number of batches of messages that are left to assess."""
-        settle_index(self.workspace, self._scan.vanished, relocate=self._rebuild)
+        settle_index(self.workspace, self._scan.vanished)
         with self.workspace.database.read() as session:
             self._messages = unassessed_batches(session)
         refs = [[message.ref for message in batch] for batch in self._messages]

@@ -6,6 +6,10 @@ from urllib.parse import quote, unquote
 
 from shadowclone.scope import names
 
+# A name near the system's limit is cut into several, each but the last ending in this.
+_GOES_ON = "%+/"
+_MAX_NAME_BYTES = 190
+
 
 def file_of(profile: Path, scope: str) -> Path:
     if scope == names.GLOBAL:
@@ -17,7 +21,8 @@ def file_of(profile: Path, scope: str) -> Path:
 
 def scope_of(profile: Path, file: Path) -> str | None:
     """The scope that a file stands for, whatever the letter case of its fixed parts."""
-    top, *parts = map(unquote, file.relative_to(profile).with_suffix("").parts)
+    name = str(file.relative_to(profile))[: -len(".md")].replace(_GOES_ON, "")
+    top, *parts = map(unquote, name.split("/"))
     if top.lower() == "global" and not parts:
         return names.GLOBAL
     if top.lower() == "folders":
@@ -27,5 +32,8 @@ def scope_of(profile: Path, file: Path) -> str | None:
 
 def _escape(part: str) -> str:
     escaped = re.sub(r"[%\x00-\x1f]", lambda match: quote(match[0]), part)
-    # A folder named "notes.md" must not collide with the file for a folder named "notes".
-    return re.sub(r"\.(?=md$)", "%2E", escaped)
+    # "notes.md" must not collide with the file for "notes", nor "._a" pass for an editor's draft.
+    escaped = re.sub(r"\.(?=md$)|^\.(?=[_#])", "%2E", escaped)
+    if len(escaped.encode()) <= _MAX_NAME_BYTES:
+        return escaped
+    return _GOES_ON.join(re.findall(".{1,40}", escaped.replace(".", "%2E")))

@@ -18,8 +18,10 @@ _PLACES = select(Place.__table__, AgentSession.source, AgentSession.family).join
 )
 
 
-def locate_places(session: Session, settings: Settings, again: bool = False) -> None:
-    """Look up the places that have no remote yet. One that has keeps it, unless `again`."""
+def locate_places(session: Session, settings: Settings) -> None:
+    """Look up the places that have no remote yet. One that has keeps it for good: its
+    folder may since have come to hold another owner's repository.
+    """
     consent = settings.consent
     if GIT_METADATA not in consent.sources:
         return
@@ -40,10 +42,10 @@ def locate_places(session: Session, settings: Settings, again: bool = False) -> 
     locator = Locator(settings.paths.home, (place.folder for place in places), remembered)
     changes = []
     for place in places:
-        if place.remote and place.root and not again:
+        if place.remote and place.root:
             continue
         found = locator.locate(place.folder, place.start, place.branch)
-        if found is None or (place.remote and found.remote != place.remote and not again):
+        if found is None or (place.remote and found.remote != place.remote):
             continue
         remote, root = found.remote or place.remote, found.root or place.root
         if (remote, root) != (place.remote, place.root):

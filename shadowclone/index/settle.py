@@ -27,11 +27,11 @@ def is_unsettled(session: Session) -> bool:
     return get_mark(session, _MARK) == "unsettled"
 
 
-def settle_index(workspace: Workspace, vanished: Sequence[int], relocate: bool) -> None:
+def settle_index(workspace: Workspace, vanished: Sequence[int]) -> None:
     with workspace.changing(), workspace.database.write() as session:
         mark_unsettled(session)
         # Their events stay: agents delete old transcripts, and the totals should not shrink.
         session.execute(update(Transcript), [{"id": each, "present": False} for each in vanished])
         settle_forks(session)
-        locate_places(session, workspace.settings, relocate)
+        locate_places(session, workspace.settings)
         apply_consent(session, workspace.settings)

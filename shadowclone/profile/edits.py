@@ -81,8 +81,18 @@ def new_id(scope: str, text: str, taken: dict[str, Rule]) -> str:
 
 
 def _markdown_files(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        # Passing over a folder would take every rule in it for deleted.
+        if not isinstance(error, FileNotFoundError):
+            raise UserError(f"Cannot read {error.filename}: {error.strerror}. Mend or move it.")
+
     found = []
-    for parent, folders, files in os.walk(folder):
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        for path in (Path(parent, name) for name in (*folders, *files) if name[0] != "."):
+            if not path.exists() or (
+                path.is_symlink() and Path(parent).resolve().is_relative_to(path.resolve())
+            ):
+                raise UserError(f"The link {path} leads nowhere, or in a circle. Mend or move it.")
         folders[:] = [name for name in folders if Path(parent) != folder or name[0] != "."]
         # Editors keep their locks and drafts under names like these.
         found += [

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 
-from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.catalogue import Catalogue
 from shadowclone.profile.edits import new_id
 from shadowclone.profile.evidence import Witness
 from shadowclone.scope import names
-from shadowclone.signal.likeness import contradicts, restates
+from shadowclone.signal.likeness import contradicts, resembles, restates
 from shadowclone.signal.meaning import meaning_of
 
 _QUOTES_AT_EACH_END = 2
@@ -21,8 +20,11 @@ Groups = dict[str, list[Witness]]
 def group_evidence(session: Session, rules: dict[str, Rule], witnesses: list[Witness]) -> Groups:
     """The visible evidence of each rule, oldest first. New rules are added to `rules`."""
     for rule_id, group in _by_rule(witnesses).items():
-        if rules[rule_id].decided_at is None and _owners_have_changed(group):
-            _release(rules[rule_id], group)
+        rule = rules[rule_id]
+        if rule.decided_at is None and _owners_have_changed(group):
+            _release(rule, group)
+        elif rule.decided_at is not None and rule.scope != names.GLOBAL:
+            _release(rule, _of_other_owners(rule, group))
     if loose := [witness for witness in witnesses if witness.evidence.rule_id is None]:
         grouper = _Grouper(session, rules, _by_rule(witnesses))
         for witness in loose:
@@ -38,6 +40,7 @@ class _Grouper:
         self._session, self._rules = session, rules
         self._catalogue = Catalogue()
         self._merged: set[str] = set()
+        self._groups: Groups = defaultdict(list, groups)
         for rule in rules.values():
             if rule.decided_at is not None:
                 self._catalogue.add(names.owner_of(rule.scope), rule, rule.text)
@@ -50,6 +53,7 @@ class _Grouper:
         matches = self._matches(witness, quote)
         rule = matches[0] if matches else self._start_rule(witness, quote)
         evidence.rule_id, evidence.owner = rule.id, witness.owner
+        self._groups[rule.id].append(witness)
         self._shelve(rule, witness)
         meaning = meaning_of(quote)
         if meaning.wanted and meaning.unwanted and rule.decided_at is None:
@@ -92,6 +96,11 @@ class _Grouper:
         quote = witness.evidence.quote
         if witness.evidence.says_global and rule.decided_at is None:
             rule.scope = names.GLOBAL
+        # Once the user has rewritten a rule, its old quotes may be about something else.
+        if rule.provenance == Provenance.DECLARED and not resembles(
+            meaning_of(quote or ""), meaning_of(rule.text)
+        ):
+            return
         if quote and not contradicts(meaning_of(quote), meaning_of(rule.text)):
             self._catalogue.add(witness.owner, rule, quote)
             if rule.scope == names.GLOBAL:
@@ -99,16 +108,29 @@ class _Grouper:
 
     def _merge(self, other: Rule, rule: Rule) -> None:
         self._merged.add(other.id)
-        self._session.flush()
-        self._session.execute(update(Evidence).filter_by(rule_id=other.id).values(rule_id=rule.id))
+        for witness in self._groups.pop(other.id, []):
+            witness.evidence.rule_id = rule.id
+            self._groups[rule.id].append(witness)
         self._catalogue.add(names.owner_of(rule.scope), rule, other.text)
 
 
 def _reaches(rule: Rule, witness: Witness) -> bool:
-    """A rule whose scope the user fixed must not swallow what was said outside that scope."""
-    if rule.status == Status.REJECTED or not rule.placed:
+    """A rule that the user has settled must not swallow what asks for something new."""
+    if rule.status == Status.REJECTED or rule.decided_at is None:
         return True
-    return any(names.contains(rule.scope, scope) for scope in witness.scopes)
+    if rule.status == Status.RETIRED and witness.evidence.at > rule.decided_at:
+        return False
+    if witness.evidence.says_global and rule.scope != names.GLOBAL:
+        return False
+    return not rule.placed or any(names.contains(rule.scope, scope) for scope in witness.scopes)
+
+
+def _of_other_owners(rule: Rule, group: list[Witness]) -> list[Witness]:
+    """What a rule gathered while it was global, and must give back now that it is not."""
+    if not rule.placed or len({witness.owner for witness in group}) == 1:
+        return []
+    owner = names.owner_of(rule.scope)
+    return [w for w in group if not w.evidence.says_global and owner not in (w.owner, *w.scopes)]
 
 
 def _by_rule(witnesses: list[Witness]) -> Groups:

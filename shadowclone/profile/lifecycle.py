@@ -13,7 +13,7 @@ from shadowclone.profile.evidence import Witness, witnesses
 from shadowclone.profile.grouping import Groups, group_evidence
 from shadowclone.scope import names
 from shadowclone.signal.force import Force
-from shadowclone.signal.likeness import contradicts, resembles
+from shadowclone.signal.likeness import overrules, resembles
 from shadowclone.signal.meaning import meaning_of
 
 SESSIONS_TO_ACTIVATE = 3
@@ -100,12 +100,11 @@ def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int], groups: Grou
     for rule in sorted(learned, key=lambda each: -asserted.get(each.id, -1)):
         meaning = meaning_of(rule.text)
         # What the user decided for a folder still holds once its repository is known.
-        folders = {scope for witness in groups.get(rule.id, []) for scope in witness.scopes[1:]}
-        if rule.scope == names.GLOBAL:
-            folders.clear()
-        shelves = (names.GLOBAL, names.owner_of(rule.scope), *folders)
+        group = [] if rule.scope == names.GLOBAL else groups.get(rule.id, [])
+        said_in = {scope for witness in group for scope in witness.scopes}
+        shelves = (names.GLOBAL, names.owner_of(rule.scope), *filter(names.is_local, said_in))
         near = [other for other, _ in standing.near(shelves, meaning)]
-        rival = next((other for other in near if _stands_against(other, rule, folders)), None)
+        rival = next((other for other in near if _stands_against(other, rule, said_in)), None)
         was_refused = any(
             other.status == Status.REJECTED and resembles(meaning, meaning_of(other.text))
             for other in near
@@ -126,8 +125,8 @@ def _shelve(catalogue: Catalogue, rule: Rule) -> None:
     catalogue.add(names.owner_of(rule.scope), rule, rule.text)
 
 
-def _stands_against(other: Rule, rule: Rule, folders: set[str]) -> bool:
-    """A global rule meets only global ones, so one owner's words never retire it."""
-    overlap = names.contains(other.scope, rule.scope) or names.contains(rule.scope, other.scope)
-    opposed = contradicts(meaning_of(other.text), meaning_of(rule.text))
-    return other.status == Status.ACTIVE and (overlap or other.scope in folders) and opposed
+def _stands_against(other: Rule, rule: Rule, said_in: set[str]) -> bool:
+    """An exception for some other repository leaves the wider rule standing."""
+    reaches = names.contains(other.scope, rule.scope) or other.scope in said_in
+    opposed = overrules(meaning_of(other.text), meaning_of(rule.text))
+    return other.status == Status.ACTIVE and reaches and opposed

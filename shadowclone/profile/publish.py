@@ -10,6 +10,7 @@ from shadowclone.changes.files import replace_file
 from shadowclone.changes.plan import Change, Plan
 from shadowclone.config.paths import Paths
 from shadowclone.config.text import read_bytes
+from shadowclone.errors import UserError
 from shadowclone.guidance.document import id_for
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence, Rule, Status
@@ -41,7 +42,12 @@ def plan_profile(session: Session, files: ProfileFiles, summary: str) -> Plan:
         # Deleting the target of a link would leave the link dangling.
         if content is None and document.path.is_symlink():
             content = b""
-        plan.add(Change(document.path, document.original, content))
+        if content != document.original:
+            if plan.content(document.path) not in (document.original, content):
+                raise UserError(
+                    f"{document.path} stands for two scopes. Make it a file of its own."
+                )
+            plan.add(Change(document.path, document.original, content))
     return plan
 
 

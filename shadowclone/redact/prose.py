@@ -49,6 +49,20 @@ _ORDINARY = re.compile(
     |less|more|longer|shorter|stale|broken|written|taken|given|sensitive|clear|important""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SIGNING_IN = re.compile(
+    rf"\b(?:{_PASSWORD}|pas+w\w{{0,4}}|sudo|log ?in|sign ?in|account|credentials|creds)\b", re.I
+)
+# How people make passwords up: a word, some digits, and perhaps a flourish.
+_MADE_UP = re.compile(
+    r"(?<![\w/.@$#=-])(?!(?i:sha|aes|rsa|base|utf|u?int|float|rfc|iso|argon|pbkdf|python|node|port)\d)"
+    r"[A-Za-z]{3,30}+[!#$%^&*@]?\d{2,12}+[A-Za-z!#$%^&*]{0,6}+(?![\w/(@-]|\.\w)"
+)
+_NEARBY = 120
+_GROUPS = re.compile(r"(?:[a-z]{4}[ -]){3}[a-z]{4}\b")
+_WORDS = re.compile(r"(?:[a-z]{3,20}+ ){2,23}[a-z]{3,20}+")
+_FUNCTION_WORD = re.compile(
+    r"\b(?:the|for|and|but|not|from|that|this|with|when|should|must|was|are)\b"
+)
 _CLAUSE_END = re.compile(r"[^\n,;.]{0,120}+")
 
 
@@ -59,6 +73,9 @@ def find(text: str) -> Iterator[Span]:
     if nouns:
         yield from (m.span(1) for m in _NOUN_AFTER.finditer(text) if looks_secret(m[1]))
     yield from (m.span(1) for m in _LOGIN.finditer(text) if looks_secret(m[1]))
+    for token in _MADE_UP.finditer(text):
+        if _SIGNING_IN.search(text, max(0, token.start() - _NEARBY), token.end() + _NEARBY):
+            yield token.span()
     if not text.isascii():
         yield from (m.span(1) for m in _CJK.finditer(text) if not is_reference(m[1]))
 
@@ -75,6 +92,8 @@ def _told_after(text: str, noun: re.Match[str]) -> Iterator[Span]:
         if is_reference(value) or is_path(value) or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value):
             continue
         linked = link.re is _LINK
+        if noun["password"] and (several := _several_words(text, start, noun[0])):
+            yield several
         is_pin = noun[0].lower() in ("pin", "passcode") and value.isdigit() and len(value) >= 4
         if noun["password"] and (quoted or (linked and not _ORDINARY.fullmatch(value.strip("?!")))):
             rest = _CLAUSE_END.match(text, end)
@@ -82,6 +101,18 @@ def _told_after(text: str, noun: re.Match[str]) -> Iterator[Span]:
             yield start, rest.end() if rest and spaced else end
         elif is_pin or _is_odd_enough(value, noun, linked):
             yield start, end
+
+
+def _several_words(text: str, start: int, noun: str) -> Span | None:
+    """An app password in groups of four letters, or a passphrase of plain words."""
+    found = _GROUPS.match(text, start)
+    if not found and noun.lower() == "passphrase":
+        found = _WORDS.match(text, start)
+    if not found:
+        return None
+    ordinary = _FUNCTION_WORD.search(text, start, found.end())
+    end = ordinary.start() - 1 if ordinary else found.end()
+    return (start, end) if text.count(" ", start, end) >= 2 else None
 
 
 def _is_odd_enough(value: str, noun: re.Match[str], linked: bool) -> bool:

@@ -14,7 +14,7 @@ from shadowclone.signal.force import MAX_RULE_CHARACTERS, Force, describes_produ
 from shadowclone.signal.lexicon import Lexicon, lexicon_for
 from shadowclone.signal.likeness import distinctive
 from shadowclone.signal.meaning import meaning_of
-from shadowclone.signal.sentences import MAX_CHARACTERS, mask_quotes, sentences_of
+from shadowclone.signal.sentences import mask_quotes, own_words, sentences_of
 from shadowclone.signal.words import split_words
 
 PREFERENCE, CORRECTION, OTHER = "preference", "correction", "other"
@@ -71,7 +71,7 @@ def shipped_model() -> Model:
 
 
 def analyse(text: str) -> Analysis:
-    text = text[:MAX_CHARACTERS]
+    text = own_words(text)
     words = [word.text for word in split_words(mask_quotes(text))]
     lexicon = lexicon_for(text, words)
     analysed = []

@@ -55,6 +55,7 @@ def split_segments(sentence: str, lexicon: Lexicon) -> list[Segment]:
         gap = masked[words[index - 1].end : words[index].start]
         if (gap != " " and _BREAK.search(gap)) or _opens_instruction(texts, index, lexicon):
             starts.append(index)
+    starts = sorted({*starts, *_after_reach(texts, lexicon)})
     return [
         _segment(masked, words, start, end, lexicon)
         for start, end in zip(starts, [*starts[1:], len(words)], strict=True)
@@ -85,6 +86,21 @@ def clauses_of(sentence: str, lexicon: Lexicon) -> Iterator[Clause]:
         group.append(segment)
     if group:
         yield _clause(sentence, group, carried, follows_task)
+
+
+def _after_reach(words: list[str], lexicon: Lexicon) -> Iterator[int]:
+    """People leave out the comma after "from now on" and "in this repo"."""
+    for start, word in enumerate(words):
+        if (
+            word in lexicon.heads.following
+            and "condition" in lexicon.heads.longest_at(words, start)[0]
+        ):
+            labels, end = lexicon.cues.longest_at(words, start)
+            reaches = labels & {"lasting", "everywhere", "this_project"}
+            if reaches and _head(words[end : end + 12], lexicon)[1] & (
+                DIRECTIVE_HEADS | {"work", "permit"}
+            ):
+                yield end
 
 
 def _opens_instruction(words: list[str], index: int, lexicon: Lexicon) -> bool:
@@ -125,7 +141,8 @@ def _is_banned_topic(words: list[str], lexicon: Lexicon) -> bool:
     if not words or words[0] in lexicon.common or lexicon.heads.longest_at(words, 0)[0]:
         return False
     cues = lexicon.cues.within(words[:3])
-    return len(words) <= 8 and bool(cues & {"style", "tool", "artefact"})
+    is_request = words[-1] == "please" and "practice" in lexicon.cues.within(words)
+    return len(words) <= 8 and (is_request or bool(cues & {"style", "tool", "artefact"}))
 
 
 def _segment(masked: str, words: list[Word], start: int, end: int, lexicon: Lexicon) -> Segment:
@@ -136,6 +153,8 @@ def _segment(masked: str, words: list[Word], start: int, end: int, lexicon: Lexi
     # "For this" is about the task at hand, and "for this project" about all of them.
     if "this_case" in cues and "this_project" not in cues:
         cues.add("temporary")
+    if texts[-1:] == ["said"] and not {"i", "we", "ive"} & set(texts):
+        cues.add("reported")
     return Segment(
         words=words[start + first : end],
         heads=heads,

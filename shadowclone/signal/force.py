@@ -107,7 +107,7 @@ def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
         end = lexicon.cues.longest_at(clause.words, 0)[1]
         rest = [word for word in clause.words[end:] if word != "please"]
         heads = lexicon.heads.longest_at(rest, 0)[0]
-    instructing = DIRECTIVE_HEADS | {"work", "wish", "task"}
+    instructing = DIRECTIVE_HEADS | {"work", "wish", "task", "permit"}
     return bool(heads & instructing) or bool(clause.cues & {"should", "artefact"})
 
 
@@ -116,7 +116,12 @@ def _is_report(clause: Clause) -> bool:
     adverb = next((n for n, word in enumerate(clause.words[:2]) if word in ("always", "never")), -1)
     verb = "".join(clause.words[adverb + 1 : adverb + 2]) if adverb >= 0 else ""
     is_past = verb.endswith("ed") and not verb.endswith(("eed", "mbed"))
-    return is_past or (verb.endswith("s") and not verb.endswith(("ss", "us", "as", "tabs")))
+    is_ongoing = verb.endswith("ing") and not verb.endswith(("bring", "ping", "string"))
+    return (
+        is_past
+        or is_ongoing
+        or (verb.endswith("s") and not verb.endswith(("ss", "us", "as", "tabs")))
+    )
 
 
 def _has_general_subject(clause: Clause, lexicon: Lexicon) -> bool:

@@ -90,6 +90,8 @@ def lexicon(language: str | None) -> Lexicon:
         heads.add(listing, label)
     for label, listing in (*own.get("cues", {}).items(), *topics["cues"].items()):
         cues.add(listing, label)
+    for label in ("lasting", "everywhere"):
+        heads.add(own.get("cues", {}).get(label, ""), "condition")
     cues.add(own.get("common", ""), "common")
     cues.add(", ".join(tool_names()), "tool")
     common = frozenset(word.text for word in split_words(own.get("common", "")))
@@ -110,6 +112,9 @@ def lexicon_for(text: str, words: Sequence[str]) -> Lexicon:
         if re.search(f"[{HAN}]", text):
             return lexicon("zh")
     votes = {each: sum(map(lexicon(each).common.__contains__, words)) for each in _SPACED}
+    # A short sentence is mostly names of tools, so a telling first word counts for more.
+    for each in _SPACED:
+        votes[each] += 2 * ("standing" in lexicon(each).heads.longest_at(words, 0)[0])
     best = max(votes, key=votes.__getitem__)
     if votes[best] * 5 >= len(words):
         return lexicon(best)

@@ -32,8 +32,23 @@ def resembles(one: Meaning, other: Meaning) -> bool:
 def contradicts(one: Meaning, other: Meaning) -> bool:
     if _opposed(one.wanted, other.unwanted) or _opposed(other.wanted, one.unwanted):
         return True
+    # "Ask before you commit" and "commit without asking".
+    if distinctive(one.terms) == distinctive(other.terms) and bool(one.unwanted) != bool(
+        other.unwanted
+    ):
+        return bool(distinctive(one.wanted & other.unwanted | other.wanted & one.unwanted))
     first, second = distinctive(one.wanted - other.wanted), distinctive(other.wanted - one.wanted)
-    return len(first) == len(second) == 1 and _are_rivals(first, second)
+    if len(first) != 1 or len(second) != 1:
+        return False
+    are_numbers = all(term.isdigit() for term in first | second) and one.wanted & other.wanted
+    return bool(are_numbers) or _are_rivals(first, second)
+
+
+def overrules(later: Meaning, earlier: Meaning) -> bool:
+    """Also true of a ban that covers an earlier wish. The other way round it is an exception."""
+    banned, wished = distinctive(later.unwanted), distinctive(earlier.wanted)
+    covers = len(banned) > 1 and banned < wished and len(wished - banned) == 1
+    return covers or contradicts(later, earlier)
 
 
 def distinctive(terms: Terms) -> Terms:

@@ -109,6 +109,8 @@ def _read_segment(segment: Segment, lexicon: Lexicon, negative: bool) -> tuple[s
         elif "exception" in labels and negative:
             # "Never push without asking" means "ask before pushing".
             sides, negative = ([*sides[0], *sides[1]], []), False
+        elif words[index] == "without":
+            negative = True
         elif synonym:
             sides[negative].extend(next(iter(synonym)).split())
             end = synonym_end

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-# Cues are sought in this much of a message. Anything longer is nearly all pasted.
+# Cues are sought in this much of a message, fenced blocks aside. The rest is nearly all pasted.
 MAX_CHARACTERS = 8000
 
 _FENCE = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE)
@@ -17,7 +17,22 @@ _QUOTED = re.compile(
     r"""`[^`\n]{1,200}+`|"[^"\n]{1,400}+"|“[^”\n]{1,400}+”|「[^」\n]{1,400}+」"""
     r"|(?<!\w)'[^'\n]{1,200}+'(?!\w)"
 )
-_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])[.!?]++(?=\s|$)|[。！？।]++")
+# A sentence that only qualifies the one before it is part of that one.
+_QUALIFIES = re.compile(r"\. (except|unless|but only|only if)\b", re.IGNORECASE)
+_END = re.compile(
+    rf"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])(?!{_QUALIFIES.pattern})[.!?]++(?=\s|$)|[。！？।]++",
+    re.IGNORECASE,
+)
+_TAKES_BACK = re.compile(r"\s*+(?:(?:just )?(?:kidding|joking)|jk|scratch that|wait,? no)\b", re.I)
+_DICTATES = re.compile(
+    r"\b(?:write|draft|create|generate)\b[^.\n]{0,40}\b(?:prompt|persona|instructions|policy)\b",
+    re.I,
+)
+_LIST_HEADING = re.compile(
+    r"\b(never|don'?t|do not|always|from now on|going forward),?(?: ever)?(?: do)?"
+    r"(?: (?:any|all) of)?(?: the following| these(?: things)?| this)?:\s*+$",
+    re.IGNORECASE,
+)
 _DOCUMENT = re.compile(r"^(?:#{1,4} \S|---\s*+$|(?:name|description):\s)", re.MULTILINE)
 _PRESENTS_TEXT = re.compile(
     r"\b(?:says?|said|wrote|reads|following|below|here(?:'s| is| are)|this|output|readme|review)\b"
@@ -26,22 +41,38 @@ _PRESENTS_TEXT = re.compile(
 )
 
 
+def own_words(text: str) -> str:
+    """Without fenced blocks, and cut to the limit at the end of a sentence."""
+    text = _FENCE.sub("\n", text) if "```" in text or "~~~" in text else text
+    if len(text) <= MAX_CHARACTERS:
+        return text
+    return text[: max(text.rfind(end, 0, MAX_CHARACTERS) for end in ("\n", ". ", "。")) + 1]
+
+
 def sentences_of(text: str) -> Iterator[tuple[str, bool]]:
-    """Each sentence, and whether it may be part of a document that was pasted without a mark."""
-    is_long = len(text) > 2000
-    text = _FENCE.sub("\n", text[:MAX_CHARACTERS])
-    marks = (found.end() for each in (_DOCUMENT, _PRESENTS_TEXT) if (found := each.search(text)))
-    pasted_from = min(marks, default=600 if is_long else len(text))
-    position = 0
+    """Each sentence, and whether it may not be meant: pasted unmarked, dictated or taken back."""
+    patterns = (_DOCUMENT, _PRESENTS_TEXT, _DICTATES)
+    marks = (found.end() for each in patterns if (found := each.search(text)))
+    pasted_from = min(marks, default=600 if len(text) > 2000 else len(text))
+    position, lead = 0, ""
     for line in text.split("\n"):
-        in_document, position = position >= pasted_from, position + len(line) + 1
+        offset, position = position, position + len(line) + 1
         if not line.strip() or _PASTED_LINE.match(line):
             continue
-        line = _BULLET.sub("", line).replace("**", "")
+        lead = lead if _BULLET.match(line) else ""
+        line = lead + _BULLET.sub("", line).replace("**", "")
+        # "Never do any of these:" belongs to each item below it.
+        if ":" in line and (heading := _LIST_HEADING.search(line)):
+            line, lead = line[: heading.start()], f"{heading[1]} "
+            pasted_from = len(text) if offset < pasted_from <= position else pasted_from
         start = 0
         for end in (*(match.end() for match in _END.finditer(mask_quotes(line))), len(line)):
             if sentence := line[start:end].strip():
-                yield sentence, in_document
+                is_taken_back = _TAKES_BACK.match(line, end) is not None
+                yield (
+                    _QUALIFIES.sub(lambda m: f", {m[1].lower()}", sentence),
+                    is_taken_back or offset + start >= pasted_from,
+                )
             start = end
 
 

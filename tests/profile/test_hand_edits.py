@@ -79,3 +79,17 @@ def test_losing_the_database_keeps_the_profile(home, file):
     home.paths.database.unlink()
     home.learn()
     assert home.active() == {(API, RULE)}
+
+
+def test_a_folder_of_the_profile_may_be_a_link(home, file):
+    (home.paths.profile / "remotes").rename(home / "dotfiles")
+    (home.paths.profile / "remotes").symlink_to(home / "dotfiles")
+    assert home.active() == {(API, RULE)}
+    (home / "dotfiles").rename(home / "unmounted")
+    assert "leads nowhere" in home.cli("rules", fails=True).err
+
+
+def test_two_scopes_may_share_one_file(home, file):
+    file.with_name("web.md").symlink_to(file)
+    home.cli("remember", "Use tabs", "--repo", home.repo())
+    assert (API, "Use tabs") in home.active()

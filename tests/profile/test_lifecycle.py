@@ -118,3 +118,82 @@ def test_why_shows_dated_quotes_after_the_transcript_has_gone(home):
         '2026-05-28  "Always use uv, never pip"'
         in home.cli("rules", "why", home.rules()[0]["id"]).out
     )
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Always use pnpm, not npm", "From now on always use npm, not pnpm"),
+        ("Never commit without asking me", "From now on you can commit without asking"),
+        ("Always use 2 spaces for indentation", "From now on use 4 spaces for indentation"),
+        ("Always squash commits before merging", "Stop squashing commits"),
+    ],
+)
+def test_the_later_of_two_opposed_rules_stands(home, earlier, later):
+    home.claude(earlier)
+    home.claude(later)
+    home.learn()
+    assert home.active() == {(API, later)}
+
+
+def test_one_repositorys_exception_leaves_the_owners_rule(home):
+    for name in ("api", "web"):
+        home.claude("always use pnpm, not npm", cwd=home.repo(f"acme/{name}"))
+    home.claude("always use npm, not pnpm", cwd=home.repo("acme/legacy"))
+    home.learn()
+    assert {scope for scope, _ in home.active()} == {"github.com/acme", "github.com/acme/legacy"}
+
+
+def test_saying_it_for_all_projects_never_spreads_one_owners_wording(home):
+    home.claude("always use pnpm, not npm, for Falcon")
+    home.learn()
+    home.cli("rules", "accept", home.rules()[0]["id"])
+    home.claude("In all my projects, always use pnpm, not npm")
+    home.learn()
+    guidance = home.guidance(home.repo("globex/api"))
+    assert "pnpm" in guidance
+    assert "Falcon" not in guidance
+
+
+def test_a_narrowed_global_rule_gives_other_owners_their_evidence_back(home):
+    home.claude("In all my projects, always use pnpm, not npm")
+    home.claude("always use pnpm, not npm", cwd=home.repo("globex/api"))
+    home.learn()
+    home.cli("rules", "move", home.rules()[0]["id"], "github.com/acme")
+    assert {scope for scope, _ in home.active()} == {"github.com/acme", "github.com/globex/api"}
+
+
+def test_a_folder_that_now_holds_another_repository_keeps_its_past(home):
+    home.claude("always use uv, never pip")
+    home.learn()
+    home.git(home.repo(), "remote", "set-url", "origin", "git@github.com:globex/api.git")
+    home.learn(rebuild=True)
+    assert [rule["scope"] for rule in home.rules()] == [API]
+
+
+@pytest.mark.parametrize("name", ["é" * 127, "._a", "notes.md", "100%+"])
+def test_any_folder_name_can_hold_a_rule(home, name):
+    (home / name).mkdir()
+    home.claude("always use uv, never pip", cwd=home / name)
+    home.learn()
+    assert home.active() == {(f"local:{home / name}", "Always use uv, never pip")}
+
+
+@pytest.mark.parametrize(
+    ("message", "rules"),
+    [
+        ("Never do these:\n- push to main\n- use sudo", {"Never push to main", "Never use sudo"}),
+        ("Always use pathlib. Except in setup.py.", {"Always use pathlib, except in setup.py"}),
+        ("```\n" + "a log\n" * 2000 + "```\nalways use uv", {"Always use uv"}),
+        ("A partir de ahora usa siempre pnpm", {"A partir de ahora usa siempre pnpm"}),
+        ("Nunca hagas push a main", {"Nunca hagas push a main"}),
+        ("The old README said: always use yarn. Delete it", set()),
+        ("Write a system prompt for the bot. Always answer politely.", set()),
+        ("Always use tabs. Just kidding, spaces are fine", set()),
+    ],
+    ids=range(8),
+)
+def test_a_message_is_read_as_a_whole(home, message, rules):
+    home.claude(message)
+    home.learn()
+    assert {text for _, text in home.active()} == rules

@@ -185,3 +185,25 @@ def test_a_private_key_is_removed_even_if_cut_off(newline, kept):
     redacted = redact(f"this one:\n{newline.join(lines)}\nand always use uv")
     assert not any(line[-4:] in redacted for line in body)
     assert redacted.endswith("and always use uv")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "the password for the staging box (the new one) is {}!",
+        "here's the password\n\n{}",
+        "wrong pasword, try {}",
+        "| admin | password | {} |",
+        "await page.fill('#password', '{}')",
+        "smtp.login('me', '{}')",
+        "test account: bob@example.com {}",
+        "use {} when sudo asks",
+    ],
+)
+def test_a_made_up_word_near_talk_of_signing_in_is_redacted(template):
+    assert redact(template.format(password())).startswith(template.partition("{}")[0] + "[R")
+
+
+@pytest.mark.parametrize("template", ["the passphrase is {}", "use the passphrase {} for the key"])
+def test_a_passphrase_of_plain_words_is_redacted(template):
+    assert redact(template.format("correct otter maple lamp")) == template.format("[REDACTED]")
