@@ -4,13 +4,12 @@ from pathlib import Path
 
 from shadowclone.agents import claude_code
 from shadowclone.agents.claude_code import entry
-from shadowclone.agents.shapes import SESSION_START, Command, HookFile
+from shadowclone.agents.shapes import SESSION_START, Call, Command, HookFile, Json, text_at
 from shadowclone.config.paths import Paths
 
 NAME = "codex"
 
 copies = claude_code.copies
-read_call = claude_code.read_call
 context_reply = claude_code.context_reply
 
 
@@ -29,3 +28,10 @@ def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile:
     # The limit is in tokens. Without it, Codex cuts the middle out of anything over 10,000 bytes.
     start = entry("SessionStart", command(SESSION_START), additionalContextLimit=8000)
     return HookFile((repo / ".codex" if repo else paths.codex) / "hooks.json", [start])
+
+
+def read_call(payload: Json) -> Call | None:
+    call = claude_code.read_call(payload)
+    if call and payload.get("source") == "fork":
+        return call._replace(is_resumed=True, fork_transcript=text_at(payload, "transcript_path"))
+    return call

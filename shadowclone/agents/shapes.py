@@ -41,6 +41,8 @@ class Call(NamedTuple):
     is_resumed: bool = False
     """Whether the model may still have what this session was given before."""
     subagent: str = ""
+    fork_transcript: str = ""
+    """For a fork that starts with a copy of what its parent was given."""
 
 
 class Agent(Protocol):

@@ -16,6 +16,7 @@ from shadowclone.observe.registry import ADAPTERS, detected_roots
 from shadowclone.observe.source import Kind
 from shadowclone.profile.editing import refresh
 from shadowclone.profile.inbox import list_rules
+from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 
@@ -79,6 +80,10 @@ def check_profile(workspace: Workspace) -> Iterator[Finding]:
     with workspace.database.read() as session:
         rules = list_rules(session, Status.ACTIVE)
     yield Finding("profile", "ok", f"Active rules: {len(rules):,}.")
+    for rule in rules:
+        if redact(rule.text) != rule.text:
+            detail = f"Rule {rule.id} seems to hold a secret, and is sent to agents."
+            yield Finding("profile", "warning", detail, f"shadowclone rules edit {rule.id} TEXT")
     scopes = sorted({rule.scope for rule in rules}, key=len)
     for scope in scopes:
         applying = [each for each in scopes if names.contains(each, scope)]

@@ -3,15 +3,17 @@
 import fcntl
 import json
 import os
+import re
 import time
 
+from shadowclone.agents.shapes import Call
 from shadowclone.hooks.notes import file_name
 from shadowclone.hooks.request import Request
 
 _RIVAL_SECONDS = 60
 
 
-def claim(request: Request, digest: int) -> bool:
+def claim(request: Request, digest: int, parent: str) -> bool:
     """Whether this hook should deliver. In doubt it does: twice is better than never."""
     call, folder = request.call, request.paths.hooks / "sessions"
     if not call.session:
@@ -23,16 +25,27 @@ def claim(request: Request, digest: int) -> bool:
             fcntl.flock(file, fcntl.LOCK_EX)
             file.seek(0)
             given = json.loads(file.read() or "{}")
+            inherited = folder / file_name(request.agent.NAME, parent, "")
+            if parent and not given and inherited.exists():
+                given = {**json.loads(inherited.read_bytes()), "at": 0}
             # A global install, a repository's and the plugin may all run. The first one wins.
             is_recent = time.time() - given.get("at", 0) < _RIVAL_SECONDS
             if is_recent and given["via"] != request.via:
                 return False
-            if call.is_resumed and given.get(str(request.part)) == digest:
-                return False
+            has_it = call.is_resumed and given.get(str(request.part)) == digest
             file.truncate(0)
             json.dump(
                 {**given, "via": request.via, "at": time.time(), str(request.part): digest}, file
             )
     except (OSError, ValueError):
-        pass
-    return True
+        return True
+    return not has_it
+
+
+def parent_of(call: Call) -> str:
+    """The session that this one is a fork of, which only its transcript's header names."""
+    if not os.path.isfile(call.fork_transcript):
+        return ""
+    with open(call.fork_transcript, encoding="utf-8", errors="replace") as file:
+        named = re.search(r'"forked_from_id": ?"([\w-]+)"', file.readline(4096))
+    return named[1] if named else ""

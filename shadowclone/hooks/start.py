@@ -11,7 +11,7 @@ from shadowclone.guidance.compiler import compile_profile
 from shadowclone.guidance.parts import split_guidance
 from shadowclone.hooks import notes
 from shadowclone.hooks.request import Request
-from shadowclone.hooks.sessions import claim
+from shadowclone.hooks.sessions import claim, parent_of
 
 
 def deliver(request: Request) -> Json | None:
@@ -20,11 +20,13 @@ def deliver(request: Request) -> Json | None:
         return None  # Its subagents start with a copy of their parent's history.
     copies = (*agent.copies(paths, None), *agent.copies(paths, folder))
     copied = b"\n".join(read_bytes(copy.path) or b"" for copy in copies).decode(errors="replace")
-    guidance = compile_profile(paths, consent_for(request), folder, already=copied)
+    consent = consent_for(request)
+    guidance = compile_profile(paths, consent, folder, already=copied)
     request.faults.extend(guidance.problems)
     parts = split_guidance(guidance.text) if request.part else [guidance.text]
     text = "".join(parts[max(request.part, 1) - 1 :][:1])
-    if not text or not claim(request, zlib.crc32(guidance.text.encode())):
+    parent = parent_of(request.call) if agent.NAME in consent.sources else ""
+    if not text or not claim(request, zlib.crc32(guidance.text.encode()), parent):
         return None
     if request.part < 2:
         rules = [rule.id for rule in guidance.rules]

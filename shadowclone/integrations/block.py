@@ -32,7 +32,7 @@ def with_block(text: str, markers: Markers, body: str, written: Collection[int])
     ours = {*written, *checksums(body), *checksums("\n".join([*markers, " "]))}
     block = [markers.begin, *body.splitlines(), markers.end] if body else []
     start, end = _extent(lines, markers, ours)
-    newline = newline_of(text if start == end else lines[start])
+    newline = newline_of("".join(lines[-2:]) if start == end else lines[start])
     if start == end and not block:
         return text
     theirs = [line for line in lines[start:end] if _checksum(line) not in ours]

@@ -62,7 +62,14 @@ class Clients:
         reply = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
         server.communicate(timeout=30)
         hooks = reply["result"]["data"][0]["hooks"]
-        document["hooks"] = {"state": {h["key"]: {"trusted_hash": h["currentHash"]} for h in hooks}}
+        document["hooks"] = {"state": {}}
+        for hook in hooks:
+            hashes = zip(
+                ("trusted_hash", "trusted_content_hash"),
+                hook["currentHash"].split("/"),
+                strict=False,
+            )
+            document["hooks"]["state"][hook["key"]] = dict(hashes)
         config.write_text(tomlkit.dumps(document))
 
 
@@ -72,6 +79,7 @@ def clients(home, tmp_path, monkeypatch):
         pytest.fail("Real clients run only without a network. Use: make test-clients")
     folder = tmp_path / "bin"
     folder.mkdir()
+    (tmp_path / "tmp").mkdir()
     with serving(tmp_path / "requests.jsonl") as model:
         provider = f"{{name='scripted',base_url='{model.url}/v1',env_key='SCRIPTED_KEY'}}"
         options = (
@@ -82,7 +90,8 @@ def clients(home, tmp_path, monkeypatch):
         flags = shlex.join(word for option in options for word in ("-c", option))
         # After a subcommand, since options given there replace those given before it.
         (folder / "codex").write_text(
-            f'#!/bin/sh\n[ "$1" = exec ] && shift && set -- exec {flags} "$@"\nexec {BIN}/codex "$@"\n'
+            f'#!/bin/sh\n[ "$1" = exec ] && shift && set -- exec {flags} "$@"\n'
+            f'exec {BIN}/codex "$@"\n'
         )
         (folder / "codex").chmod(0o755)
         (folder / "claude").symlink_to(BIN / "claude")
@@ -93,6 +102,8 @@ def clients(home, tmp_path, monkeypatch):
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "dummy-key",
             "SCRIPTED_KEY": "dummy-key",
+            # Codex refuses some of its work in a home that lies under the temporary folder.
+            "TMPDIR": str(tmp_path / "tmp"),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",

@@ -86,9 +86,11 @@ def test_the_plugin_delivers_and_serves_mcp(home, clients, lines, agent):
         clients.run("claude", "plugin", "install", "shadowclone@shadowclone")
         call = {"name": "mcp__plugin_shadowclone_shadowclone__propose_rule", "input": arguments}
         options = ("--allowedTools", call["name"])
-    requests = clients.turn(agent, {"tools": [call], "delay": 5}, options=options)
+    # A turn learns of the server's tools only once that has started.
+    wait = {"tools": [{"name": "exec", "input": "text(1)"}], "delay": 5, "when": "additional_tools"}
+    requests = clients.turn(agent, wait, {"tools": [call], "delay": 5}, options=options)
     assert_whole_and_once(requests[-1], lines)
-    assert "waits for the user" in requests[-1], requests[-1][-1500:]
+    assert "waits for the user" in requests[-1], requests[-1].rpartition("_call_output")[2][:600]
     assert [rule["text"] for rule in home.rules("candidate")] == ["Prefer small commits"]
     assert [path.name.split("-")[0] for path in home.paths.hooks.glob("sessions/*")] == [
         agent.split("-")[0]
