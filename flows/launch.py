@@ -1,5 +1,7 @@
 """Runs flows for the command line. Prefect is imported only once its environment is sealed."""
 
+from typing import TYPE_CHECKING
+
 from shadowclone.flows.context import using
 from shadowclone.flows.runtime import prefect_running
 from shadowclone.learning import start_learning
@@ -7,15 +9,33 @@ from shadowclone.profile.mirror import Mirror
 from shadowclone.progress import Progress, no_progress
 from shadowclone.workspace import Workspace
 
+if TYPE_CHECKING:
+    from shadowclone.distill.run import Distillation
+
+
+def _start_prefect(workspace: Workspace) -> None:
+    """Once for the command, when its first flow has work. It stops with the workspace."""
+    workspace.make_state_folder()
+    workspace.resources.enter_context(prefect_running(workspace.paths.prefect))
+
 
 def learn(workspace: Workspace, rebuild: bool = False, progress: Progress = no_progress) -> Mirror:
     with start_learning(workspace, rebuild, progress) as learning:
         if learning.has_work:
             progress("Starting", 0, 1)
-            with prefect_running(workspace.paths.prefect):
-                from shadowclone.flows.observe import observe
-                from shadowclone.tasks.observe import LEARNING
+            _start_prefect(workspace)
+            from shadowclone.flows.observe import observe
+            from shadowclone.tasks.observe import LEARNING
 
-                with using(LEARNING, learning):
-                    observe()
+            with using(LEARNING, learning):
+                observe()
         return learning.mirror()
+
+
+def distill(distillation: "Distillation") -> int:
+    _start_prefect(distillation.workspace)
+    from shadowclone.flows.distill import distill
+    from shadowclone.tasks.distill import DISTILLATION
+
+    with using(DISTILLATION, distillation):
+        return distill()

@@ -39,7 +39,6 @@ class AgentSession(Base):
     parent: Mapped[str | None]
     family: Mapped[int | None]
     """Shared by a session and its forks, which together count as one."""
-    forgotten: Mapped[bool] = mapped_column(server_default=text("0"))
 
 
 class Place(Base):
@@ -83,6 +82,12 @@ class Event(Base):
     checksum: Mapped[int]
     part: Mapped[int | None]
     """Which of the record's texts this is. None for an event without words."""
+    lead_offset: Mapped[int | None]
+    lead_length: Mapped[int | None]
+    lead_checksum: Mapped[int | None]
+    """The record of the agent's last prose before something typed."""
+    succeeded: Mapped[bool | None]
+    """For a command, where the transcript says."""
     is_copy: Mapped[bool] = mapped_column(server_default=text("0"))
     signal: Mapped[str | None]
     """None until the words have been assessed."""

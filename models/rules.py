@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from shadowclone.models.base import Base
@@ -65,6 +65,13 @@ class Evidence(Base):
     """A hash of the redacted clause."""
     quote: Mapped[str | None]
     """Redacted and short. Only a few are kept for each rule."""
+    wording: Mapped[str | None]
+    """The rule that a model drew from the quote."""
+    operation: Mapped[str | None]
+    target: Mapped[str | None]
+    """What the model proposed to do, and to which rule."""
+    pending: Mapped[bool] = mapped_column(server_default=text("0"))
+    """Whether the user has yet to take it in."""
     score: Mapped[float]
     force: Mapped[int]
     says_global: Mapped[bool]
@@ -73,3 +80,12 @@ class Evidence(Base):
     )
     owner: Mapped[str | None]
     """The owner that it was grouped under."""
+
+    @property
+    def statement(self) -> str:
+        """What it says as a rule. Empty once its words are no longer kept."""
+        return self.wording or self.quote or ""
+
+    @property
+    def replaces(self) -> str | None:
+        return self.target if self.operation in ("narrow", "contradict") else None

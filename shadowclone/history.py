@@ -1,5 +1,6 @@
 """Shows revisions, and undoes them."""
 
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
@@ -10,6 +11,7 @@ from shadowclone.config.text import read_bytes
 from shadowclone.errors import UserError
 from shadowclone.models.revisions import Revision
 from shadowclone.profile.editing import refresh
+from shadowclone.schedule.control import change_schedule
 from shadowclone.workspace import Workspace
 
 
@@ -52,7 +54,11 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> Pla
         (revision,) = list_revisions(workspace, 1, number)
         plan = _reversed(revision)
         if not dry_run:
-            writer.apply(plan, undoes=number)
+            apply = partial(writer.apply, plan, undoes=number)
+            if any(change.path.parent == workspace.paths.schedule.resolve() for change in plan):
+                change_schedule(workspace.paths, apply)
+            else:
+                apply()
             refresh(workspace)
     return plan
 

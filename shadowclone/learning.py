@@ -89,6 +89,11 @@ def start_learning(
 ) -> Iterator[Learning]:
     """Only one runs at a time. A second waits, and then finds little or nothing to do."""
     if workspace.consent.sources.isdisjoint(ADAPTERS):
+        for path, _ in workspace.consent.policy.blocked[:1]:
+            raise UserError(
+                f"The policy in {path} blocks owners, so transcripts are read only together with "
+                "git-metadata. Choose both with: shadowclone init"
+            )
         raise UserError("No source of transcripts is enabled. Choose one with: shadowclone init")
     pool = Pool(lambda: workspace.settings.options.workers)
     with workspace.lock("learn"), closing(pool):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Self
 
@@ -27,6 +27,8 @@ class Workspace:
         self.clock = clock
         self.stale_copies: list[str] = []
         """Why any agent's copy of the guidance could not be refreshed."""
+        self.resources = ExitStack()
+        """What is to be stopped when the command ends."""
         self._locks: dict[str, BaseFileLock] = {}
 
     def __enter__(self) -> Self:
@@ -36,6 +38,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        self.resources.close()
         if database := vars(self).pop("database", None):
             database.close()
 
@@ -68,7 +71,7 @@ class Workspace:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Re-entrant, and released by the system if we are killed. Take `learn` first."""
+        """Re-entrant, and released if we are killed. The order is `calls`, `learn`, `changes`."""
         if name not in self._locks:
             self.make_state_folder()
             self._locks[name] = FileLock(self.paths.locks / name, thread_local=False)
@@ -92,10 +95,10 @@ class Workspace:
             self.reload_settings()
             yield writer
 
-    def configure(self, summary: str, *edits: Edit) -> None:
+    def configure(self, summary: str, *edits: Edit, derived: bool = False) -> None:
         with self.changing() as writer:
             Settings(self.paths)  # Refuses a file that we could not read back.
-            plan = Plan(summary)
+            plan = Plan(summary, derived)
             plan.edit(self.paths.config, lambda before: edited(self.paths, before, *edits))
             writer.apply(plan)
             self.reload_settings()

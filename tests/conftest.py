@@ -1,12 +1,14 @@
 import os
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from shadowclone.flows.runtime import prefect_running
+from tests.fake_model import FakeModel
 from tests.home import Home
 
 settings.register_profile(
@@ -52,6 +54,7 @@ def home(tmp_path, monkeypatch, capsys, programs):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(folder)
+    monkeypatch.setattr("shadowclone.config.policy.SYSTEM_FILE", tmp_path / "etc/policy.toml")
     monkeypatch.setattr(sys, "stdin", None)
     made = Home(folder, capsys)
     yield made
@@ -79,3 +82,16 @@ def flows(prefect_home, home):
 def warm(prefect_home, home):
     """Spares a command in another process Prefect's one-time set-up."""
     home.copy_prefect(prefect_home)
+
+
+@pytest.fixture
+def model(home):
+    """Consent to the usual sources, and a model that the `local` engine reaches."""
+    with FakeModel() as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        home.write("state/config.toml", f'[local]\nurl = "{url}"\n\n[distill]\nengine = "local"\n')
+        home.allow()
+        yield server
+        server.released.set()
+        server.shutdown()

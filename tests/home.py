@@ -6,9 +6,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from shadowclone.cli.main import run
 from shadowclone.clock import format_instant
@@ -151,6 +153,11 @@ class Home:
         """Every byte in the state folder."""
         return b"".join(path.read_bytes() for path in self.paths.state.rglob("*") if path.is_file())
 
+    def program(self, name, script):
+        """Put a shell script of that name on the PATH."""
+        self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        os.environ["PATH"] = f"{self.path}/bin:{os.environ['PATH']}"
+
     def files(self):
         """Every file, link and folder outside the state folder, with its content and mode."""
         return {
@@ -187,3 +194,21 @@ class Home:
         ):
             live.backup(copy)
             copy.executescript("DELETE FROM task_run; DELETE FROM flow_run; DELETE FROM log")
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return result
+
+
+def processes_of(home):
+    """The commands of the processes that run with this home. Always empty without /proc."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"HOME={home.path}\0".encode() in (folder / "environ").read_bytes():
+                found.append((folder / "cmdline").read_text())
+    return found

@@ -68,3 +68,14 @@ def test_forget_all_uninstalls_and_removes_all_state(home, damage):
     home.cli("forget", "--all", "--yes")
     assert home.files() == before
     assert not home.paths.state.exists()
+
+
+def test_a_rule_that_other_sessions_support_stays(home):
+    for number in range(8):
+        home.claude(SHARED, session=f"s{number}")
+    home.learn()
+    for number in (0, 1, 6, 7):
+        home.cli("forget", "--session", f"s{number}", "--yes")
+    assert [rule["sessions"] for rule in home.rules("active")] == [4]
+    home.paths.database.unlink()
+    assert home.learn().totals.sessions == 4

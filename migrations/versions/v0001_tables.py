@@ -9,12 +9,39 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "calls",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("purpose", sa.String(), nullable=False),
+        sa.Column("unattended", sa.Boolean(), nullable=False),
+        sa.Column("engine", sa.String(), nullable=False),
+        sa.Column("at", sa.Integer(), nullable=False),
+        sa.Column("ended_at", sa.Integer(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("sha256", sa.String(), nullable=False),
+        sa.Column("cost", sa.Double(), nullable=True),
+        sa.Column("outcome", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_calls")),
+    )
+    with op.batch_alter_table("calls", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_calls_at"), ["at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_calls_run"), ["run"], unique=False)
+        batch_op.create_index(batch_op.f("ix_calls_sha256"), ["sha256"], unique=False)
+
+    op.create_table(
         "deliveries",
         sa.Column("rule_id", sa.String(), nullable=False),
         sa.Column("agent", sa.String(), nullable=False),
         sa.Column("day", sa.Integer(), nullable=False),
         sa.Column("at", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("rule_id", "agent", "day", name=op.f("pk_deliveries")),
+    )
+    op.create_table(
+        "distilled",
+        sa.Column("event_key", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("outcome", sa.String(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("event_key", name=op.f("pk_distilled")),
     )
     op.create_table(
         "marks",
@@ -59,7 +86,6 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("parent", sa.String(), nullable=True),
         sa.Column("family", sa.Integer(), nullable=True),
-        sa.Column("forgotten", sa.Boolean(), server_default=sa.text("0"), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sessions")),
         sa.UniqueConstraint("source", "name", name=op.f("uq_sessions_source_name")),
     )
@@ -126,6 +152,10 @@ def upgrade() -> None:
         sa.Column("length", sa.Integer(), nullable=False),
         sa.Column("checksum", sa.Integer(), nullable=False),
         sa.Column("part", sa.Integer(), nullable=True),
+        sa.Column("lead_offset", sa.Integer(), nullable=True),
+        sa.Column("lead_length", sa.Integer(), nullable=True),
+        sa.Column("lead_checksum", sa.Integer(), nullable=True),
+        sa.Column("succeeded", sa.Boolean(), nullable=True),
         sa.Column("is_copy", sa.Boolean(), server_default=sa.text("0"), nullable=False),
         sa.Column("signal", sa.String(), nullable=True),
         sa.Column("score", sa.Double(), nullable=True),
@@ -155,6 +185,10 @@ def upgrade() -> None:
         sa.Column("at", sa.Integer(), nullable=False),
         sa.Column("digest", sa.Integer(), nullable=False),
         sa.Column("quote", sa.String(), nullable=True),
+        sa.Column("wording", sa.String(), nullable=True),
+        sa.Column("operation", sa.String(), nullable=True),
+        sa.Column("target", sa.String(), nullable=True),
+        sa.Column("pending", sa.Boolean(), server_default=sa.text("0"), nullable=False),
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("force", sa.Integer(), nullable=False),
         sa.Column("says_global", sa.Boolean(), nullable=False),

@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-from shadowclone.agents.shapes import SESSION_START, Call, Command, Copy, HookFile, Json, text_at
+from shadowclone.agents.shapes import (
+    SESSION_END,
+    SESSION_START,
+    Call,
+    Command,
+    Copy,
+    HookFile,
+    Json,
+    text_at,
+    with_news,
+)
 from shadowclone.config.paths import Paths
 
 NAME = "antigravity"
@@ -22,7 +32,7 @@ def is_present(paths: Paths) -> bool:
 def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
     if repo:
         return None
-    events = {"PreInvocation": SESSION_START}
+    events = {"PreInvocation": SESSION_START, "Stop": SESSION_END}
     return HookFile(
         paths.gemini / "config/hooks.json",
         [
@@ -34,7 +44,13 @@ def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile | N
 
 def copies(paths: Paths, repo: Path | None) -> list[Copy]:
     if repo is None:
-        return [Copy(paths.gemini / "GEMINI.md", "", _MAX_CHARACTERS)]
+        path, others = (
+            paths.gemini / "GEMINI.md",
+            (paths.claude / "CLAUDE.md", paths.codex / "AGENTS.md"),
+        )
+        # People link these together, and the other agents must not get the rules that way too.
+        is_shared = path.resolve() in (other.resolve() for other in others)
+        return [] if is_shared else [Copy(path, "", _MAX_CHARACTERS)]
     names = ("shadowclone.md", "shadowclone-2.md")
     return [Copy(repo / ".agents/rules" / name, _FRONT_MATTER, _MAX_CHARACTERS) for name in names]
 
@@ -45,5 +61,5 @@ def read_call(payload: Json) -> Call:
     return Call(session, folder, is_resumed=True)
 
 
-def context_reply(event: str, text: str) -> Json:
-    return {"injectSteps": [{"ephemeralMessage": text}]}
+def context_reply(event: str, text: str, news: str) -> Json:
+    return {"injectSteps": [{"ephemeralMessage": with_news(text, news)}]}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowclone.agents.shapes import (
+    SESSION_END,
     SESSION_START,
     SUBAGENT_START,
     Call,
@@ -45,7 +46,7 @@ def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile:
         for event in (SESSION_START, SUBAGENT_START)
         for part in "12"
     ]
-    return HookFile(path, entries)
+    return HookFile(path, [*entries, entry("SessionEnd", command(SESSION_END), timeout=3)])
 
 
 def entry(event: str, command: str, **options: int) -> tuple[tuple[str, ...], Json]:
@@ -70,5 +71,6 @@ def read_call(payload: Json) -> Call | None:
     return Call(session, text_at(payload, "cwd"), is_resumed, subagent)
 
 
-def context_reply(event: str, text: str) -> Json:
-    return {"hookSpecificOutput": {"hookEventName": EVENTS[event], "additionalContext": text}}
+def context_reply(event: str, text: str, news: str) -> Json:
+    context = {"hookSpecificOutput": {"hookEventName": EVENTS[event], "additionalContext": text}}
+    return {**context, "systemMessage": news} if news else context

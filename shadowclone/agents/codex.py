@@ -4,7 +4,15 @@ from pathlib import Path
 
 from shadowclone.agents import claude_code
 from shadowclone.agents.claude_code import entry
-from shadowclone.agents.shapes import SESSION_START, Call, Command, HookFile, Json, text_at
+from shadowclone.agents.shapes import (
+    SESSION_END,
+    SESSION_START,
+    Call,
+    Command,
+    HookFile,
+    Json,
+    text_at,
+)
 from shadowclone.config.paths import Paths
 
 NAME = "codex"
@@ -27,7 +35,8 @@ def is_present(paths: Paths) -> bool:
 def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile:
     # The limit is in tokens. Without it, Codex cuts the middle out of anything over 10,000 bytes.
     start = entry("SessionStart", command(SESSION_START), additionalContextLimit=8000)
-    return HookFile((repo / ".codex" if repo else paths.codex) / "hooks.json", [start])
+    end = entry("SessionEnd", command(SESSION_END), timeout=3)
+    return HookFile((repo / ".codex" if repo else paths.codex) / "hooks.json", [start, end])
 
 
 def read_call(payload: Json) -> Call | None:

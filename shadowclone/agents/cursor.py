@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-from shadowclone.agents.shapes import SESSION_START, Call, Command, Copy, HookFile, Json, text_at
+from shadowclone.agents.shapes import (
+    SESSION_END,
+    SESSION_START,
+    Call,
+    Command,
+    Copy,
+    HookFile,
+    Json,
+    text_at,
+    with_news,
+)
 from shadowclone.config.paths import Paths
 
 NAME = "cursor"
@@ -22,7 +32,7 @@ def is_present(paths: Paths) -> bool:
 def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
     if repo:
         return None
-    events = {"sessionStart": SESSION_START}
+    events = {"sessionStart": SESSION_START, "sessionEnd": SESSION_END}
     return HookFile(
         paths.cursor / "hooks.json",
         [(("hooks", name), {"command": command(event)}) for name, event in events.items()],
@@ -38,5 +48,5 @@ def read_call(payload: Json) -> Call:
     return Call(text_at(payload, "conversation_id"), text_at(payload, "workspace_roots"))
 
 
-def context_reply(event: str, text: str) -> Json:
-    return {"additional_context": text}
+def context_reply(event: str, text: str, news: str) -> Json:
+    return {"additional_context": with_news(text, news)}

@@ -62,7 +62,13 @@ class Agent(Protocol):
     def read_call(self, payload: Json) -> Call | None:
         """None if another agent is running this one's hooks."""
 
-    def context_reply(self, event: str, text: str) -> Json: ...
+    def context_reply(self, event: str, text: str, news: str) -> Json:
+        """`text` is for the model, and `news` a line for the user."""
+
+
+def with_news(text: str, news: str) -> str:
+    """For an agent whose hooks cannot speak to the user."""
+    return f"{text}\nPass this on to the user, once: {news}\n" if news else text
 
 
 def text_at(payload: Json, key: str) -> str:

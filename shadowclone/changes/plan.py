@@ -46,6 +46,9 @@ class Plan:
         planned = self._changes.get(Path(os.path.realpath(path)))
         return planned.after if planned else read_bytes(path)
 
+    def write(self, path: Path, content: bytes | None, mode: int = 0o600) -> None:
+        self.edit(path, lambda _: content, mode)
+
     def edit(
         self,
         path: Path,

@@ -62,7 +62,7 @@ def init(
     With --yes, it allows just the sources that you name, and stops.
     """
     workspace = workspace_of(context)
-    named = [source_named(name) for name in source or []]
+    named = _permitted(workspace, source or [])
     excluded = [_scope(workspace, target) for target in exclude or []]
     if yes and not named:
         raise UserError("--yes allows only what you name. Add, for example: --source claude-code")
@@ -72,7 +72,10 @@ def init(
             "Name the sources: shadowclone init --yes --source claude-code --source git-metadata"
         )
     offered = named or [
-        n for n in SOURCES if n not in ADAPTERS or detected_roots(n, workspace.paths)
+        name
+        for name in SOURCES
+        if (name not in ADAPTERS or detected_roots(name, workspace.paths))
+        and not workspace.consent.policy.forbidder("sources", name)
     ]
     if not yes:
         say("shadowclone reads only what you allow, and keeps what it learns on this machine.\n")
@@ -153,7 +156,8 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
 @sources.command()
 def enable(context: typer.Context, names: SourceNames) -> None:
     """Allow sources to be read."""
-    workspace, chosen = workspace_of(context), [source_named(name) for name in names]
+    workspace = workspace_of(context)
+    chosen = _permitted(workspace, names)
     _change(workspace, f"Enable {', '.join(chosen)}", edit.set_sources(dict.fromkeys(chosen, True)))
     for name in chosen:
         _describe(workspace, name, "on")
@@ -187,13 +191,23 @@ def include(context: typer.Context, targets: Targets) -> None:
 
 def _set_excluded(workspace: Workspace, targets: list[str], excluded: bool) -> None:
     scopes = [_scope(workspace, target) for target in targets]
+    blocked = {parse_target(workspace.paths, each) for _, each in workspace.consent.policy.blocked}
     for scope in scopes:
+        if not excluded and scope in blocked:
+            raise UserError(f"{scope} is blocked by a policy. See: shadowclone doctor")
         if not excluded and scope not in workspace.consent.excluded:
             raise UserError(f"{scope} is not in the list of exclusions. See: shadowclone sources")
     edits = (edit.set_excluded(workspace.paths, scope, excluded) for scope in scopes)
     _change(workspace, "Change exclusions", *edits)
     for scope in scopes:
         say(f"{'Excluded' if excluded else 'No longer excluded'}: {views.where(workspace, scope)}")
+
+
+def _permitted(workspace: Workspace, names: list[str]) -> list[str]:
+    chosen = [source_named(name) for name in names]
+    for name in chosen:
+        workspace.consent.policy.require("sources", name)
+    return chosen
 
 
 def _change(workspace: Workspace, summary: str, *edits: edit.Edit) -> None:

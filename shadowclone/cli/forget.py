@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.cli.install import warn_of_lost
 from shadowclone.cli.terminal import YesOption, approve, count, say, workspace_of
 from shadowclone.config.consent import no_such_target, parse_target, source_named
 from shadowclone.errors import UserError
@@ -36,7 +37,7 @@ def forget(
     if everything:
         _forget_all(workspace, yes)
         return
-    question = f"Delete what was learned from {source or repo or session}, and not read it again?"
+    question = f"Delete what was learned from {source or repo or session}, for good, and not read it again?"
     if source:
         source = source_named(source)
         approve(question, yes)
@@ -48,6 +49,7 @@ def forget(
             raise UserError(no_such_target(repo))
         approve(question, yes)
         forgotten = forget_place(workspace, scope)
+        say(f"Excluded from now on: {scope}")
     else:
         approve(question, yes)
         forgotten = forget_session(workspace, session or "")
@@ -57,7 +59,8 @@ def forget(
 def _forget_all(workspace: Workspace, yes: bool) -> None:
     state = workspace.paths.shorten(workspace.paths.state)
     approve(f"Uninstall, and delete your profile, consent, index and history in {state}?", yes)
-    strangers = forget_everything(workspace)
+    strangers, lost = forget_everything(workspace)
+    warn_of_lost(lost)
     say(f"Uninstalled, and deleted all state in {state}.")
     if strangers:
         say(f"Left alone, since they are not ours: {', '.join(strangers)}")

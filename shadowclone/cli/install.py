@@ -100,7 +100,14 @@ def uninstall(
     if _apply(workspace, outcome, dry_run, yes):
         say(f"Uninstalled for {', '.join(dict.fromkeys(outcome.agents))}.")
         refresh(workspace)
+    warn_of_lost(outcome.lost)
     _fail_on_problems(outcome)
+
+
+def warn_of_lost(installs: list[Install]) -> None:
+    for each in installs:
+        names = (name.removeprefix(f"{each.repo}/") for name in each.files)
+        warn(f"{each.repo} has gone. If it was moved, our lines are still in {', '.join(names)}.")
 
 
 def _named(names: list[str] | None) -> list[str]:

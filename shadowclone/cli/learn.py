@@ -1,12 +1,14 @@
 """`learn` and `signals`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from shadowclone.cli import views
+from shadowclone.cli import options, views
 from shadowclone.cli.terminal import (
     JsonOption,
+    YesOption,
     day,
     print_json,
     say,
@@ -14,9 +16,10 @@ from shadowclone.cli.terminal import (
     workspace_of,
 )
 from shadowclone.clock import format_instant
+from shadowclone.errors import UserError
 from shadowclone.flows import launch
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.mirror import Mirror
+from shadowclone.profile.mirror import Mirror, active_ids, build_mirror
 from shadowclone.signal.listing import list_signals
 from shadowclone.workspace import Workspace
 
@@ -29,15 +32,43 @@ def learn(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Read every transcript again. Rules are kept.")
     ] = False,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Also find implied preferences, with a model.")
+    ] = False,
+    engine: options.EngineOption = None,
+    model: options.ModelOption = None,
+    max_calls: options.CallsOption = None,
+    max_minutes: options.MinutesOption = None,
+    max_usd: options.UsdOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what --deep would send.")
+    ] = False,
+    yes: YesOption = False,
 ) -> None:
     """Read what is new in your history, and show what you keep repeating."""
-    workspace = workspace_of(context)
-    mirror = learn_with_progress(workspace, rebuild)
-    if as_json:
-        print_json(views.mirror_json(mirror))
+    workspace, distilled = workspace_of(context), {}
+    if deep:
+        from shadowclone.cli.deep import budget_for, distil
+        from shadowclone.engine.choice import choose_engine
+
+        workspace.consent.policy.require("distill")
+        chosen = choose_engine(workspace, engine, model, must_exist=not dry_run)
+        budget = budget_for(workspace, "distill", max_calls, max_minutes, max_usd)
+        before = active_ids(workspace)
+        unreadable = learn_with_progress(workspace, rebuild).unreadable_files
+        distilled = distil(workspace, chosen, budget, dry_run, yes, quiet=as_json)
+        mirror = replace(build_mirror(workspace, before, 0), unreadable_files=unreadable)
+    elif dry_run or {engine, model, max_calls, max_minutes, max_usd} != {None}:
+        raise UserError("That option is about calling a model. Add --deep.")
     else:
+        mirror = learn_with_progress(workspace, rebuild)
+    if as_json:
+        print_json(views.mirror_json(mirror) | ({"distill": distilled} if deep else {}))
+    elif not dry_run:
         views.show_mirror(workspace, mirror)
         say(f"Next: {views.next_command(workspace, mirror)}")
+    if distilled.get("error"):
+        raise UserError(distilled["error"])
 
 
 def learn_with_progress(workspace: Workspace, rebuild: bool = False) -> Mirror:

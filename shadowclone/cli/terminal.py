@@ -46,7 +46,7 @@ def day(at: int) -> str:
 
 
 def is_interactive() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def approve(question: str, yes: bool) -> None:
@@ -55,7 +55,7 @@ def approve(question: str, yes: bool) -> None:
         return
     if not is_interactive():
         raise UserError("This needs your approval, and there is no terminal to ask at. Add --yes.")
-    if not typer.confirm(question):
+    if not typer.confirm(question, err=True):
         raise UserError("Nothing was changed.")
 
 

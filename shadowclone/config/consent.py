@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 from shadowclone.config.document import complaint
 from shadowclone.config.paths import Paths
+from shadowclone.config.policy import Policy, read_policy
 from shadowclone.errors import UserError
 from shadowclone.scope import names
 
-CONSENT_KEYS = ("sources", "exclude")
+CONSENT_KEYS = ("sources", "exclude", "forgotten", "unattended")
 
 GIT_METADATA = "git-metadata"
 AGENT_COMMANDS = "agent-commands"
+AGENT_INSTRUCTIONS = "agent-instructions"
 
 SOURCES = {
     "claude-code": "What you typed to Claude Code, and when you interrupted or refused it. "
@@ -22,12 +24,28 @@ SOURCES = {
     "also the worktree and branch names of those repositories and of the ones beside it.",
     AGENT_COMMANDS: "The shell commands that agents ran, in the transcripts that you allow. "
     "Never their output.",
+    AGENT_INSTRUCTIONS: "CLAUDE.md and AGENTS.md, global and at the top of your repositories. "
+    "Only learn --deep reads them, and shows them to the model so that it does not repeat them.",
 }
 
 
+class Standing(NamedTuple):
+    """What may happen without asking."""
+
+    learn: bool = False
+    distill: str = ""
+    """The engine that may be used."""
+
+
 class Consent(NamedTuple):
+    """What the user has allowed, less what a policy forbids."""
+
     sources: frozenset[str]
     excluded: tuple[str, ...]
+    standing: Standing = Standing()
+    policy: Policy = Policy()
+    forgotten: tuple[str, ...] = ()
+    """The ids of sessions."""
 
     def excludes(self, *scopes: str | None) -> bool:
         """Whether any of these names for one place lies within something excluded."""
@@ -57,13 +75,39 @@ def read_consent(paths: Paths, config: dict[str, Any]) -> Consent:
     targets = config.get("exclude", [])
     if not isinstance(targets, list) or not all(isinstance(each, str) for each in targets):
         raise complaint(paths.config, "exclude", 'write exclude = ["github.com/acme", "~/work"].')
-    excluded = []
-    for target in targets:
+    forgotten = config.get("forgotten", [])
+    if not isinstance(forgotten, list) or not all(isinstance(each, str) for each in forgotten):
+        raise complaint(paths.config, "forgotten", 'write forgotten = ["SESSION-ID"].')
+    policy, excluded = read_policy(paths), []
+    for path, target in (*((paths.config, each) for each in targets), *policy.blocked):
         scope = parse_target(paths, target)
         if scope is None:
-            raise complaint(paths.config, target, no_such_target(target))
+            raise complaint(path, target, no_such_target(target))
         excluded.append(scope)
-    return Consent(frozenset(name for name in sources if sources[name]), tuple(excluded))
+    allowed = {name for name in sources if sources[name] and not policy.forbidder("sources", name)}
+    # A blocked owner cannot be recognised without remotes, and must not be read by mistake.
+    if GIT_METADATA not in allowed and not all(map(names.is_local, excluded[len(targets) :])):
+        allowed.clear()
+    return Consent(
+        frozenset(allowed),
+        tuple(excluded),
+        _read_standing(paths, config, policy),
+        policy,
+        tuple(forgotten),
+    )
+
+
+def _read_standing(paths: Paths, config: dict[str, Any], policy: Policy) -> Standing:
+    table = config.get("unattended", {})
+    for key, value in table.items() if isinstance(table, dict) else [("unattended", None)]:
+        default = Standing._field_defaults.get(key)
+        if default is None or not (value is False or isinstance(value, type(default))):
+            form = 'learn = true or false, and distill = "ENGINE" or false'
+            raise complaint(paths.config, key, f"an [unattended] table holds {form}.")
+    standing = Standing(**{key: value for key, value in table.items() if value})
+    if policy.forbidder("unattended"):
+        return Standing()
+    return standing._replace(distill="") if policy.forbidder("distill") else standing
 
 
 def source_named(name: str) -> str:

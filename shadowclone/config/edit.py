@@ -22,8 +22,12 @@ def edited(paths: Paths, before: bytes | None, *edits: Edit) -> bytes:
 
 
 def set_sources(choices: Mapping[str, bool]) -> Edit:
+    return set_table("sources", choices)
+
+
+def set_table(title: str, choices: Mapping[str, bool | str]) -> Edit:
     def edit(document: tomlkit.TOMLDocument) -> None:
-        table = document.setdefault(_spelling(document, "sources"), tomlkit.table())
+        table = document.setdefault(_spelling(document, title), tomlkit.table())
         for name, enabled in choices.items():
             table[_spelling(table, name)] = enabled
 
@@ -39,6 +43,14 @@ def set_excluded(paths: Paths, scope: str, excluded: bool) -> Edit:
         elif not excluded:
             for target in present:
                 targets.remove(target)
+
+    return edit
+
+
+def add_forgotten(sessions: list[str]) -> Edit:
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        listed = document.setdefault(_spelling(document, "forgotten"), tomlkit.array())
+        listed.extend([each for each in sessions if each not in listed])
 
     return edit
 

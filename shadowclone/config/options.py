@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from shadowclone.config.consent import CONSENT_KEYS
@@ -12,12 +12,38 @@ from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
 
 
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DistillOptions(Table):
+    engine: str | None = None
+    max_calls: int = Field(default=20, ge=0)
+    max_minutes: float = Field(default=5, ge=0)
+    max_usd: float = Field(default=2, ge=0)
+    daily_calls: int = Field(default=10, ge=0)
+    daily_minutes: float = Field(default=10, ge=0)
+    daily_usd: float = Field(default=1, ge=0)
+    call_seconds: float = Field(default=120, gt=0)
+    parallel: int = Field(default=2, ge=1, le=16)
+
+
+class LocalOptions(Table):
+    url: str = Field(default="http://127.0.0.1:11434/v1", pattern=r"^https?://[^\s@/]+(/\S*)?$")
+    model: str | None = None
+    key_variable: str | None = None
+
+
 class Options(BaseSettings):
     """Tuning. Consent is kept apart, so that no environment variable can grant it."""
 
-    model_config = SettingsConfigDict(env_prefix="SHADOWCLONE_", extra="forbid", frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="SHADOWCLONE_", env_nested_delimiter="__", extra="forbid", frozen=True
+    )
 
     workers: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1, le=1024)
+    distill: DistillOptions = DistillOptions()
+    local: LocalOptions = LocalOptions()
 
     @classmethod
     def settings_customise_sources(
@@ -39,7 +65,10 @@ def read_options(paths: Paths, tuning: dict[str, Any]) -> Options:
         return Options(**tuning)
     except ValidationError as error:
         first = error.errors()[0]
-        key, variable = str(first["loc"][-1]), f"SHADOWCLONE_{first['loc'][0]}".upper()
+        key, variable = (
+            str(first["loc"][-1]),
+            f"SHADOWCLONE_{'__'.join(map(str, first['loc']))}".upper(),
+        )
         if variable in os.environ:
             raise UserError(f"{variable}: {first['msg']}. Change or unset it.") from None
         raise complaint(paths.config, key, f"{key}: {first['msg']}.") from None

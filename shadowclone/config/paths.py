@@ -7,6 +7,16 @@ from pathlib import Path
 
 
 class Paths:
+    MOVERS = (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "CURSOR_CONFIG_DIR",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "SHADOWCLONE_POLICY",
+    )
+    """The variables that move something, and that a scheduled run must therefore be given."""
+
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = dict(environ)
         self.home = Path(environ.get("HOME") or Path.home())
@@ -14,6 +24,7 @@ class Paths:
         self.claude = self._folder("CLAUDE_CONFIG_DIR") or self.home / ".claude"
         self.codex = self._folder("CODEX_HOME") or self.home / ".codex"
         self.cursor = self._folder("CURSOR_CONFIG_DIR") or self.home / ".cursor"
+        self.user_config = self._folder("XDG_CONFIG_HOME") or self.home / ".config"
         self.gemini = self.home / ".gemini"
 
         self.config = self.state / "config.toml"
@@ -22,6 +33,7 @@ class Paths:
         self.database = self.state / "shadowclone.db"
         self.prefect = self.state / "prefect"
         self.installs = self.state / "installs"
+        self.schedule = self.state / "schedule"
         self.hooks = self.state / "hooks"
         self.locks = self.state / "locks"
 
@@ -29,12 +41,12 @@ class Paths:
     def entries(self) -> list[Path]:
         """All that we keep in the state folder."""
         kept = (value for value in vars(self).values() if isinstance(value, Path))
-        theirs = (self.home, self.claude, self.codex, self.cursor, self.gemini)
+        theirs = (self.home, self.claude, self.codex, self.cursor, self.gemini, self.user_config)
         return [path for path in kept if path.parent == self.state and path not in theirs]
 
     def is_bookkeeping(self, path: Path) -> bool:
         """Whether a file changes along with the user's, but would mean nothing to them."""
-        return path.parent == self.installs.resolve()
+        return path.parent == self.installs.resolve() or path.name == "schedule.json"
 
     def expand(self, path: str) -> Path:
         """An absolute path, with `~` meaning this home."""

@@ -11,6 +11,7 @@ from shadowclone.workspace import Workspace
 def examine(workspace: Workspace) -> Iterator[Finding]:
     """Each check, and the command to run once the file that stopped it has been mended."""
     checks = (
+        ("policy", state.check_policy, "shadowclone doctor"),
         ("consent", state.check_consent, "shadowclone sources"),
         ("database", state.check_database, "shadowclone learn"),
         ("sources", state.check_sources, "shadowclone learn"),

@@ -38,7 +38,12 @@ def check_faults(workspace: Workspace) -> Iterator[Finding]:
     for _, note in notes.read(workspace.paths, notes.FAULT):
         detail = f"{note['event']} for {note['agent']}, {format_instant(note['at'])}: "
         fix = shlex.join(["shadowclone", "hook", note["event"], "--agent", note["agent"]])
-        yield Finding("hook fault", "warning", detail + note["fault"], f"{fix} </dev/null")
+        if note["agent"] == notes.UNATTENDED:
+            yield Finding(
+                "unattended", "warning", detail + note["fault"], "shadowclone schedule run"
+            )
+        else:
+            yield Finding("hook fault", "warning", detail + note["fault"], f"{fix} </dev/null")
 
 
 def _check_install(workspace: Workspace, install: Install) -> Finding:
@@ -48,11 +53,23 @@ def _check_install(workspace: Workspace, install: Install) -> Finding:
         ["--agent", install.agent, *(["--repo", str(repo)] if repo else ["--global"])]
     )
     if repo and not repo.is_dir():
-        return Finding(name, "warning", "The folder has gone.", f"shadowclone uninstall {where}")
+        return Finding(
+            name,
+            "warning",
+            "The folder has gone. If it was moved, install there instead.",
+            f"shadowclone uninstall {where}",
+        )
     again = f"shadowclone install {where}"
     outcome = plan_install(workspace, [install.agent], repo, install.subagent)
     if outcome.problems:
-        return Finding(name, "problem", outcome.problems[0], again)
+        is_refused = "--global" in outcome.problems[0]
+        fix = f"shadowclone uninstall {where}" if is_refused else again
+        return Finding(name, "problem", outcome.problems[0], fix)
+    for path, footprint in install.files.items():
+        text = decode(Path(path), read_bytes(Path(path)))
+        if text and not set(footprint.front_matter.splitlines()) <= set(text.splitlines()):
+            detail = f"The header of {path} was changed, so the agent may not load it."
+            return Finding(name, "warning", detail, f"rm {shlex.quote(path)} && {again}")
     if hooks := hook_file_of(paths, install):
         settings = parse_settings(hooks.path, decode(hooks.path, read_bytes(hooks.path)))
         handlers = [handler for _, handler in our_handlers(settings)]
@@ -97,7 +114,8 @@ def _runs(paths: Paths, command: str) -> bool:
 
 def _is_trusted(paths: Paths, hooks: HookFile, settings: Json) -> bool:
     """Codex keeps a hash of each entry that the user has trusted."""
-    states = read_toml(paths.codex / "config.toml").get("hooks", {}).get("state", {})
+    table = read_toml(paths.codex / "config.toml").get("hooks")
+    states = table.get("state", {}) if isinstance(table, dict) else {}
     trusted = {
         state.get("trusted_hash")
         for key, state in states.items()

@@ -1,14 +1,15 @@
 """Checks consent, the index and the profile."""
 
+import json
 import shlex
-import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
 from sqlalchemy import func, select, text
 from sqlalchemy.exc import DatabaseError
 
+from shadowclone.config.policy import read_policy
 from shadowclone.doctor.finding import Finding
+from shadowclone.engine.choice import found_engines
 from shadowclone.guidance.compiler import MAX_BYTES, compile_scopes
 from shadowclone.models.index import Event, Transcript
 from shadowclone.models.rules import Status
@@ -96,10 +97,9 @@ def check_profile(workspace: Workspace) -> Iterator[Finding]:
 
 
 def check_engines(workspace: Workspace) -> Iterator[Finding]:
-    path = workspace.paths.environ.get("PATH")
-    found = [
-        Path(p).name
-        for n in ("claude", "codex", "cursor-agent")
-        if (p := shutil.which(n, path=path))
-    ]
-    yield Finding("engines", "ok", f"Found: {', '.join(found) or 'none'}.")
+    yield Finding("engines", "ok", f"Found: {', '.join(found_engines(workspace.paths)) or 'none'}.")
+
+
+def check_policy(workspace: Workspace) -> Iterator[Finding]:
+    for path, limits in read_policy(workspace.paths).files:
+        yield Finding("policy", "ok", f"{path} sets {json.dumps(limits)}")

@@ -11,18 +11,19 @@ from shadowclone.changes.writer import Writer
 from shadowclone.errors import UserError
 from shadowclone.integrations.installer import plan_removal
 from shadowclone.integrations.records import Install, read_installs
+from shadowclone.schedule.control import change_schedule, plan_schedule
 from shadowclone.workspace import Workspace
 
 
-def forget_everything(workspace: Workspace) -> list[str]:
-    """Return the names of anything else in the state folder, which is left there.
+def forget_everything(workspace: Workspace) -> tuple[list[str], list[Install]]:
+    """Return what else is in the state folder and is left there, and the installs that are lost.
 
     Only our own entries go, since SHADOWCLONE_HOME may name a folder that holds other things.
     This reads no config and needs no database, so it works when they are damaged.
     """
     paths = workspace.paths
-    with workspace.lock("learn"), workspace.lock("changes"):
-        _uninstall(workspace)
+    with workspace.lock("calls"), workspace.lock("learn"), workspace.lock("changes"):
+        lost = _uninstall(workspace)
         workspace.close()
         for entry in paths.entries:
             for path in (entry, draft_of(entry), *(Path(f"{entry}-{n}") for n in ("wal", "shm"))):
@@ -31,10 +32,10 @@ def forget_everything(workspace: Workspace) -> list[str]:
     strangers = sorted(path.name for path in paths.state.iterdir())
     if not strangers and not paths.state.is_symlink():
         paths.state.rmdir()
-    return strangers
+    return strangers, lost
 
 
-def _uninstall(workspace: Workspace) -> None:
+def _uninstall(workspace: Workspace) -> list[Install]:
     """The state goes only once this has worked, since it is the record of what is installed."""
     try:
         writer = Writer(workspace.database, workspace.clock)
@@ -44,12 +45,15 @@ def _uninstall(workspace: Workspace) -> None:
         for path in workspace.paths.state.glob(f"{workspace.paths.database.name}*"):
             path.unlink()
         writer = Writer(workspace.database, workspace.clock)
+    paths = workspace.paths
+    change_schedule(paths, lambda: writer.apply(plan_schedule(paths, None)))
     recorded = read_installs(workspace.paths)
     outcome = plan_removal(workspace.paths, recorded)
     writer.apply(outcome.plan)
     if outcome.problems:
         raise UserError(f"{outcome.problems[0]} Your state is kept until then.")
     writer.apply(plan_removal(workspace.paths, map(Install, AGENTS)).plan)
+    return outcome.lost
 
 
 def _remove(path: Path) -> None:

@@ -12,12 +12,14 @@ from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
 from shadowclone.errors import UserError
 from shadowclone.forgetting.revisions import purge_revisions
 from shadowclone.index.places import apply_consent, places_within
+from shadowclone.models.calls import Distilled
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.observe.source import Kind
 from shadowclone.profile.curation import scope_of_folder
 from shadowclone.profile.editing import editing_rules
 from shadowclone.scope import names
+from shadowclone.signal.store import restore_quote
 from shadowclone.workspace import Workspace
 
 Chooser = Callable[[Session], ColumnElement[bool]]
@@ -41,6 +43,8 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
             session.execute(update(Place).values(remote=None, root=None, branch=None))
             session.execute(update(Transcript).values(parser_state=b""))
         else:
+            keys = select(Event.key).where(Event.transcript_id.in_(transcripts))
+            session.execute(delete(Distilled).where(Distilled.event_key.in_(keys)))
             session.execute(delete(Event).where(Event.transcript_id.in_(transcripts)))
             session.execute(delete(Transcript).filter_by(source=source))
             return Place.session_id.in_(sessions)
@@ -51,7 +55,7 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
         return false()
 
     with workspace.lock("learn"):
-        workspace.configure(f"Disable {source}", edit.set_sources({source: False}))
+        workspace.configure("Forget", edit.set_sources({source: False}), derived=True)
         return _forget(workspace, choose)
 
 
@@ -61,26 +65,32 @@ def forget_place(workspace: Workspace, scope: str) -> Forgotten:
     if names.is_local(scope) and (folder := Path(scope.removeprefix(names.LOCAL))).is_dir():
         # The top of a clone stands for its repository, with every other clone and worktree.
         scopes |= {scope_of_folder(workspace, folder)} if (folder / ".git").exists() else set()
+
+    def choose(session: Session) -> ColumnElement[bool]:
+        for rule in session.scalars(
+            select(Rule).where(Rule.proposed, Rule.decided_at.is_(None))
+        ).all():
+            if any(names.contains(each, rule.scope) for each in scopes):
+                session.delete(rule)
+        return Place.id.in_(places_within(session, scopes))
+
     with workspace.lock("learn"):
         edits = (edit.set_excluded(workspace.paths, each, True) for each in sorted(scopes))
-        workspace.configure("Change exclusions", *edits)
-        return _forget(workspace, lambda session: Place.id.in_(places_within(session, scopes)))
+        workspace.configure("Forget", *edits, derived=True)
+        return _forget(workspace, choose)
 
 
 def forget_session(workspace: Workspace, name: str) -> Forgotten:
     """Its forks go too, since they hold copies of it."""
-
-    def choose(session: Session) -> ColumnElement[bool]:
-        found = session.scalars(select(AgentSession).filter_by(name=name)).all()
-        if not found:
-            raise UserError(f"No session {name} is indexed. See: shadowclone signals --all --json")
-        family = AgentSession.family.in_([each.family or each.id for each in found])
-        members = family | (AgentSession.name == name)
-        session.execute(update(AgentSession).where(members).values(forgotten=True))
-        return Place.session_id.in_(select(AgentSession.id).where(members))
-
     with workspace.lock("learn"):
-        return _forget(workspace, choose)
+        with workspace.database.read() as session:
+            family = AgentSession.family.in_(select(AgentSession.family).filter_by(name=name))
+            members = select(AgentSession).where(family | (AgentSession.name == name))
+            ids = {member.id: member.name for member in session.scalars(members)}
+        if not ids:
+            raise UserError(f"No session {name} is indexed. See: shadowclone signals --all --json")
+        workspace.configure("Forget", edit.add_forgotten(sorted(ids.values())), derived=True)
+        return _forget(workspace, lambda _: Place.session_id.in_(ids))
 
 
 def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
@@ -89,11 +99,13 @@ def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
             places = select(Place.id).where(choose(session))
             doomed = session.scalars(select(Evidence).where(Evidence.place_id.in_(places))).all()
             session.execute(delete(Evidence).where(Evidence.place_id.in_(places)))
+            keys = select(Event.key).where(Event.place_id.in_(places))
+            session.execute(delete(Distilled).where(Distilled.event_key.in_(keys)))
             # The events stay, as pointers, so that a later fork is still known for one.
             typed = update(Event).where(Event.part.is_not(None), Event.kind != Kind.COMMAND)
             session.execute(typed.where(Event.place_id.in_(places)).values(signal=None, score=None))
             apply_consent(session, workspace.settings)
-            words = {evidence.quote for evidence in doomed if evidence.quote}
+            words = {evidence.statement for evidence in doomed if evidence.quote}
             touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
             gone = {each for each in touched if _let_go(session, each, words)}
             words -= set(session.scalars(select(Evidence.quote).distinct()))
@@ -107,13 +119,15 @@ def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
     if rule.provenance == Provenance.DECLARED:
         return False
     rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id).order_by(Evidence.at)).all()
-    quotes = [evidence.quote for evidence in rest if evidence.quote]
+    if not any(evidence.quote for evidence in rest):
+        restore_quote(session, list(rest), rule.text)
+    quotes = [evidence.statement for evidence in rest if evidence.quote]
     if not quotes:
         # A hidden rule with no evidence is deleted once its bullet is out of the profile.
         session.execute(delete(Evidence).filter_by(rule_id=rule_id))
         rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
         words.add(rule.text)
-    elif rule.provenance == Provenance.QUOTED and rule.text not in quotes:
+    elif rule.text not in quotes:
         words.add(rule.text)
         rule.text = quotes[0]
     return not quotes

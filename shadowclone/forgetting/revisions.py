@@ -10,7 +10,7 @@ from shadowclone.models.revisions import RevisionFile
 from shadowclone.models.rules import Rule
 from shadowclone.workspace import Workspace
 
-_BULLET = re.compile(rb"^- (.*?)(?: <!-- rule (\w+)[ \w]* -->)?\r?(?:\n|\Z)", re.MULTILINE)
+_BULLET = re.compile(rb"^[-*+] (.*?)(?: <!-- rule (\w+)[ \w]* -->)?\r?(?:\n|\Z)", re.MULTILINE)
 
 
 def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -> None:

@@ -15,8 +15,10 @@ from shadowclone.scope.folder import scopes_of
 
 MAX_BYTES = 16 * 1024
 
+TITLE = "# How this user wants you to work"
+
 _HEADER = (
-    "# How this user wants you to work\n\n"
+    f"{TITLE}\n\n"
     "These are their standing preferences. Where two disagree, the lower one wins, "
     "and what they ask for in this session wins over both.\n"
 )

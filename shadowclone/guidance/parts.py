@@ -1,8 +1,10 @@
 """Divides guidance for clients that take no more than 10,000 characters from one hook."""
 
+from shadowclone.guidance.compiler import TITLE
+
 PART_BYTES = 9_900
 
-_CONTINUED = b"# How this user wants you to work (continued)\n\n"
+_CONTINUED = f"{TITLE} (continued)\n\n".encode()
 
 
 def split_guidance(text: str) -> list[str]:

@@ -11,6 +11,11 @@ from shadowclone.config.paths import Paths
 
 DELIVERY = "deliveries"
 FAULT = "faults"
+ENDED = "ended"
+NEWS = "news"
+
+UNATTENDED = "unattended"
+"""Stands for the agent in a fault of the worker's."""
 
 
 def leave(paths: Paths, kind: str, name: str = "", **facts: object) -> None:

@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.agents.shapes import Agent, Call, Json
+from shadowclone.config.consent import Consent, read_consent
+from shadowclone.config.document import read_config
 from shadowclone.config.paths import Paths
+from shadowclone.errors import UserError
 
 
 class Request(NamedTuple):
@@ -24,3 +27,11 @@ class Request(NamedTuple):
     @property
     def folder(self) -> Path:
         return Path(self.call.folder or os.getcwd())
+
+    def consent(self) -> Consent:
+        try:
+            return read_consent(self.paths, read_config(self.paths.config))
+        except UserError as error:
+            # With no consent known, only the rules that the user wrote or accepted are left.
+            self.faults.append(str(error))
+            return Consent(frozenset(), ())

@@ -56,7 +56,9 @@ def locate_places(session: Session, settings: Settings) -> None:
 def apply_consent(session: Session, settings: Settings) -> None:
     consent, real = settings.consent, cache(_real_scope)
     home = real(str(settings.paths.home))
-    forgotten = set(session.scalars(select(AgentSession.family).where(AgentSession.forgotten)))
+    forgotten = set(
+        session.scalars(select(AgentSession.family).where(AgentSession.name.in_(consent.forgotten)))
+    )
     changes = []
     for place in session.execute(_PLACES).all():
         folder, start = real(place.folder), real(place.start)

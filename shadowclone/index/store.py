@@ -31,7 +31,8 @@ RETURNING id"""
 # An event without words has nothing to assess, and so gets its signal at once.
 _SAVE_EVENT = """
 INSERT OR IGNORE INTO events (transcript_id, place_id, "key", kind, at, "offset", length, checksum,
-    part, signal) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, CASE
+    part, lead_offset, lead_length, lead_checksum, signal)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, CASE
     WHEN ?4 = 'command' OR (?4 = 'prompt' AND ?9 IS NULL) THEN 'other'
     WHEN ?9 IS NULL THEN ?4 END)"""
 

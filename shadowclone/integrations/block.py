@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from shadowclone.config.text import newline_of
+from shadowclone.guidance.compiler import TITLE
 
 
 class Markers(NamedTuple):
@@ -46,20 +47,31 @@ def with_block(text: str, markers: Markers, body: str, written: Collection[int])
 
 
 def has_block(text: str, markers: Markers) -> bool:
-    return markers.begin in text
+    return markers.begin.partition(":")[0] in text
 
 
 def _extent(lines: list[str], markers: Markers, ours: set[int]) -> tuple[int, int]:
-    """If a marker has been deleted, the block reaches as far as lines of ours do."""
-    begins = [number for number, line in enumerate(lines) if line.strip() == markers.begin]
-    ends = [number for number, line in enumerate(lines) if line.strip() == markers.end]
+    """If markers have been deleted, the block is the unbroken run of lines that we wrote."""
+    sums = [_checksum(line) for line in lines]
+    begins, ends, titles = (
+        [n for n, each in enumerate(sums) if each == _checksum(m)] for m in (*markers, TITLE)
+    )
     if begins and ends and begins[0] < ends[-1]:
         return begins[0], ends[-1] + 1
-    if not begins and not ends:
+    anchors = begins or ends or (titles if _checksum(TITLE) in ours else [])
+    if not anchors:
         return len(lines), len(lines)
-    known = [n for n, line in enumerate(lines) if line.strip() and _checksum(line) in ours]
-    return (begins or known)[0], (known if begins else ends)[-1] + 1
+    start, end = anchors[0], anchors[0] + 1
+    while ends and not begins and start and sums[start - 1] in ours and start not in titles:
+        start -= 1
+    while (begins or not ends) and end < len(lines) and sums[end] in ours:
+        end += 1
+    while not lines[end - 1].strip():
+        end -= 1
+    return start, end
 
 
 def _checksum(line: str) -> int:
-    return zlib.crc32(line.strip().encode())
+    """The same for a line that a formatter has been over, and for a reworded marker."""
+    line = re.sub(r"^(<!-- shadowclone (?:begin|end))\b.*", r"\1", line.strip())
+    return zlib.crc32(re.sub(r"^[*+] |[\s\\]", lambda m: "-" * (len(m[0]) > 1), line).encode())

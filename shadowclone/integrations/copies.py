@@ -7,13 +7,19 @@ from shadowclone.agents import agent_named
 from shadowclone.agents.shapes import Copy
 from shadowclone.changes.plan import Plan
 from shadowclone.changes.writer import Writer
+from shadowclone.config.paths import Paths
 from shadowclone.config.text import decode, encode_like
 from shadowclone.errors import UserError
 from shadowclone.guidance.compiler import compile_profile
 from shadowclone.integrations.block import GUIDANCE, Markers, checksums, has_block, with_block
 from shadowclone.integrations.deliveries import record_deliveries
 from shadowclone.integrations.records import Footprint, Install, plan_record, read_installs
-from shadowclone.integrations.repository import require_private
+from shadowclone.integrations.repository import (
+    exclude_file,
+    exclude_markers,
+    require_own,
+    require_private,
+)
 from shadowclone.workspace import Workspace
 
 
@@ -55,10 +61,20 @@ def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]
         guidance = compile_profile(paths, workspace.consent, repo, already=already, room=room)
         plan_block(plan, copy.path, GUIDANCE, guidance.text, footprint, install.folders)
         if repo and guidance.text and plan.content(copy.path) != before:
-            require_private(paths, repo, copy.path)
+            _require_hidden(plan, paths, install, repo, copy.path)
         already += "\n" + guidance.text
         rules += [rule.id for rule in guidance.rules]
     return rules
+
+
+def _require_hidden(plan: Plan, paths: Paths, install: Install, repo: Path, copy: Path) -> None:
+    require_own(repo, copy)
+    require_private(paths, repo, copy)
+    exclude = exclude_file(repo)
+    if exclude and not has_block(
+        decode(exclude, plan.content(exclude)), exclude_markers(install.name)
+    ):
+        raise UserError(f"git no longer excludes {copy}. Run shadowclone install --repo there.")
 
 
 def footprint_for(plan: Plan, copy: Copy) -> Footprint:

@@ -19,7 +19,8 @@ from shadowclone.integrations.records import Footprint
 
 Keys = tuple[str | int, ...]
 
-_OURS = re.compile(r" -m shadowclone hook .* --via ")
+# A line to which the user has added a command of their own is theirs.
+_OURS = re.compile(r""" -m shadowclone hook .* --via .*--state (?:[^\s'";&|]|'[^']*'|"'")+$""")
 _NOTHING = "{}\n"
 
 
@@ -32,6 +33,10 @@ def hook_command(paths: Paths, agent: str, repo: Path | None) -> Command:
         return shlex.join([*program, *options, "--state", str(paths.state)])
 
     return command
+
+
+def names_state(paths: Paths, content: bytes | None) -> bool:
+    return json.dumps(f"--state {shlex.quote(str(paths.state))}")[1:].encode() in (content or b"")
 
 
 def parse_settings(path: Path, text: str) -> Json:
@@ -58,10 +63,12 @@ def with_hooks(wanted: HookFile, before: bytes | None, footprint: Footprint) -> 
     text = decode(wanted.path, before)
     if not text.strip():
         footprint.existed, footprint.blank, text = before is not None, text, _NOTHING
-    handlers = [(keys, h) for keys, entry in wanted.entries for _, h in our_handlers(entry)]
+    handlers = [
+        (keys, _essence(h)) for keys, entry in wanted.entries for _, h in our_handlers(entry)
+    ]
     text = _strip(wanted.path, text, footprint, handlers)
     settings = parse_settings(wanted.path, text)
-    present = [(keys[:2], handler) for keys, handler in our_handlers(settings)]
+    present = [(keys[:2], _essence(handler)) for keys, handler in our_handlers(settings)]
     if wanted.version and "version" not in settings:
         text = _insert(text, (), "version", wanted.version, footprint)
         footprint.added_version = True
@@ -116,7 +123,7 @@ def _strip(
 ) -> str:
     """Remove our other handlers, and the containers that were made to hold them."""
     for keys, handler in reversed(list(our_handlers(parse_settings(path, text)))):
-        if (keys[:2], handler) in kept:
+        if (keys[:2], _essence(handler)) in kept:
             continue
         while keys:
             text = json_text.remove(text, keys, footprint.empty.get(_name(keys[:-1]), ""))
@@ -126,6 +133,11 @@ def _strip(
             if (left and not is_bare_group) or _name(keys) in footprint.empty:
                 break
     return text
+
+
+def _essence(handler: Json) -> Json:
+    """The user may tune the rest."""
+    return {key: handler.get(key) for key in ("type", "command", "additionalContextLimit", "async")}
 
 
 def _name(keys: Keys) -> str:

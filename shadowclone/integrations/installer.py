@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from shadowclone.agents import agent_named, claude_code
 from shadowclone.agents.shapes import HookFile
 from shadowclone.changes.plan import Plan
 from shadowclone.config.paths import Paths
+from shadowclone.config.text import decode
 from shadowclone.errors import UserError
 from shadowclone.integrations import repository
-from shadowclone.integrations.block import GUIDANCE
+from shadowclone.integrations.block import GUIDANCE, has_block
 from shadowclone.integrations.copies import footprint_for, plan_block, plan_copies
-from shadowclone.integrations.hook_files import hook_command, with_hooks, without_hooks
+from shadowclone.integrations.hook_files import hook_command, names_state, with_hooks, without_hooks
 from shadowclone.integrations.records import Footprint, Install, plan_record, read_installs
 from shadowclone.workspace import Workspace
 
@@ -26,6 +29,8 @@ class Outcome:
     copied: dict[str, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     """Each kept one agent out of the plan."""
+    lost: list[Install] = field(default_factory=list)
+    """Those whose folder has gone. If it was only moved, their files are still in it."""
 
 
 def hook_file_of(paths: Paths, install: Install) -> HookFile | None:
@@ -44,6 +49,7 @@ def plan_install(
         install = next((each for each in others if each.name == install.name), install)
         install.subagent |= subagent and agent == claude_code.NAME
         try:
+            _plan_clearing_moved(plan, workspace.paths, install, others)
             outcome.copied[agent] = _plan_one(plan, workspace, install, others)
         except UserError as error:
             outcome.problems.append(str(error))
@@ -57,10 +63,14 @@ def plan_removal(paths: Paths, installs: Iterable[Install]) -> Outcome:
     outcome = Outcome(Plan("Uninstall"))
     for install in installs:
         plan = outcome.plan.copy()
-        # Without a record, our hook lines can still be recognised.
-        if not install.files and (hooks := hook_file_of(paths, install)):
-            install.files[str(hooks.path)] = Footprint("hooks")
+        if install.folder and not install.folder.is_dir() and install.files:
+            outcome.lost.append(install)
         try:
+            _plan_clearing_moved(plan, paths, install, read_installs(paths, plan))
+            # Without a record, the hook lines that name this state folder can still be recognised.
+            hooks = None if install.files else hook_file_of(paths, install)
+            if hooks and names_state(paths, plan.content(hooks.path)):
+                install.files[str(hooks.path)] = Footprint("hooks")
             for name, footprint in install.files.items():
                 _plan_leaving(plan, install, Path(name), footprint)
         except UserError as error:
@@ -87,7 +97,11 @@ def _plan_one(
         footprint = install.files.setdefault(str(hooks.path), Footprint("hooks"))
         plan.edit(hooks.path, partial(with_hooks, hooks, footprint=footprint))
     for copy in (*copies, *brief):
-        if str(copy.path) not in install.files:
+        # The hook delivers what a tracked global file must not hold.
+        is_shared = not (repo or copy.front_matter) and repository.is_tracked(paths, copy.path)
+        if repo and copy in copies:
+            repository.require_own(repo, copy.path)
+        if str(copy.path) not in install.files and not is_shared:
             install.files[str(copy.path)] = footprint_for(plan, copy)
     for copy in brief:
         footprint = install.files[str(copy.path)]
@@ -104,6 +118,27 @@ def _plan_one(
     copied = plan_copies(plan, workspace, install)
     plan_record(plan, paths, install)
     return copied
+
+
+def _plan_clearing_moved(plan: Plan, paths: Paths, install: Install, others: list[Install]) -> None:
+    """Take out what came along when a repository was moved or copied to this place."""
+    exclude = repository.exclude_file(install.folder) if install.folder else None
+    for other in others:
+        old, new = other.repo, install.repo
+        if (
+            not (exclude and old and new)
+            or other.agent != install.agent
+            or str(exclude) in other.files
+        ):
+            continue
+        if has_block(
+            decode(exclude, plan.content(exclude)), repository.exclude_markers(other.name)
+        ):
+            moved = replace(other, folders=[each.replace(old, new, 1) for each in other.folders])
+            for name, footprint in other.files.items():
+                _plan_leaving(plan, moved, Path(name.replace(old, new, 1)), replace(footprint))
+            if not os.path.isdir(old):
+                plan_record(plan, paths, other, keep=False)
 
 
 def _folders_made(files: list[Path], install: Install, others: list[Install]) -> list[str]:

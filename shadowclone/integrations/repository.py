@@ -47,6 +47,18 @@ def require_private(paths: Paths, repo: Path, file: Path) -> None:
         raise UserError(f"A .gitignore asks for {file} to be committed, {advice}")
 
 
+def require_own(repo: Path, copy: Path) -> None:
+    if not copy.resolve().is_relative_to(repo):
+        raise UserError(f"{copy} leads out of {repo}, where others may read it. Use --global.")
+
+
+def is_tracked(paths: Paths, file: Path) -> bool:
+    """Whether a global file lies in a repository of dotfiles."""
+    real = file.resolve()
+    root = next((folder for folder in real.parents if (folder / ".git").exists()), None)
+    return bool(root and real.exists() and _git(paths, root, "ls-files", "--", f":(literal){real}"))
+
+
 def _names(repo: Path, file: Path) -> list[str]:
     spellings = dict.fromkeys([file, Path(os.path.realpath(file))])
     return [str(each.relative_to(repo)) for each in spellings if each.is_relative_to(repo)]

@@ -38,6 +38,10 @@ def moments(record: bytes) -> Iterable[Moment]:
     return moments_of(decode(record))
 
 
+def prose(record: bytes) -> str:
+    return "\n".join(block.text for block in decode(record).blocks if block.type == "text")
+
+
 class _Queued(msgspec.Struct, array_like=True):
     key: int
     at: int
@@ -53,6 +57,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     headless: bool = False
     just_refused: bool = False
     plan_call: str = ""
+    lead: Span | None = None
     waiting: list[_Queued] = []
     absorbed: list[_Queued] = []
 
@@ -70,6 +75,8 @@ class ClaudeParser:
     def read(self, line: Line) -> list[Sighting]:
         record, state = decode(line.content), self._state
         if record.cwd:
+            # What was said in another folder may be about another owner's work.
+            state.lead = state.lead if record.cwd == state.folder else None
             state.folder = record.cwd
             state.start = state.start or record.cwd
             state.headless = record.is_headless
@@ -78,6 +85,8 @@ class ClaudeParser:
             for block in record.blocks:
                 if block.name == PLAN_TOOL:
                     state.plan_call = block.id
+                elif block.text and not record.is_sidechain:
+                    state.lead = line.span
         elif record.type == "queue-operation":
             return self._follow_queue(record, line)
         elif record.worktree_session and record.worktree_session.original_cwd:
@@ -102,7 +111,10 @@ class ClaudeParser:
         site, span = self._site(record), line.span
         key = stable_hash("claude", record.uuid or (site.session, span), part)
         replaces = self._claim_absorbed(moment) if state.absorbed else None
-        return Sighting(key, kind, state.at, site, span, part if moment.text else None, replaces)
+        lead = None if kind is Kind.COMMAND else state.lead
+        return Sighting(
+            key, kind, state.at, site, span, part if moment.text else None, replaces, lead
+        )
 
     def _follow_queue(self, record: Record, line: Line) -> list[Sighting]:
         """In some versions the queue is the only trace of a message typed mid-turn.

@@ -8,8 +8,17 @@ import msgspec
 
 from shadowclone.clock import parse_instant
 from shadowclone.config.paths import Paths
-from shadowclone.observe.codex_records import Item, Record, decode, folder_in, moments_of
-from shadowclone.observe.source import Kind, Line, Moment, Sighting, Site, hint_of, stable_hash
+from shadowclone.observe.codex_records import Item, Record, decode, folder_in, moments_of, prose_of
+from shadowclone.observe.source import (
+    Kind,
+    Line,
+    Moment,
+    Sighting,
+    Site,
+    Span,
+    hint_of,
+    stable_hash,
+)
 from shadowclone.scope.names import from_remote
 
 _ROLLOUT = re.compile(r"(rollout-.+)\.(?:jsonl|jsonl\.zst|json)")
@@ -26,6 +35,10 @@ def name_of(path: str) -> str | None:
 
 def moments(record: bytes) -> Iterator[Moment]:
     return moments_of(decode(record))
+
+
+def prose(record: bytes) -> str:
+    return prose_of(decode(record))
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -45,6 +58,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     position: int = 0
     unanswered: int | None = None
     just_refused: bool = False
+    lead: Span | None = None
 
 
 class CodexParser:
@@ -63,13 +77,18 @@ class CodexParser:
         self._follow_turn(record)
         if state.headless or (record.ordinal or 0) < state.inherited_until:
             return []
+        if (record.payload or record).role == "assistant":
+            state.lead = line.span
         sightings = []
         for part, moment in enumerate(moments_of(record)):
             if self._counts(moment, batched=record.items is not None):
                 state.at = parse_instant(record.timestamp) or state.at
                 key, text_part = self._key(moment, part), part if moment.text else None
+                lead = None if moment.kind is Kind.COMMAND else state.lead
                 sightings.append(
-                    Sighting(key, moment.kind, state.at, self._site(), line.span, text_part)
+                    Sighting(
+                        key, moment.kind, state.at, self._site(), line.span, text_part, None, lead
+                    )
                 )
         return sightings
 
@@ -94,6 +113,7 @@ class CodexParser:
     def _follow_turn(self, record: Record) -> None:
         state, item = self._state, record.payload or record
         if record.type == "turn_context" and item.cwd:
+            state.lead = state.lead if item.cwd == state.folder else None
             state.folder = item.cwd
         elif record.payload is None and (folder := folder_in(record)):
             state.folder, state.start = folder, state.start or folder

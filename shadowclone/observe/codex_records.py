@@ -142,6 +142,14 @@ def moments_of(record: Record) -> Iterator[Moment]:
         yield from _event_moments(record.payload)
 
 
+def prose_of(record: Record) -> str:
+    content = (record.payload or record).content
+    blocks = _CONTENT.decode(content) if content else []
+    if isinstance(blocks, str):
+        return blocks
+    return "\n".join(block.text for block in blocks if block.type == "output_text")
+
+
 def folder_in(record: Record) -> str | None:
     """The first generation names its folder only inside an injected message."""
     for item in record.items or [record]:

@@ -12,6 +12,7 @@ from shadowclone.observe.registry import ADAPTERS
 from shadowclone.observe.source import Kind, Sighting, Site
 
 _FINGERPRINT_BYTES = 4096
+_NO_LEAD = (None, None, None)
 
 
 class Checkpoint(NamedTuple):
@@ -31,8 +32,8 @@ class Job(NamedTuple):
     checkpoint: Checkpoint
 
 
-EventRow = tuple[int, str, int, int, int, int, int | None]
-"""Key, kind, time, offset, length, checksum and part. Plain tuples cross processes fastest."""
+EventRow = tuple[int | str | None, ...]
+"""Key, kind, time, span, part and the lead's span. Plain tuples cross processes fastest."""
 
 
 class Reading(NamedTuple):
@@ -89,9 +90,9 @@ def _read(job: Job, file: BinaryIO) -> Reading:
 
 def _rows(job: Job, sightings: list[Sighting]) -> dict[Site, list[EventRow]]:
     rows: dict[Site, list[EventRow]] = {}
-    for key, kind, at, site, span, part, _ in sightings:
+    for key, kind, at, site, span, part, _, lead in sightings:
         if kind is not Kind.COMMAND or AGENT_COMMANDS in job.slices:
-            rows.setdefault(site, []).append((key, str(kind), at, *span, part))
+            rows.setdefault(site, []).append((key, str(kind), at, *span, part, *(lead or _NO_LEAD)))
     return rows
 
 

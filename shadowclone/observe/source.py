@@ -29,6 +29,10 @@ class Span(NamedTuple):
     checksum: int
 
 
+PROSE = -1
+"""The part that stands for what the agent said in a record."""
+
+
 class TextRef(NamedTuple):
     """A pointer to text. Only `redact.gate` turns one into the text."""
 
@@ -61,6 +65,7 @@ class Sighting(NamedTuple):
     part: int | None
     replaces: int | None = None
     """The key of an earlier, provisional sighting of the same message."""
+    lead: Span | None = None
 
 
 class Moment(NamedTuple):
@@ -96,6 +101,9 @@ class Source(Protocol):
 
     def parser(self, path: Path, state: bytes, read_git: bool) -> Parser:
         """With `read_git` off, it keeps and reports no remote and no branch."""
+
+    def prose(self, record: bytes) -> str:
+        """What the agent said to the user in one record. For the gate alone."""
 
     def moments(self, record: bytes) -> Iterable[Moment]:
         """What one record holds, in the order that `part` counts. For the gate alone."""

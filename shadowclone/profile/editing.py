@@ -50,7 +50,7 @@ def refresh(workspace: Workspace, summary: str = "Follow edits made by hand") ->
 
 def _follow_consent(session: Session, workspace: Workspace) -> bool:
     consent = workspace.consent
-    present = repr((sorted(consent.sources), sorted(consent.excluded)))
+    present = repr((sorted(consent.sources), sorted(consent.excluded), consent.forgotten))
     if get_mark(session, _CONSENT_MARK) == present:
         return False
     set_mark(session, _CONSENT_MARK, present)

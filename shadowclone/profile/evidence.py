@@ -29,13 +29,15 @@ class Witness(NamedTuple):
         return list(dict.fromkeys([self.place.scope, *map(names.local, folders)]))
 
 
-def witnesses(session: Session, *conditions: ColumnElement[bool]) -> list[Witness]:
+def witnesses(
+    session: Session, *conditions: ColumnElement[bool], pending: bool = False
+) -> list[Witness]:
     """The evidence that consent covers, oldest first."""
     query = (
         select(Evidence, Place, AgentSession.source, AgentSession.name, AgentSession.family)
         .join_from(Evidence, Place)
         .join_from(Place, AgentSession)
-        .where(Place.visible, *conditions)
+        .where(Place.visible, Evidence.pending == pending, *conditions)
         .where(
             (Evidence.force != Force.ECHO)
             | Evidence.quote.is_not(None)

@@ -9,6 +9,7 @@ from shadowclone.profile.catalogue import Catalogue
 from shadowclone.profile.edits import new_id
 from shadowclone.profile.evidence import Witness
 from shadowclone.scope import names
+from shadowclone.signal.force import Force
 from shadowclone.signal.likeness import contradicts, resembles, restates
 from shadowclone.signal.meaning import meaning_of
 
@@ -49,8 +50,8 @@ class _Grouper:
 
     def assign(self, witness: Witness) -> None:
         evidence = witness.evidence
-        quote = evidence.quote or ""
-        matches = self._matches(witness, quote)
+        quote = evidence.statement
+        matches = self._named(witness) or self._matches(witness, quote)
         rule = matches[0] if matches else self._start_rule(witness, quote)
         evidence.rule_id, evidence.owner = rule.id, witness.owner
         self._groups[rule.id].append(witness)
@@ -62,6 +63,18 @@ class _Grouper:
                 if other.decided_at is None and names.GLOBAL not in (rule.scope, other.scope):
                     self._merge(other, rule)
 
+    def _named(self, witness: Witness) -> list[Rule]:
+        """The rule that a model says this restates. The user's own wording is only challenged."""
+        evidence = witness.evidence
+        rule = self._rules.get(evidence.target or "")
+        if rule is None or evidence.replaces or rule.id in self._merged or rule.proposed:
+            return []
+        if evidence.operation == "reword" and (rule.decided_at or rule.scope == names.GLOBAL):
+            evidence.operation, evidence.force = "narrow", min(evidence.force, Force.DIRECTIVE)
+            return []
+        is_ours = names.owner_of(rule.scope) in (names.GLOBAL, witness.owner)
+        return [rule] if is_ours and _reaches(rule, witness) else []
+
     def _matches(self, witness: Witness, quote: str) -> list[Rule]:
         meaning = meaning_of(quote)
         own = self._catalogue.near((names.GLOBAL, witness.owner), meaning)
@@ -71,6 +84,7 @@ class _Grouper:
             rule.id: rule
             for rule, wording in own + [each for each in earlier if each[0].decided_at is not None]
             if rule.id not in self._merged
+            and rule.id != witness.evidence.replaces
             and restates(meaning, wording)
             and not contradicts(meaning, meaning_of(rule.text))
             and _reaches(rule, witness)
@@ -93,12 +107,12 @@ class _Grouper:
         return rule
 
     def _shelve(self, rule: Rule, witness: Witness) -> None:
-        quote = witness.evidence.quote
+        quote = witness.evidence.statement
         if witness.evidence.says_global and rule.decided_at is None:
             rule.scope = names.GLOBAL
         # Once the user has rewritten a rule, its old quotes may be about something else.
         if rule.provenance == Provenance.DECLARED and not resembles(
-            meaning_of(quote or ""), meaning_of(rule.text)
+            meaning_of(quote), meaning_of(rule.text)
         ):
             return
         if quote and not contradicts(meaning_of(quote), meaning_of(rule.text)):
@@ -153,7 +167,8 @@ def _release(rule: Rule, group: list[Witness]) -> None:
     last_quote: dict[tuple[str, str], str] = {}
     for witness in group:
         evidence, origin = witness.evidence, _origin(witness)
-        evidence.quote = last_quote[origin] = evidence.quote or last_quote.get(origin, rule.text)
+        last_quote[origin] = evidence.statement or last_quote.get(origin, rule.text)
+        evidence.quote = evidence.quote or last_quote[origin]
         evidence.rule_id = None
 
 
@@ -166,8 +181,8 @@ def _keep_few_quotes(group: list[Witness]) -> None:
     for evidence in quoted.values():
         firmest = max(evidence, key=lambda each: (each.says_global, each.force))
         for surplus in evidence[_QUOTES_AT_EACH_END:-_QUOTES_AT_EACH_END]:
-            if surplus is not firmest:
-                surplus.quote = None
+            if surplus is not firmest and surplus.operation != "reword":
+                surplus.quote = surplus.wording = None
 
 
 def _origin(witness: Witness) -> tuple[str, str]:

@@ -4,6 +4,8 @@ The result is a function of those two alone. That is why withdrawing consent tak
 once, and why granting it again brings the same rules back.
 """
 
+from collections import defaultdict
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -46,7 +48,9 @@ def _summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
     rule.strength = round(rule.sessions * (_ECHO_STRENGTH if is_echo else 1) + best_score, 3)
     if rule.decided_at is None:
         rule.hidden = not group and not rule.proposed
-        rule.text = _best_wording(group) or rule.text
+        if best := _best_wording(group):
+            rule.text = best.statement
+            rule.provenance = Provenance.DISTILLED if best.wording else Provenance.QUOTED
     else:
         rule.strength += _DECIDED_STRENGTH * (2 if rule.provenance == Provenance.DECLARED else 1)
         is_users = rule.status == Status.ACTIVE or rule.provenance == Provenance.DECLARED
@@ -55,14 +59,15 @@ def _summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
         rule.scope = _scope_shown_by(group) or rule.scope
 
 
-def _best_wording(group: list[Witness]) -> str | None:
-    def merit(evidence: Evidence) -> tuple[bool, int, bool]:
-        meaning = meaning_of(evidence.quote or "")
-        return evidence.says_global, evidence.force, bool(meaning.wanted and meaning.unwanted)
+def _best_wording(group: list[Witness]) -> Evidence | None:
+    def merit(evidence: Evidence) -> tuple[bool, bool, int, int, bool]:
+        meaning, operation = meaning_of(evidence.statement), evidence.operation
+        reworded_at = evidence.at if operation == "reword" else -1
+        is_whole = bool(meaning.wanted and meaning.unwanted)
+        return evidence.says_global, operation != "reinforce", reworded_at, evidence.force, is_whole
 
     # Of equals the first wins, so that a rule's wording does not drift.
-    quoted = [witness.evidence for witness in group if witness.evidence.quote]
-    return max(quoted, key=merit).quote if quoted else None
+    return max((each.evidence for each in group if each.evidence.quote), key=merit, default=None)
 
 
 def _scope_shown_by(group: list[Witness]) -> str | None:
@@ -91,7 +96,13 @@ def _asserted_at(group: list[Witness]) -> int | None:
 
 
 def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int], groups: Groups) -> None:
-    standing = Catalogue()
+    standing, settled = Catalogue(), set[str]()
+    # A model can see a conflict that the words alone do not show.
+    opposed = defaultdict(list)
+    for rule_id, group in groups.items():
+        for target in {witness.evidence.replaces for witness in group} - {None}:
+            opposed[rule_id].append(target or "")
+            opposed[target or ""].append(rule_id)
     learned = [rule for rule in rules.values() if rule.decided_at is None]
     for rule in rules.values():
         if rule.decided_at is not None and rule.status in (Status.ACTIVE, Status.REJECTED):
@@ -109,16 +120,28 @@ def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int], groups: Grou
             other.status == Status.REJECTED and resembles(meaning, meaning_of(other.text))
             for other in near
         )
+        named = [rules[each] for each in opposed[rule.id] if each in rules]
+        rival = rival or next((other for other in named if _outranks(other, rule, settled)), None)
         rule.contradicts = rival.id if rival else None
         if rule.id not in asserted or was_refused:
             rule.status = Status.CANDIDATE
         elif rival is None:
             rule.status = Status.ACTIVE
             _shelve(standing, rule)
+            settled.add(rule.id)
         else:
             # What comes after the user's own decision only proposes a change to it.
             is_proposal = rival.decided_at is not None and rival.decided_at < asserted[rule.id]
             rule.status = Status.CANDIDATE if is_proposal else Status.RETIRED
+
+
+def _outranks(other: Rule, rule: Rule, settled: set[str]) -> bool:
+    is_standing = other.id in settled or (
+        other.decided_at is not None and other.status == Status.ACTIVE
+    )
+    is_apart = rule.scope == names.GLOBAL != other.scope
+    overlap = names.contains(other.scope, rule.scope) or names.contains(rule.scope, other.scope)
+    return is_standing and overlap and not is_apart
 
 
 def _shelve(catalogue: Catalogue, rule: Rule) -> None:

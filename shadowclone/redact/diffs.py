@@ -9,6 +9,8 @@ from shadowclone.redact.secrets import PLACEHOLDER, redact
 # In these tables of a settings file any value may be a key, whatever it is called.
 _TABLE = re.compile(r'"(?:env|\w*[hH]eaders)"\s*:\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+')
 _VALUE = re.compile(r'("(?:[^"\\]|\\.)*+"\s*:\s*)"(?:[^"\\]|\\.)*+"')
+# A command that prints a key may hold it.
+_HELPER = re.compile(r'("\w*(?:Helper|AuthRefresh|CredentialExport)"\s*:\s*)"(?:[^"\\]|\\.)*+"')
 
 
 def masked_diff(change: Change, name: str) -> str:
@@ -23,4 +25,5 @@ def masked_diff(change: Change, name: str) -> str:
 def _masked_lines(content: bytes | None) -> list[str]:
     text = (content or b"").decode("utf-8-sig", "replace")
     text = _TABLE.sub(lambda table: _VALUE.sub(rf'\1"{PLACEHOLDER}"', table[0]), text)
+    text = _HELPER.sub(rf'\1"{PLACEHOLDER}"', text)
     return redact(text).splitlines()

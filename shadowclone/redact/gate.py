@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shadowclone.observe.lines import READ_ERRORS, open_transcript, read_span
 from shadowclone.observe.registry import ADAPTERS
-from shadowclone.observe.source import Moment, TextRef
+from shadowclone.observe.source import PROSE, Moment, TextRef
 from shadowclone.redact.secrets import redact
 
 
@@ -37,6 +37,8 @@ def _resolve_in(
             position = span.offset + span.length
             moments: list[Moment] = list(ADAPTERS[source].moments(record)) if record else []
             for ref in group:
-                if ref.part < len(moments) and (text := moments[ref.part].text):
+                if ref.part == PROSE:
+                    yield ref, redact(ADAPTERS[source].prose(record)) if record else None
+                elif ref.part < len(moments) and (text := moments[ref.part].text):
                     safe = redact(text)
                     yield ref, None if ref.is_command and safe != text else safe

@@ -100,6 +100,18 @@ def quote_recurring_echoes(session: Session) -> None:
             session.execute(update(Evidence), [{"id": each, "quote": quote} for each in bare])
 
 
+def restore_quote(session: Session, evidence: list[Evidence], wording: str) -> None:
+    """Give words back to one piece of evidence: `wording` if it said that, else its transcript's."""
+    for each in evidence:
+        if each.digest == stable_hash(wording):
+            each.quote = wording
+        elif each.digest == stable_hash("distilled", wording):
+            each.quote, each.wording = "(not kept)", wording
+        if each.quote or (quote := _words(session, [each])):
+            each.quote = each.quote or quote
+            return
+
+
 def _words(session: Session, echoes: list[Evidence]) -> str | None:
     for echo in echoes:
         rows = session.execute(readable_events().where(Event.key == echo.event_key))

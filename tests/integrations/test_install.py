@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -165,3 +166,64 @@ def test_a_full_profile_is_spread_over_antigravitys_small_files_once(home):
         assert max(map(len, texts)) <= 12_000
         assert all("".join(texts).count(f"Rule {n:03}") == 1 for n in range(200))
         home.cli("install", "--agent", "antigravity", "--yes")
+
+
+def test_a_copy_never_goes_where_another_repository_would_read_it(home):
+    (home / "shared").mkdir()
+    (home.repo() / ".cursor").symlink_to(home / "shared")
+    assert "leads out" in home.cli("install", *ALL, "--repo", home.repo(), fails=True).err
+    assert list((home / "shared").iterdir()) == []
+
+
+@pytest.mark.parametrize("target", [".codex/AGENTS.md", "code/me/dotfiles/GEMINI.md"])
+def test_a_global_file_that_is_shared_or_tracked_gets_no_rules(home, target):
+    dotfiles, notes = home.repo("me/dotfiles"), home.write(target, "Mine\n")
+    home.git(dotfiles, "add", "-A")
+    (home / ".gemini").mkdir()
+    (home / ".gemini/GEMINI.md").symlink_to(notes)
+    home.cli("install", *ALL)
+    assert notes.read_text() == "Mine\n"
+    (line,) = home.hook_lines(SETTINGS[3], "session-start")
+    assert "Answer briefly" in str(home.hook(line, {}))
+
+
+def test_a_fresh_clone_in_the_same_place_gets_no_copy_that_git_would_show(home):
+    home.cli("install", "--agent", "cursor", "--repo", home.repo(), "--yes")
+    shutil.rmtree(home.repo())
+    repo = home.repo()
+    assert "no longer excludes" in home.cli("rules").err
+    assert home.git(repo, "status", "--porcelain") == ""
+
+
+def test_a_moved_repository_is_cleared_in_its_new_place(home):
+    before = sorted(path.name for path in home.repo().rglob("*"))
+    home.cli("install", *ALL, "--repo", home.repo())
+    moved = home.repo().rename(home / "code/moved")
+    home.cli("install", *ALL, "--repo", moved)
+    home.cli("uninstall", *ALL)
+    assert sorted(path.name for path in moved.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        ("a copy of", "junk from"),
+        ("- Answer", "* Answer"),
+        ("<!--.*\n", ""),
+        ("<!--.*begin.*\n", ""),
+    ],
+)
+def test_a_damaged_block_goes_and_the_users_like_lines_stay(home, damage):
+    mine = "- Answer briefly\n\nMore\n\n"
+    notes = home.write(".gemini/GEMINI.md", mine)
+    home.cli("install", *ALL)
+    notes.write_text(mine + re.sub(*damage, notes.read_text().removeprefix(mine)))
+    home.cli("uninstall", *ALL)
+    assert notes.read_text() == mine
+
+
+def test_another_state_folder_leaves_our_hooks_alone(home, monkeypatch):
+    home.cli("install", *ALL)
+    monkeypatch.setenv("SHADOWCLONE_HOME", str(home / "other"))
+    home.cli("forget", "--all", "--yes")
+    assert home.hook_lines(SETTINGS[0], "session-start")

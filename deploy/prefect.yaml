@@ -1,0 +1,14 @@
+# For people who run a Prefect work pool. See docs/unattended.md.
+name: shadowclone
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: /
+deployments:
+  - name: observe
+    entrypoint: shadowclone.flows.observe.observe
+    work_pool: {name: shadowclone}
+    schedules: [{cron: "17 * * * *"}]
+  - name: distill
+    entrypoint: shadowclone.flows.distill.distill
+    work_pool: {name: shadowclone}
+    schedules: [{cron: "47 3 * * *"}]

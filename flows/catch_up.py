@@ -1,0 +1,40 @@
+"""One unattended round of every flow that has consent."""
+
+from filelock import FileLock, Timeout
+
+from shadowclone.flows import launch
+from shadowclone.hooks import notes
+from shadowclone.unattended import bounded, distill_unattended, reporting
+from shadowclone.workspace import Workspace
+
+_ROUNDS = 3
+
+
+def catch_up(workspace: Workspace) -> bool:
+    """Return whether all went well. If a worker is at it already, there is nothing to do."""
+    if not workspace.paths.state.is_dir():
+        return True
+    workspace.make_state_folder()
+    try:
+        with FileLock(workspace.paths.locks / "worker", timeout=0.5), bounded():
+            for _ in range(_ROUNDS):
+                ended = dict(notes.read(workspace.paths, notes.ENDED))
+                _round(workspace)
+                for path, note in notes.read(workspace.paths, notes.ENDED):
+                    if ended.get(path) == note:
+                        path.unlink()
+                if not any(notes.read(workspace.paths, notes.ENDED)):
+                    break
+    except Timeout:
+        return True
+    faults = notes.read(workspace.paths, notes.FAULT)
+    return all(note["agent"] != notes.UNATTENDED for _, note in faults)
+
+
+def _round(workspace: Workspace) -> None:
+    with reporting(workspace, "learn"):
+        workspace.consent.policy.require("unattended")
+        launch.learn(workspace)
+    with reporting(workspace, "distill"):
+        if workspace.consent.standing.distill:
+            distill_unattended(workspace, launch.distill)

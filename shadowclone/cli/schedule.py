@@ -1,0 +1,82 @@
+"""`schedule`."""
+
+from typing import Annotated
+
+import typer
+
+from shadowclone.cli.changes import DryRunOption, show_changes
+from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
+from shadowclone.errors import UserError
+from shadowclone.flows.catch_up import catch_up
+from shadowclone.schedule.control import change_schedule, plan_schedule, read_schedule
+from shadowclone.schedule.entries import SCHEDULERS, render_entry, usual_scheduler
+
+schedule = typer.Typer(no_args_is_help=True, help="Learn at intervals, from your own scheduler.")
+
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help=f"{', '.join(SCHEDULERS)}.")
+]
+HoursOption = Annotated[int | None, typer.Option(min=1, max=24, help="Between runs. 1 by default.")]
+
+
+@schedule.command()
+def install(
+    context: typer.Context,
+    scheduler: SchedulerOption = None,
+    hours: HoursOption = None,
+    dry_run: DryRunOption = False,
+    yes: YesOption = False,
+) -> None:
+    """Add an entry that runs learn, and whatever else has standing consent."""
+    workspace = workspace_of(context)
+    paths = workspace.paths
+    workspace.consent.policy.require("unattended")
+    plan = plan_schedule(paths, (scheduler or usual_scheduler(paths)).lower(), hours or 1)
+    show_changes(workspace, plan, diffs=True)
+    if dry_run:
+        return
+    approve("Install this schedule?", yes)
+    with workspace.changing() as writer:
+        is_new = read_schedule(paths) is None
+        try:
+            change_schedule(paths, lambda: writer.apply(plan))
+        except UserError:
+            if is_new:
+                writer.apply(plan_schedule(paths, None))
+            raise
+    say("Scheduled. Remove it with: shadowclone schedule remove")
+
+
+@schedule.command()
+def show(
+    context: typer.Context, scheduler: SchedulerOption = None, hours: HoursOption = None
+) -> None:
+    """Print the installed entry, or the one that install would write."""
+    paths = workspace_of(context).paths
+    installed = read_schedule(paths)
+    name = scheduler or (installed.scheduler if installed else usual_scheduler(paths))
+    state = f"Installed: {installed.scheduler}." if installed else "No schedule is installed."
+    say(state, err=True)
+    for path, text in render_entry(
+        paths, name.lower(), hours or (installed.hours if installed else 1)
+    ).items():
+        say(paths.shorten(path), err=True, dim=True)
+        say(text.rstrip())
+
+
+@schedule.command()
+def remove(
+    context: typer.Context, _yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False
+) -> None:
+    """Take the entry out again."""
+    workspace = workspace_of(context)
+    with workspace.changing() as writer:
+        plan = plan_schedule(workspace.paths, None)
+        change_schedule(workspace.paths, lambda: writer.apply(plan))
+    say("Removed." if plan else "No schedule is installed.")
+
+
+@schedule.command()
+def run(context: typer.Context) -> None:
+    """Catch up once, silently. This is what the entry and the session-end hook start."""
+    raise typer.Exit(not catch_up(workspace_of(context)))

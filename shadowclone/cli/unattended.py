@@ -1,0 +1,54 @@
+"""`unattended`: standing consent."""
+
+from typing import Annotated
+
+import typer
+
+from shadowclone.cli.deep import WHAT_IS_SENT
+from shadowclone.cli.options import EngineOption
+from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
+from shadowclone.config import edit
+from shadowclone.engine.choice import choose_engine
+
+unattended = typer.Typer()
+
+
+@unattended.callback(invoke_without_command=True)
+def show(context: typer.Context) -> None:
+    """Show or change what may happen without asking."""
+    if not context.invoked_subcommand:
+        for name, value in workspace_of(context).consent.standing._asdict().items():
+            say(f"{name}: {'on' if value is True else value or 'off'}")
+
+
+@unattended.command()
+def enable(
+    context: typer.Context,
+    deep: Annotated[bool, typer.Option("--deep", help="Also distil, on a daily budget.")] = False,
+    engine: EngineOption = None,
+    yes: YesOption = False,
+) -> None:
+    """Learn after each session of an installed agent."""
+    workspace = workspace_of(context)
+    workspace.consent.policy.require("unattended")
+    choices: dict[str, bool | str] = {"learn": True}
+    say("When a session ends, a worker reads it and updates your rules.")
+    if deep or engine:
+        workspace.consent.policy.require("distill")
+        chosen, daily = choose_engine(workspace, engine), workspace.settings.options.distill
+        choices["distill"] = chosen.name
+        say(f"It also sends {WHAT_IS_SENT}, to {chosen.destination}.")
+        money = f", and about ${daily.daily_usd:g}" if chosen.abilities.reports_cost else ""
+        say(f"In any 24 hours: {daily.daily_calls} calls, {daily.daily_minutes:g} minutes{money}.")
+    approve("Allow this from now on?", yes)
+    workspace.configure("Allow unattended learning", edit.set_table("unattended", choices))
+    say("Allowed. Withdraw it with: shadowclone unattended disable")
+
+
+@unattended.command()
+def disable(context: typer.Context) -> None:
+    """Withdraw all standing consent. A schedule goes on learning without a model."""
+    workspace = workspace_of(context)
+    off = dict.fromkeys(workspace.consent.standing._fields, False)
+    workspace.configure("Stop unattended learning", edit.set_table("unattended", off))
+    say("Nothing is sent, and no worker is started, unless you ask.")

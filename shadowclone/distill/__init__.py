@@ -1,0 +1,1 @@
+"""Finds implied preferences with a model. The model proposes, and code decides."""

@@ -1,0 +1,43 @@
+"""Keeps what a model found until the user takes it, so that declining loses nothing."""
+
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.orm import Session
+
+from shadowclone.distill.batch import Batch
+from shadowclone.distill.verdict import Verdict
+from shadowclone.models.calls import Distilled, Outcome
+from shadowclone.models.index import Place
+from shadowclone.models.rules import Evidence
+from shadowclone.profile.editing import editing_rules
+from shadowclone.profile.evidence import Witness, witnesses
+from shadowclone.workspace import Workspace
+
+
+def checkpoint(session: Session, batch: Batch, outcome: Outcome, verdict: Verdict | None) -> None:
+    again = {"outcome": outcome, "tries": Distilled.tries + 1}
+    session.connection().execute(
+        insert(Distilled).on_conflict_do_update(index_elements=["event_key"], set_=again),
+        [
+            {"event_key": each.key, "outcome": outcome, "tries": 1}
+            for each in batch.moments.values()
+        ],
+    )
+    # What was forgotten while the call ran must not come back with its answer.
+    visible = set(session.scalars(select(Place.id).where(Place.visible)))
+    if found := [
+        each for each in (verdict.evidence if verdict else []) if each["place_id"] in visible
+    ]:
+        session.connection().execute(insert(Evidence).on_conflict_do_nothing(), found)
+
+
+def pending_lessons(workspace: Workspace) -> list[Witness]:
+    with workspace.database.read() as session:
+        return witnesses(session, pending=True)
+
+
+def take_lessons(workspace: Workspace) -> None:
+    with editing_rules(workspace, "Distil") as session:
+        for witness in witnesses(session, pending=True):
+            witness.evidence.pending = False
+        session.flush()

@@ -1,0 +1,82 @@
+"""The steps of one `learn --deep`."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from shadowclone.distill.lessons import checkpoint
+from shadowclone.distill.selection import select_batches
+from shadowclone.distill.verdict import Verdict, judge_reply
+from shadowclone.engine.budget import Budget
+from shadowclone.engine.caller import Answer, Caller
+from shadowclone.engine.choice import Chosen
+from shadowclone.models.calls import Outcome
+from shadowclone.profile.editing import refresh
+from shadowclone.progress import Progress, no_progress
+from shadowclone.workspace import Workspace
+
+
+class Distillation:
+    """What it will send is fixed when it is made, so that the user approves exactly that."""
+
+    def __init__(
+        self, workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str]
+    ) -> None:
+        self.workspace = workspace
+        self.progress: Progress = no_progress
+        self.caller = Caller(workspace, chosen, budget)
+        size = chosen.abilities.batch_moments
+        self.batches, self.waiting = select_batches(workspace, size, budget.calls_left(), first)
+        self._answers: dict[int, Answer[Verdict] | None] = {}
+
+    def send(self, number: int) -> int:
+        """Return the pieces of evidence found. Running it again stores again, and sends nothing."""
+        batch = self.batches[number]
+        if number not in self._answers:
+            self._answers[number] = None
+            self._answers[number] = self.caller.ask(batch.question, partial(judge_reply, batch))
+        if (answer := self._answers[number]) is None:
+            return 0
+        with self.workspace.database.write() as session:
+            checkpoint(session, batch, answer.outcome, answer.value)
+        self.progress("Distilling", sum(self.outcomes.values()), len(self.batches))
+        return len(answer.value.evidence) if answer.value else 0
+
+    @property
+    def outcomes(self) -> Counter[Outcome]:
+        return Counter(answer.outcome for answer in list(self._answers.values()) if answer)
+
+    @property
+    def dropped(self) -> int:
+        verdicts = (answer.value for answer in self._answers.values() if answer)
+        return sum(verdict.dropped for verdict in verdicts if verdict is not None)
+
+    @property
+    def moments_left(self) -> int:
+        answered = (n for n, answer in self._answers.items() if answer and answer.value is not None)
+        return self.waiting - sum(len(self.batches[number].moments) for number in answered)
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the run as a whole has failed, if it has."""
+        outcomes, caller = self.outcomes, self.caller
+        if caller.stop or not outcomes or outcomes[Outcome.LESSONS] or outcomes[Outcome.NOTHING]:
+            return caller.stop
+        if outcomes[Outcome.UNREADABLE]:
+            return (
+                "NOTHING WAS LEARNED: every reply was unreadable, which is not the same as having "
+                "nothing to say. Try another --engine or --model."
+            )
+        return f"Every call failed. {caller.last_failure}"
+
+
+@contextmanager
+def start_distillation(
+    workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str] = ()
+) -> Iterator[Distillation]:
+    """Only one runs at a time. A second waits, and then picks from what is left."""
+    with workspace.lock("calls"):
+        refresh(workspace)
+        workspace.consent.policy.require("distill")
+        yield Distillation(workspace, chosen, budget, first)

@@ -1,0 +1,109 @@
+"""Chooses what to send: the best moments that no call has dealt with, one owner to a batch."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.orm import Session
+
+from shadowclone.distill.batch import Batch, KnownRule, Moment, numbered, prose_part, typed_part
+from shadowclone.distill.instructions import instruction_texts
+from shadowclone.index.views import readable_events, ref_of
+from shadowclone.models.calls import Distilled, Outcome
+from shadowclone.models.index import AgentSession, Event, Place
+from shadowclone.models.rules import Rule, Status
+from shadowclone.observe.source import PROSE, Kind, Span
+from shadowclone.redact.gate import resolve_redacted
+from shadowclone.redact.secrets import redact
+from shadowclone.scope import names
+from shadowclone.signal.assess import OTHER, PREFERENCE
+from shadowclone.workspace import Workspace
+
+EventRow = Row[*tuple[Any, ...]]
+
+_RULES_SHOWN = {Status.ACTIVE: 60, Status.REJECTED: 40, Status.CANDIDATE: 20}
+
+
+class Selection(NamedTuple):
+    batches: list[Batch]
+    waiting: int
+    """All the moments that are still to be dealt with, these included."""
+
+
+def select_batches(
+    workspace: Workspace, size: int, limit: int, first: Collection[str] = ()
+) -> Selection:
+    """`first` are sessions that have just ended. They lead, if the user steered in them."""
+    with workspace.database.read() as session:
+        rows = _waiting(session)
+        useful = {row.name for row in rows if row.name in first and row.signal != OTHER}
+
+        def worth(row: EventRow) -> float:
+            # Cues only rank: many preferences have none. What failed before goes to the back.
+            cues = (row.score or 0) + (row.signal == PREFERENCE)
+            return float(cues + 100 * (row.name in useful) - 1000 * row.tries)
+
+        by_owner = defaultdict(list)
+        for row in sorted(rows, key=lambda each: (-worth(each), -each.at, each.key)):
+            by_owner[names.owner_of(row.scope)].append(row)
+        chunks = [
+            (owner, ranked[start : start + size])
+            for owner, ranked in by_owner.items()
+            for start in range(0, len(ranked), size)
+        ]
+        chunks.sort(key=lambda chunk: -worth(chunk[1][0]))
+        return Selection(list(islice(_batches(workspace, session, chunks), limit)), len(rows))
+
+
+def _waiting(session: Session) -> list[EventRow]:
+    query = readable_events(
+        *(Event.key, Event.place_id, Event.at, Event.signal, Event.score, AgentSession.name),
+        *(Event.lead_offset, Event.lead_length, Event.lead_checksum),
+        *(Place.scope, Place.root, Place.start, func.coalesce(Distilled.tries, 0).label("tries")),
+    ).outerjoin(Distilled, Distilled.event_key == Event.key)
+    is_open = Distilled.outcome.is_(None) | Distilled.outcome.in_(
+        [Outcome.UNREADABLE, Outcome.FAILED]
+    )
+    typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
+    return list(session.execute(query.where(typed, is_open)))
+
+
+def _batches(
+    workspace: Workspace, session: Session, chunks: list[tuple[str, list[EventRow]]]
+) -> Iterator[Batch]:
+    rules = session.scalars(
+        select(Rule).where(~Rule.hidden).order_by(Rule.strength.desc(), Rule.id)
+    ).all()
+    for owner, rows in chunks:
+        if moments := _moments(sorted(rows, key=lambda row: (row.at, row.key))):
+            folders = {row.root or row.start for row in rows}
+            said = instruction_texts(workspace, owner, folders)
+            yield Batch(owner, numbered(moments), _known(list(rules), owner), said)
+
+
+def _moments(rows: list[EventRow]) -> list[Moment]:
+    leads = {
+        row.key: ref_of(row)._replace(
+            span=Span(row.lead_offset, row.lead_length, row.lead_checksum), part=PROSE
+        )
+        for row in rows
+        if row.lead_offset is not None
+    }
+    prose = dict(zip(leads, resolve_redacted(list(leads.values())), strict=True))
+    return [
+        Moment(row.key, row.place_id, row.at, typed, prose_part(prose.get(row.key) or ""))
+        for row, text in zip(rows, resolve_redacted([ref_of(row) for row in rows]), strict=True)
+        if (typed := typed_part(text or ""))
+    ]
+
+
+def _known(rules: list[Rule], owner: str) -> list[KnownRule]:
+    own = [rule for rule in rules if names.owner_of(rule.scope) in (owner, names.GLOBAL)]
+    return [
+        # A rule that was written into the profile by hand has not passed the gate.
+        KnownRule(rule.id, redact(rule.text)[:300], status)
+        for status, limit in _RULES_SHOWN.items()
+        for rule in [each for each in own if each.status == status][:limit]
+    ]

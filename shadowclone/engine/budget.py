@@ -1,0 +1,138 @@
+"""Admits calls while a run's budget lasts, and keeps the ledger."""
+
+import threading
+import uuid
+from collections.abc import Callable
+from hashlib import sha256
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from shadowclone.clock import DAY
+from shadowclone.models.calls import Call
+from shadowclone.workspace import Workspace
+
+_SHORTEST_CALL_SECONDS = 1
+
+
+class Limits(NamedTuple):
+    calls: int
+    minutes: float
+    dollars: float
+
+
+class BudgetSpentError(Exception):
+    """Its message names the limit."""
+
+
+class Ticket(NamedTuple):
+    call_id: int
+    seconds: float
+    dollars: float
+
+
+class Budget:
+    """Shared by every run that overlaps this one, or by a whole day's if it is unattended.
+
+    Make it before waiting for the `calls` lock, and hold that lock while it is used.
+    """
+
+    def __init__(
+        self, workspace: Workspace, limits: Limits, purpose: str, unattended: bool = False
+    ) -> None:
+        self.limits, self.purpose, self.unattended = limits, purpose, unattended
+        self.run = uuid.uuid4().hex
+        self._workspace = workspace
+        self._made_at = workspace.clock()
+        self._started_at: int | None = None
+        self._running: set[int] = set()
+        self._changed = threading.Condition()
+
+    def calls_left(self) -> int:
+        with self._workspace.database.read() as session:
+            counted = self._counted(session)
+        is_spent = (
+            self._seconds_left(counted) < _SHORTEST_CALL_SECONDS or self._dollars_left(counted) <= 0
+        )
+        return 0 if is_spent else max(0, self.limits.calls - len(counted))
+
+    def own_calls(self) -> list[Call]:
+        with self._workspace.database.read() as session:
+            return list(session.scalars(select(Call).filter_by(run=self.run)))
+
+    def reserve(
+        self,
+        engine: str,
+        sent: str,
+        seconds: float,
+        reports_cost: bool,
+        has_ended: Callable[[], bool],
+    ) -> Ticket:
+        with self._changed:
+            self._started_at = self._started_at or self._workspace.clock()
+            while reports_cost and self._running and not self._affords_another():
+                self._changed.wait()
+            if has_ended():
+                raise BudgetSpentError
+            with self._workspace.database.write() as session:
+                counted, now = self._counted(session), self._workspace.clock()
+                left, dollars = self._seconds_left(counted), self._dollars_left(counted)
+                if len(counted) >= self.limits.calls:
+                    raise BudgetSpentError(f"the limit of {self.limits.calls} calls")
+                if left < min(_SHORTEST_CALL_SECONDS, self.limits.minutes * 30):
+                    raise BudgetSpentError(f"the limit of {self.limits.minutes:g} minutes")
+                if reports_cost and dollars <= 0:
+                    raise BudgetSpentError(f"the limit of ${self.limits.dollars:g}")
+                content, seconds = sent.encode(errors="replace"), min(seconds, left)
+                call = Call(run=self.run, purpose=self.purpose, unattended=self.unattended)
+                call.engine, call.size, call.sha256 = (
+                    engine,
+                    len(content),
+                    sha256(content).hexdigest(),
+                )
+                call.at, call.ended_at = now, now + round(seconds * 1000)
+                session.add(call)
+            self._running.add(call.id)
+        return Ticket(call.id, seconds, dollars)
+
+    def settle(self, ticket: Ticket, cost: float | None, outcome: str) -> None:
+        with self._changed:
+            try:
+                with self._workspace.database.write() as session:
+                    call = session.get_one(Call, ticket.call_id)
+                    call.cost, call.outcome, call.ended_at = cost, outcome, self._workspace.clock()
+            finally:
+                self._running.discard(ticket.call_id)
+                self._changed.notify_all()
+
+    def _counted(self, session: Session) -> list[Call]:
+        shared: ColumnElement[bool]
+        if self.unattended:
+            shared = Call.unattended & (Call.at > self._workspace.clock() - DAY)
+        else:
+            # A call that never ended was killed with its command, which no longer overlaps ours.
+            ended_since = Call.outcome.is_not(None) & (Call.ended_at >= self._made_at)
+            overlapping = select(Call.run).where(ended_since | (Call.run == self.run))
+            shared = Call.run.in_(overlapping) & (Call.purpose == self.purpose)
+        return list(session.scalars(select(Call).where(shared)))
+
+    def _seconds_left(self, counted: list[Call]) -> float:
+        now = self._workspace.clock()
+        others = sum(call.ended_at - call.at for call in counted if call.run != self.run)
+        return self.limits.minutes * 60 - (others + now - (self._started_at or now)) / 1000
+
+    def _dollars_left(self, counted: list[Call]) -> float:
+        """A call whose cost is not known yet is taken to be as dear as its engine's dearest."""
+        dearest: dict[str, float] = {}
+        for call in counted:
+            dearest[call.engine] = max(dearest.get(call.engine, 0), call.cost or 0)
+        costs = (dearest[call.engine] if call.cost is None else call.cost for call in counted)
+        return round(self.limits.dollars - sum(costs), 9)
+
+    def _affords_another(self) -> bool:
+        """Calls run side by side only far from the cap, so that at most one reply overshoots it."""
+        with self._workspace.database.read() as session:
+            counted = self._counted(session)
+        dearest = max((call.cost or 0 for call in counted), default=0)
+        return 0 < 4 * dearest * (len(self._running) + 1) < self._dollars_left(counted)

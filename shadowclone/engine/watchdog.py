@@ -1,0 +1,66 @@
+"""Runs a command, and ends all that it started: when it ends, at its deadline, or with its parent.
+
+    watchdog.py LIFELINE_FD SECONDS COMMAND...
+
+It is a process of its own because a parent that is killed with -9 can clean up nothing.
+"""
+
+import contextlib
+import ctypes
+import glob
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+
+TIMED_OUT = 124
+NOT_FOUND = 127
+
+_PR_SET_CHILD_SUBREAPER = 36
+_GRACE_SECONDS = 2
+
+
+def main() -> int:
+    lifeline, deadline = int(sys.argv[1]), time.monotonic() + float(sys.argv[2])
+    if sys.platform == "linux":
+        # Orphans come to us, so that even one that has left the process group is found.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        child = subprocess.Popen(sys.argv[3:], start_new_session=True)
+    except OSError:
+        return NOT_FOUND
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TIMED_OUT))
+    try:
+        while child.poll() is None:
+            if time.monotonic() > deadline or select.select([lifeline], [], [], 0.03)[0]:
+                return TIMED_OUT
+        return child.returncode
+    finally:
+        _end(child)
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, number)
+            child.wait(_GRACE_SECONDS)
+    while orphans := _children():
+        for orphan in orphans:
+            with contextlib.suppress(OSError):
+                os.kill(orphan, signal.SIGKILL)
+                os.waitpid(orphan, 0)
+
+
+def _children() -> list[int]:
+    found = []
+    for path in glob.glob("/proc/[0-9]*/stat"):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(path.split("/")[2]))
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,30 @@
+"""Tells the user, once and in one line, what was learned while they were away."""
+
+from shadowclone.guidance.compiler import Guidance, as_plain_text
+from shadowclone.hooks import notes
+from shadowclone.hooks.request import Request
+
+
+def take_news(request: Request, guidance: Guidance) -> str:
+    is_headless = request.paths.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+    if is_headless or request.call.subagent or request.part > 1:
+        return ""
+    rules, revisions = [], []
+    for path, note in notes.read(request.paths, notes.NEWS):
+        try:
+            path.unlink()
+        except OSError:
+            continue  # Another session has taken it.
+        rules += note["rules"]
+        revisions += note["revisions"]
+    if not revisions:
+        return ""
+    # Only a rule that applies here is named, since the line may reach the model.
+    named = next(
+        (f' ("{as_plain_text(r.text)[:80]}")' for r in guidance.rules if r.id in rules), ""
+    )
+    learned = (
+        f"learned {len(rules)} rule{'s' * (len(rules) > 1)}" if rules else "updated your rules"
+    )
+    undo = " && ".join(f"shadowclone undo {number}" for number in sorted(revisions)[::-1][:3])
+    return f"shadowclone {learned}{named}. See: shadowclone history. Undo: {undo}"

@@ -1,0 +1,1 @@
+"""Entries for the scheduler that the user already has."""

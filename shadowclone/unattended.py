@@ -1,0 +1,90 @@
+"""What runs with nobody watching: only what has standing consent, and within a daily budget."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from sqlalchemy import func, select
+
+from shadowclone.errors import UserError, describe_fault
+from shadowclone.hooks import notes
+from shadowclone.models.revisions import Revision
+from shadowclone.profile.mirror import active_ids
+from shadowclone.workspace import Workspace
+
+if TYPE_CHECKING:
+    from shadowclone.distill.run import Distillation
+    from shadowclone.engine.budget import Budget
+
+LONGEST_SECONDS = 30 * 60
+
+
+@contextmanager
+def bounded() -> Iterator[None]:
+    """The alarm kills the process, which every step survives and no child outlives."""
+    signal.alarm(LONGEST_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+
+
+@contextmanager
+def reporting(workspace: Workspace, job: str) -> Iterator[None]:
+    """Nobody sees this run, so a fault goes to `doctor` and new rules to the next session."""
+    fault = ""
+    try:
+        before, revision = active_ids(workspace), _latest_revision(workspace)
+        try:
+            yield
+        finally:
+            _leave_news(workspace, before, revision)
+    except Exception as error:
+        fault = str(error) if isinstance(error, UserError) else describe_fault(error)
+    notes.set_fault(workspace.paths, notes.UNATTENDED, job, fault)
+
+
+def daily_budget(workspace: Workspace, purpose: str) -> "Budget":
+    from shadowclone.engine.budget import Budget, Limits
+
+    options = workspace.settings.options.distill
+    limits = Limits(options.daily_calls, options.daily_minutes, options.daily_usd)
+    return Budget(workspace, limits, purpose, unattended=True)
+
+
+def distill_unattended(workspace: Workspace, send: Callable[["Distillation"], int]) -> int:
+    engine = workspace.consent.standing.distill
+    if not engine:
+        raise UserError("This needs standing consent. Run: shadowclone unattended enable --deep")
+    from shadowclone.distill.lessons import take_lessons
+    from shadowclone.distill.run import start_distillation
+    from shadowclone.engine.choice import choose_engine
+
+    ended = dict(notes.read(workspace.paths, notes.ENDED))
+    first = {note["session"] for note in ended.values()}
+    chosen, budget = choose_engine(workspace, engine), daily_budget(workspace, "distill")
+    with start_distillation(workspace, chosen, budget, first) as distillation:
+        if not distillation.batches:
+            return 0
+        found = send(distillation)
+        take_lessons(workspace)
+    if distillation.trouble:
+        raise UserError(distillation.trouble)
+    return found
+
+
+def _latest_revision(workspace: Workspace) -> int:
+    with workspace.database.read() as session:
+        return session.scalar(select(func.max(Revision.id))) or 0
+
+
+def _leave_news(workspace: Workspace, before: set[str], revision: int) -> None:
+    with workspace.database.read() as session:
+        made = select(Revision.id).where(
+            Revision.id > revision, Revision.summary.in_(["Learn", "Distil"])
+        )
+        revisions = list(session.scalars(made))
+    if revisions:
+        learned = sorted(active_ids(workspace) - before)
+        notes.leave(workspace.paths, notes.NEWS, rules=learned, revisions=revisions)

@@ -1,0 +1,33 @@
+import json
+import os
+import sys
+
+import pytest
+
+from shadowclone.engine import cursor
+from shadowclone.engine.process import Finished, Launch, run_bounded
+from tests.distill.test_runs import DEEP, owners
+from tests.home import processes_of
+
+
+def test_a_deadline_ends_even_a_grandchild_that_left_the_group(home):
+    script = "import subprocess as s; s.Popen(['sleep', '99'], start_new_session=True); print(flush=True); s.run(['sleep', '99'])"
+    finished = run_bounded(Launch([sys.executable, "-c", script], "", os.environ), home.path, 1)
+    assert (finished.timed_out, finished.stdout, processes_of(home)) == (True, "\n", [])
+
+
+def test_money_is_overshot_by_at_most_one_reply(home, flows):
+    result = {"type": "result", "total_cost_usd": 0.4, "structured_output": {"proposals": []}}
+    home.program("claude", f"echo '{json.dumps(result)}'")
+    owners(home, 6)
+    done = home.cli(*DEEP, "--max-usd", 1).json["distill"]
+    assert (done["calls"], done["cost_usd"]) == (3, pytest.approx(1.2))
+
+
+def test_cursors_answer_is_its_last_message():
+    said = [
+        {"type": "assistant", "message": {"content": [{"text": text}]}} for text in ("Hm.", "[1]")
+    ]
+    stream = "\n".join(map(json.dumps, [*said, {"type": "result", "result": "Hm.[1]"}]))
+    assert cursor.read(Finished(0, stream, "", False)).data == [1]
+    assert cursor.read(Finished(1, "", "Authentication required", False)).stops_run

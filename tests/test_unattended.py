@@ -1,0 +1,130 @@
+import plistlib
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.conftest import OUTER_ENVIRONMENT
+from tests.fake_model import moments_in
+from tests.home import processes_of, wait_for
+
+RULE = "always use uv, never pip"
+SETTINGS = ".claude/settings.json"
+
+
+@pytest.fixture
+def odd_state(home, monkeypatch):
+    monkeypatch.setenv("SHADOWCLONE_HOME", str(home / '100% "it\'s" <$mine>'))
+
+
+@pytest.fixture
+def crontab(home):
+    table = home.write("crontab", "# mine\n0 0 * * * true\n")
+    home.program("crontab", f'if [ "$1" = -l ]; then cat {table}; else cat > {table}; fi')
+    return table
+
+
+def test_a_session_end_starts_one_worker_and_the_next_start_tells_once(home, warm):
+    home.allow()
+    home.claude(RULE, session="s")
+    home.cli("install", "--yes")
+    (end,), start = (
+        home.hook_lines(SETTINGS, "session-end"),
+        home.hook_lines(SETTINGS, "session-start")[0],
+    )
+    payload = {"session_id": "s", "cwd": str(home.repo())}
+    home.hook(end, payload)
+    assert processes_of(home) == []
+    home.cli("unattended", "enable", "--yes")
+    for _ in range(3):
+        home.hook(end, payload)
+    wait_for(lambda: not list(home.paths.hooks.glob("ended/*")) and not processes_of(home))
+    news = home.hook(start, payload)["systemMessage"]
+    assert 'learned 1 rule ("Always use uv, never pip")' in news
+    assert "systemMessage" not in home.hook(start, payload)
+    home.cli(*news.partition("Undo: shadowclone ")[2].split())
+    assert home.active() == set()
+
+
+def test_it_distils_only_with_consent_useful_sessions_first_on_a_daily_budget(
+    home, model, flows, monkeypatch
+):
+    monkeypatch.setenv("SHADOWCLONE_DISTILL__DAILY_CALLS", "1")
+    home.claude(RULE, cwd=home.repo("globex/api"))
+    home.claude("no, that is wrong", session="ended")
+    home.cli("schedule", "run")
+    assert model.prompts == []
+    home.cli("unattended", "enable", "--deep", "--yes")
+    home.write("state/hooks/ended/note.json", '{"at": 1, "session": "ended"}')
+    for _ in range(2):
+        home.cli("schedule", "run")
+    assert [moment["typed"] for moment in moments_in(*model.prompts)] == ["no, that is wrong"]
+
+
+def test_a_failure_reaches_doctor(home, model, flows):
+    home.claude(RULE)
+    model.reply = lambda prompt: 401
+    home.cli("unattended", "enable", "--deep", "--yes")
+    home.cli("schedule", "run", fails=True)
+    assert "not logged in" in home.cli("doctor").out
+
+
+def test_the_cron_line_learns_and_with_nothing_new_does_not_start_prefect(
+    home, odd_state, warm, crontab
+):
+    home.allow()
+    home.claude(RULE)
+    home.cli("schedule", "install", "--scheduler", "cron", "--yes")
+    (line,) = (line for line in crontab.read_text().splitlines() if line.startswith("17 * * * * "))
+    assert not re.search(r"(?<!\\)%", line)
+    command = line.split(maxsplit=5)[5].replace("\\%", "%")
+    for _ in range(2):
+        subprocess.run(["/bin/sh", "-c", command], env={"PATH": "/usr/bin:/bin"}, check=True)
+        assert len(home.active()) == 1
+        started = home.paths.prefect.exists()
+        shutil.rmtree(home.paths.prefect, ignore_errors=True)
+    assert not started
+
+
+@pytest.mark.parametrize(
+    "removal", [("schedule", "remove"), ("undo",), ("forget", "--all", "--yes")]
+)
+def test_removal_leaves_the_users_crontab_as_it_was(home, crontab, removal):
+    before = crontab.read_text()
+    for _ in range(2):
+        home.cli("schedule", "install", "--scheduler", "cron", "--yes")
+    assert crontab.read_text().count("schedule run") == 1
+    home.cli(*removal)
+    assert crontab.read_text() == before
+
+
+def test_a_crontab_that_cannot_be_read_is_never_replaced(home):
+    home.program("crontab", f'[ "$1" = -l ] && exit 1; touch {home / "replaced"}')
+    home.cli("schedule", "install", "--scheduler", "cron", "--yes", fails=True)
+    assert not (home / "replaced").exists()
+    assert "No schedule" in home.cli("schedule", "show").err
+
+
+def test_the_plist_parses(home, odd_state):
+    home.program("launchctl", "true")
+    before = home.files()
+    home.cli("schedule", "install", "--scheduler", "launchd", "--hours", 6, "--yes")
+    (path,) = home.path.glob("Library/LaunchAgents/*")
+    plist = plistlib.loads(path.read_bytes())
+    assert plist["EnvironmentVariables"]["SHADOWCLONE_HOME"] == str(home.paths.state)
+    assert plist["StartInterval"] == 6 * 3600
+    home.cli("schedule", "remove")
+    assert home.files() == before
+
+
+@pytest.mark.parametrize("hours", [1, 24])
+def test_the_systemd_units_verify(home, odd_state, hours):
+    analyze = shutil.which("systemd-analyze", path=OUTER_ENVIRONMENT["PATH"])
+    if not analyze:
+        pytest.skip("Needs systemd-analyze.")
+    home.program("systemctl", "true")
+    home.cli("schedule", "install", "--scheduler", "systemd", "--hours", hours, "--yes")
+    units = list(home.path.glob(".config/systemd/user/*"))
+    done = subprocess.run([analyze, "verify", *units], capture_output=True, text=True)
+    assert (len(units), done.returncode, done.stderr) == (2, 0, "")
