@@ -37,7 +37,7 @@ def forget(
     if everything:
         _forget_all(workspace, yes)
         return
-    question = f"Delete what was learned from {source or repo or session}, for good, and not read it again?"
+    question = f"Delete for good what was learned from {source or repo or session}?"
     if source:
         source = source_named(source)
         approve(question, yes)

@@ -13,8 +13,9 @@ from shadowclone.redact.secrets import PLACEHOLDER, redact
 from shadowclone.signal.assess import analyse
 from shadowclone.signal.force import MAX_RULE_CHARACTERS, Force
 from shadowclone.signal.likeness import contradicts, distinctive, resembles
-from shadowclone.signal.meaning import meaning_of
+from shadowclone.signal.meaning import meaning_of, stem
 from shadowclone.signal.sentences import own_words, sentences_of
+from shadowclone.signal.words import split_words
 
 _MAX_PROPOSALS = 60
 _SHORTEST_QUOTE = 6
@@ -89,9 +90,7 @@ def _force(proposal: Proposal, text: str, moment: Moment, quote: str) -> tuple[F
     around = [s for s in map(_one_line, own) if s in quote or quote in s or _overlap(s, quote)]
     meaning, said = meaning_of(text), meaning_of(quote)
     terms = distinctive(meaning.terms)
-    context = meaning_of(moment.lead).terms.union(
-        *(meaning_of(s).terms for s in around), said.terms
-    )
+    context = _terms_in(moment.lead).union(*map(_terms_in, (*around, quote)))
     is_related = proposal.operation == "reinforce" or bool(meaning.terms & context)
     if not around or not is_related or contradicts(meaning, said):
         return Force.WEAK, False
@@ -103,6 +102,10 @@ def _force(proposal: Proposal, text: str, moment: Moment, quote: str) -> tuple[F
     if proposal.lasting and lasts and is_theirs and not cues & {"temporary", "reported"}:
         return Force.EXPLICIT, proposal.everywhere and "everywhere" in cues
     return Force.DIRECTIVE, False
+
+
+def _terms_in(text: str) -> frozenset[str]:
+    return meaning_of(text).terms | {stem(word.text) for word in split_words(text)}
 
 
 def _overlap(sentence: str, quote: str) -> bool:

@@ -109,15 +109,29 @@ def _plan_one(
     if repo and exclude:
         for file in files:
             repository.require_private(paths, repo, file)
-        # Installs share this file, so the last to leave must know how the first found it.
-        found = (each.files[str(exclude)].existed for each in others if str(exclude) in each.files)
-        footprint = Footprint("exclude", existed=next(found, exclude.exists()))
+        footprint = Footprint("exclude", existed=_exclude_existed(plan, exclude, others))
         footprint = install.files.setdefault(str(exclude), footprint)
         markers = repository.exclude_markers(install.name)
         plan_block(plan, exclude, markers, repository.exclude_patterns(repo, files), footprint, [])
     copied = plan_copies(plan, workspace, install)
     plan_record(plan, paths, install)
     return copied
+
+
+def _exclude_existed(plan: Plan, exclude: Path, others: list[Install]) -> bool:
+    """Installs share this file, so the last to leave must know how the first found it."""
+    content = plan.content(exclude)
+    found = (
+        footprint.existed
+        for each in others
+        for name, footprint in each.files.items()
+        if footprint.kind == "exclude"
+        and (
+            name == str(exclude)
+            or has_block(decode(exclude, content), repository.exclude_markers(each.name))
+        )
+    )
+    return next(found, content is not None)
 
 
 def _plan_clearing_moved(plan: Plan, paths: Paths, install: Install, others: list[Install]) -> None:
@@ -137,6 +151,7 @@ def _plan_clearing_moved(plan: Plan, paths: Paths, install: Install, others: lis
             moved = replace(other, folders=[each.replace(old, new, 1) for each in other.folders])
             for name, footprint in other.files.items():
                 _plan_leaving(plan, moved, Path(name.replace(old, new, 1)), replace(footprint))
+            install.folders = sorted({*install.folders, *moved.folders})
             if not os.path.isdir(old):
                 plan_record(plan, paths, other, keep=False)
 

@@ -60,11 +60,18 @@ def _summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
 
 
 def _best_wording(group: list[Witness]) -> Evidence | None:
-    def merit(evidence: Evidence) -> tuple[bool, bool, int, int, bool]:
+    def merit(evidence: Evidence) -> tuple[int, ...]:
         meaning, operation = meaning_of(evidence.statement), evidence.operation
         reworded_at = evidence.at if operation == "reword" else -1
         is_whole = bool(meaning.wanted and meaning.unwanted)
-        return evidence.says_global, operation != "reinforce", reworded_at, evidence.force, is_whole
+        return (
+            evidence.says_global,
+            operation != "reinforce",
+            reworded_at,
+            evidence.force,
+            bool(evidence.wording),
+            is_whole,
+        )
 
     # Of equals the first wins, so that a rule's wording does not drift.
     return max((each.evidence for each in group if each.evidence.quote), key=merit, default=None)

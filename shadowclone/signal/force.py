@@ -108,7 +108,8 @@ def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
         rest = [word for word in clause.words[end:] if word != "please"]
         heads = lexicon.heads.longest_at(rest, 0)[0]
     instructing = DIRECTIVE_HEADS | {"work", "wish", "task", "permit"}
-    return bool(heads & instructing) or bool(clause.cues & {"should", "artefact"})
+    is_terse = "condition" in clause.heads and "artefact" in clause.cues
+    return bool(heads & instructing) or "should" in clause.cues or is_terse
 
 
 def _is_report(clause: Clause) -> bool:

@@ -101,7 +101,7 @@ def quote_recurring_echoes(session: Session) -> None:
 
 
 def restore_quote(session: Session, evidence: list[Evidence], wording: str) -> None:
-    """Give words back to one piece of evidence: `wording` if it said that, else its transcript's."""
+    """Give one piece of evidence words again: `wording` if it said that, else its own."""
     for each in evidence:
         if each.digest == stable_hash(wording):
             each.quote = wording

@@ -1,7 +1,10 @@
 """What is sent, and what becomes of the reply. These run the steps without Prefect."""
 
+import json
+
 import pytest
 
+from benchmarks import distill as benchmark
 from shadowclone.cli.deep import budget_for
 from shadowclone.distill.lessons import take_lessons
 from shadowclone.distill.run import start_distillation
@@ -178,3 +181,14 @@ def test_the_model_sees_a_rejection_and_cannot_overrule_it(home, model):
     distil(home, model, proposal("Prefer to edit existing files", WHY, WHY, WHY))
     assert f'"{RULE}", "status": "rejected"' in model.prompts[-1]
     assert home.active() == set()
+
+
+def test_the_benchmark_scores_what_passes_the_checks(home, model, monkeypatch, capsys):
+    monkeypatch.setenv("SHADOWCLONE_LOCAL__URL", f"http://127.0.0.1:{model.server_port}/v1")
+    labels = {WHY: "preference", "add a new file": "other", "be brief": "preference"}
+    path = home.write(
+        "set.jsonl", "\n".join(json.dumps({"text": t, "label": labels[t]}) for t in labels)
+    )
+    model.reply = lambda prompt: proposal(RULE, WHY)
+    benchmark.main([str(path), "--engine", "local", "--yes"])
+    assert "precision 1.00, recall 0.50" in capsys.readouterr().out

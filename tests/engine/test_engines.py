@@ -11,7 +11,8 @@ from tests.home import processes_of
 
 
 def test_a_deadline_ends_even_a_grandchild_that_left_the_group(home):
-    script = "import subprocess as s; s.Popen(['sleep', '99'], start_new_session=True); print(flush=True); s.run(['sleep', '99'])"
+    script = "import subprocess as s; s.Popen(['sleep', '99'], start_new_session=True)\n"
+    script += "print(flush=True); s.run(['sleep', '99'])"
     finished = run_bounded(Launch([sys.executable, "-c", script], "", os.environ), home.path, 1)
     assert (finished.timed_out, finished.stdout, processes_of(home)) == (True, "\n", [])
 

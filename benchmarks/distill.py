@@ -1,0 +1,89 @@
+"""Scores an engine on labelled messages, with the shipped prompt and the shipped checks.
+
+    python -m benchmarks.distill --engine local [MESSAGES.jsonl]
+
+Each line holds `text`, `author`, `label` and perhaps `previous`. A message counts as found if a
+proposal that passes the checks cites it. The messages are sent to the engine, redacted.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from functools import partial
+from pathlib import Path
+
+from benchmarks.signals import f1
+from shadowclone.cli.terminal import approve
+from shadowclone.config.paths import Paths
+from shadowclone.distill.batch import Batch, Moment, numbered, prose_part, typed_part
+from shadowclone.distill.verdict import judge_reply
+from shadowclone.engine.budget import Budget, Limits
+from shadowclone.engine.caller import Caller
+from shadowclone.engine.choice import choose_engine
+from shadowclone.errors import UserError
+from shadowclone.redact.secrets import redact
+from shadowclone.workspace import Workspace
+
+
+def batches_of(rows, size):
+    by_author = defaultdict(list)
+    for number, row in enumerate(rows):
+        typed, lead = typed_part(redact(row["text"])), prose_part(redact(row.get("previous") or ""))
+        by_author[row.get("author", "")].append(Moment(number, 0, 0, typed, lead))
+    for author, moments in by_author.items():
+        for start in range(0, len(moments), size):
+            yield Batch(author, numbered(moments[start : start + size]), [], [])
+
+
+def score(workspace, rows, arguments):
+    chosen = choose_engine(workspace, arguments.engine, arguments.model)
+    batches = list(batches_of(rows, chosen.abilities.batch_moments))
+    approve(
+        f"Send {len(rows)} messages in {len(batches)} calls to {chosen.destination}?", arguments.yes
+    )
+    budget = Budget(workspace, Limits(2 * len(batches), 60, arguments.max_usd), "benchmark")
+    caller = Caller(workspace, chosen, budget)
+    outcomes, judged, found, dropped = Counter(), [], set(), 0
+    for batch in batches:
+        answer = caller.ask(batch.question, partial(judge_reply, batch))
+        outcomes[str(answer.outcome) if answer else "not sent"] += 1
+        if answer and answer.value is not None:
+            judged += [moment.key for moment in batch.moments.values()]
+            found |= {evidence["event_key"] for evidence in answer.value.evidence}
+            dropped += answer.value.dropped
+    print(f"batches: {dict(outcomes)}; proposals dropped: {dropped}")
+    if not judged:
+        raise UserError(f"No batch was answered, so there is no score. {caller.last_failure or ''}")
+    actual = [rows[number]["label"] == "preference" for number in judged]
+    both, precision, recall = f1([number in found for number in judged], actual)
+    precision = f"{precision:.2f}" if found else "undefined"
+    print(f"on {len(judged)} of {len(rows)} messages:", end=" ")
+    print(f"precision {precision}, recall {recall:.2f}, F1 {both:.2f}")
+
+
+def main(words):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "messages", nargs="?", type=Path, default=Path(__file__).with_name("messages.jsonl")
+    )
+    parser.add_argument("--engine", required=True)
+    parser.add_argument("--model")
+    parser.add_argument("--max-usd", type=float, default=2)
+    parser.add_argument("--yes", action="store_true")
+    arguments = parser.parse_args(words)
+    lines = arguments.messages.read_text("utf-8-sig").split("\n")
+    with (
+        tempfile.TemporaryDirectory() as state,
+        Workspace(Paths({**os.environ, "SHADOWCLONE_HOME": state})) as workspace,
+    ):
+        score(workspace, [json.loads(line) for line in lines if line.strip()], arguments)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except UserError as error:
+        sys.exit(str(error))
