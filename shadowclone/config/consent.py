@@ -14,6 +14,7 @@ CONSENT_KEYS = ("sources", "exclude", "forgotten", "unattended")
 GIT_METADATA = "git-metadata"
 AGENT_COMMANDS = "agent-commands"
 AGENT_INSTRUCTIONS = "agent-instructions"
+SKILLS = "skills"
 
 SOURCES = {
     "claude-code": "What you typed to Claude Code, and when you interrupted or refused it. "
@@ -26,6 +27,7 @@ SOURCES = {
     "Never their output.",
     AGENT_INSTRUCTIONS: "CLAUDE.md and AGENTS.md, global and at the top of your repositories. "
     "Only learn --deep reads them, and shows them to the model so that it does not repeat them.",
+    SKILLS: "The skills in your agents' folders, so that an edit in one reaches the others.",
 }
 
 
@@ -35,6 +37,7 @@ class Standing(NamedTuple):
     learn: bool = False
     distill: str = ""
     """The engine that may be used."""
+    skills: bool = False
 
 
 class Consent(NamedTuple):
@@ -102,7 +105,7 @@ def _read_standing(paths: Paths, config: dict[str, Any], policy: Policy) -> Stan
     for key, value in table.items() if isinstance(table, dict) else [("unattended", None)]:
         default = Standing._field_defaults.get(key)
         if default is None or not (value is False or isinstance(value, type(default))):
-            form = 'learn = true or false, and distill = "ENGINE" or false'
+            form = 'learn and skills = true or false, and distill = "ENGINE" or false'
             raise complaint(paths.config, key, f"an [unattended] table holds {form}.")
     standing = Standing(**{key: value for key, value in table.items() if value})
     if policy.forbidder("unattended"):

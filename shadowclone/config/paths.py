@@ -29,6 +29,13 @@ class Paths:
 
         self.config = self.state / "config.toml"
         self.profile = self.state / "profile"
+        self.skills = self.state / "skills"
+        self.skill_records = self.state / "skill-records"
+        self.guards = self.state / "guards.json"
+        self.traces = self.state / "traces"
+        self.report = self.state / "report.html"
+        self.runs = self.state / "runs"
+        self.evals = self.state / "evals"
         self.standing = self.state / "standing.json"
         self.database = self.state / "shadowclone.db"
         self.prefect = self.state / "prefect"
@@ -46,7 +53,8 @@ class Paths:
 
     def is_bookkeeping(self, path: Path) -> bool:
         """Whether a file changes along with the user's, but would mean nothing to them."""
-        return path.parent == self.installs.resolve() or path.name == "schedule.json"
+        folders = (self.installs.resolve(), self.skill_records.resolve())
+        return any(map(path.is_relative_to, folders)) or path.name == "schedule.json"
 
     def expand(self, path: str) -> Path:
         """An absolute path, with `~` meaning this home."""

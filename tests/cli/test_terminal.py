@@ -30,6 +30,7 @@ def test_init_asks_learns_and_offers_review_and_install(home, warm):
         ("Allow git-metadata?", "y\n"),
         ("Allow agent-commands?", "n\n"),
         ("Allow agent-instructions?", "n\n"),
+        ("Allow skills?", "n\n"),
         ("Review the waiting rules now?", "n\n"),
         ("Deliver your active rules to claude-code?", "y\n"),
     )
