@@ -12,3 +12,7 @@ deployments:
     entrypoint: shadowclone.flows.distill.distill
     work_pool: {name: shadowclone}
     schedules: [{cron: "47 3 * * *"}]
+  - name: maintain-skills
+    entrypoint: shadowclone.flows.maintain_skills.maintain_skills
+    work_pool: {name: shadowclone}
+    schedules: [{cron: "7 4 * * *"}]

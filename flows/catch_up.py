@@ -4,7 +4,7 @@ from filelock import FileLock, Timeout
 
 from shadowclone.flows import launch
 from shadowclone.hooks import notes
-from shadowclone.unattended import bounded, distill_unattended, reporting
+from shadowclone.unattended import bounded, distill_unattended, maintain_unattended, reporting
 from shadowclone.workspace import Workspace
 
 _ROUNDS = 3
@@ -38,3 +38,6 @@ def _round(workspace: Workspace) -> None:
     with reporting(workspace, "distill"):
         if workspace.consent.standing.distill:
             distill_unattended(workspace, launch.distill)
+    with reporting(workspace, "skills"):
+        if workspace.consent.standing.skills:
+            maintain_unattended(workspace, launch.maintain_skills)

@@ -11,6 +11,7 @@ from shadowclone.workspace import Workspace
 
 if TYPE_CHECKING:
     from shadowclone.distill.run import Distillation
+    from shadowclone.maintenance.run import Maintenance
 
 
 def _start_prefect(workspace: Workspace) -> None:
@@ -39,3 +40,12 @@ def distill(distillation: "Distillation") -> int:
 
     with using(DISTILLATION, distillation):
         return distill()
+
+
+def maintain_skills(maintenance: "Maintenance") -> int:
+    _start_prefect(maintenance.workspace)
+    from shadowclone.flows.maintain_skills import maintain_skills
+    from shadowclone.tasks.maintain_skills import MAINTENANCE
+
+    with using(MAINTENANCE, maintenance):
+        return maintain_skills()

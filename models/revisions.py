@@ -16,6 +16,8 @@ class RevisionFile(Base):
     after: Mapped[bytes | None]
     """None stands for no file."""
     mode: Mapped[int]
+    old_mode: Mapped[int | None]
+    """As in `changes.plan.Change`."""
     new_folders: Mapped[int]
     """How many of the folders above the file were made for it."""
 

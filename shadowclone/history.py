@@ -6,8 +6,9 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
+from shadowclone.changes.files import holds
 from shadowclone.changes.plan import Change, Plan
-from shadowclone.config.text import read_bytes
+from shadowclone.changes.writer import reversal_of
 from shadowclone.errors import UserError
 from shadowclone.models.revisions import Revision
 from shadowclone.profile.editing import refresh
@@ -65,12 +66,12 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> Pla
 
 def _reversed(revision: Revision) -> Plan:
     plan = Plan(f"Undo {revision.id}: {revision.summary}")
-    for file in revision.files:
-        path = Path(file.path)
-        if read_bytes(path) != file.after:
+    for change in map(reversal_of, reversed(revision.files)):
+        path = change.path
+        if not holds(path, change.before, change.old_mode):
             raise UserError(
                 f"{path} has changed since revision {revision.id}, so nothing was undone. "
                 f"To do it by hand, see: shadowclone history {revision.id}"
             )
-        plan.add(Change(path, file.after, file.before, file.mode, file.new_folders))
+        plan.add(change)
     return plan

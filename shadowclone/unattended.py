@@ -16,6 +16,7 @@ from shadowclone.workspace import Workspace
 if TYPE_CHECKING:
     from shadowclone.distill.run import Distillation
     from shadowclone.engine.budget import Budget
+    from shadowclone.maintenance.run import Maintenance
 
 LONGEST_SECONDS = 30 * 60
 
@@ -72,6 +73,31 @@ def distill_unattended(workspace: Workspace, send: Callable[["Distillation"], in
     if distillation.trouble:
         raise UserError(distillation.trouble)
     return found
+
+
+def maintain_unattended(workspace: Workspace, run: Callable[["Maintenance"], int]) -> int:
+    standing = workspace.consent.standing
+    if not standing.skills:
+        raise UserError("This needs standing consent. Run: shadowclone unattended enable --skills")
+    from shadowclone.engine.caller import Caller
+    from shadowclone.engine.choice import choose_engine
+    from shadowclone.maintenance.run import Maintenance
+    from shadowclone.skills.curation import syncing
+
+    with syncing(workspace, "Sync skills") as sync:
+        sync.add_all()
+    caller = None
+    if standing.maintain:
+        chosen = choose_engine(workspace, standing.maintain)
+        caller = Caller(workspace, chosen, daily_budget(workspace, "skills"))
+    with workspace.lock("calls"):
+        maintenance = Maintenance(workspace, caller)
+        findings = run(maintenance) if maintenance.has_work else 0
+    if caller and (trouble := caller.trouble(maintenance.outcomes)):
+        raise UserError(trouble)
+    if sync.conflicts or sync.problems:
+        raise UserError("Some skills could not be synced. See why with: shadowclone skills sync")
+    return findings
 
 
 def _latest_revision(workspace: Workspace) -> int:

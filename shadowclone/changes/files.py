@@ -2,7 +2,10 @@
 
 import contextlib
 import os
+import stat
 from pathlib import Path
+
+from shadowclone.config.text import read_bytes
 
 
 def replace_file(path: Path, content: bytes | None, mode: int = 0o600) -> None:
@@ -13,11 +16,19 @@ def replace_file(path: Path, content: bytes | None, mode: int = 0o600) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_of(path)
     draft.unlink(missing_ok=True)
+    if path.is_dir() and not path.is_symlink():
+        # Fails, as it should, if any file is left in it.
+        for folder, _, _ in os.walk(path, topdown=False):
+            os.rmdir(folder)
     try:
+        if stat.S_ISLNK(mode):
+            os.symlink(content, os.fsencode(draft))
+            draft.replace(path)
+            return
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(content)
             file.flush()
-            os.fchmod(file.fileno(), mode)
+            os.fchmod(file.fileno(), stat.S_IMODE(mode))
             # Under sudo, the user's file must stay the user's.
             with contextlib.suppress(FileNotFoundError, PermissionError):
                 old = path.stat()
@@ -26,6 +37,25 @@ def replace_file(path: Path, content: bytes | None, mode: int = 0o600) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_exact(path: Path) -> tuple[bytes | None, int]:
+    """The content and mode of the file or link at exactly this path, following no link."""
+    try:
+        mode = path.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None, 0
+    if stat.S_ISDIR(mode) or os.path.realpath(path.parent) != str(path.parent):
+        return None, 0
+    if stat.S_ISLNK(mode):
+        return os.readlink(os.fsencode(path)), stat.S_IFLNK
+    return path.read_bytes(), mode
+
+
+def holds(path: Path, content: bytes | None, exact_mode: int | None) -> bool:
+    if exact_mode is None:
+        return read_bytes(path) == content
+    return read_exact(path) == (content, exact_mode)
 
 
 def draft_of(path: Path) -> Path:

@@ -18,6 +18,15 @@ class Change:
     """For a new file. An existing one keeps its own."""
     spent_folders: int = 0
     """How many of the folders above a deleted file go with it, if they are then empty."""
+    old_mode: int | None = None
+    """Set for an exact change, whose path is not followed, and which may change a mode or a link.
+
+    Both modes then hold the type too, and a link's content is its target.
+    """
+
+    @property
+    def is_needed(self) -> bool:
+        return self.before != self.after or self.old_mode not in (None, self.mode)
 
 
 @dataclass
@@ -28,15 +37,18 @@ class Plan:
     _changes: dict[Path, Change] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Change]:
-        return (change for change in self._changes.values() if change.before != change.after)
+        return (change for change in self._changes.values() if change.is_needed)
 
     def __bool__(self) -> bool:
         return any(True for _ in self)
 
     def add(self, change: Change) -> None:
         # The real path, so that a symlinked dotfile is written through and stays a link.
-        path = Path(os.path.realpath(change.path))
+        path = Path(os.path.realpath(change.path)) if change.old_mode is None else change.path
         self._changes[path] = replace(change, path=path)
+
+    def extend(self, other: "Plan") -> None:
+        self._changes.update(other._changes)
 
     def copy(self) -> "Plan":
         return replace(self, _changes=dict(self._changes))

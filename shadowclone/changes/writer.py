@@ -14,12 +14,12 @@ from sqlalchemy import select
 from shadowclone.changes.files import (
     count_missing_folders,
     draft_of,
+    holds,
     remove_empty_folders,
     replace_file,
 )
 from shadowclone.changes.plan import Change, Plan
 from shadowclone.clock import Clock
-from shadowclone.config.text import read_bytes
 from shadowclone.errors import UserError
 from shadowclone.models.database import Database
 from shadowclone.models.revisions import Revision, RevisionFile
@@ -71,25 +71,32 @@ class Writer:
                 session.delete(revision)
 
 
+def reversal_of(file: RevisionFile) -> Change:
+    mode, old_mode = (file.mode, None) if file.old_mode is None else (file.old_mode, file.mode)
+    return Change(Path(file.path), file.after, file.before, mode, file.new_folders, old_mode)
+
+
 def _journal_entry(change: Change) -> RevisionFile:
-    if read_bytes(change.path) != change.before:
+    if not holds(change.path, change.before, change.old_mode):
         raise EditedMeanwhileError(change.path)
-    exists = change.before is not None
+    exists = change.before is not None and not change.path.is_symlink()
     # A rename would get round the file's own permission.
     if exists and not os.access(change.path, os.W_OK):
         raise UserError(f"{change.path} is read-only, so nothing was written. Make it writable.")
+    keeps_mode = exists and change.old_mode is None
     return RevisionFile(
         path=str(change.path),
         before=change.before,
         after=change.after,
-        mode=stat.S_IMODE(change.path.stat().st_mode) if exists else change.mode,
+        mode=stat.S_IMODE(change.path.stat().st_mode) if keeps_mode else change.mode,
+        old_mode=change.old_mode,
         new_folders=count_missing_folders(change.path),
     )
 
 
 def _write(file: RevisionFile) -> None:
     path = Path(file.path)
-    if read_bytes(path) != file.before:
+    if not holds(path, file.before, file.old_mode):
         raise EditedMeanwhileError(path)
     try:
         replace_file(path, file.after, file.mode)
@@ -105,6 +112,7 @@ def _roll_back(file: RevisionFile) -> None:
         draft_of(path).unlink()
     # A file that can no longer be read is not the one that we wrote.
     with contextlib.suppress(UserError):
-        if read_bytes(path) == file.after:
-            replace_file(path, file.before, file.mode)
+        undo = reversal_of(file)
+        if holds(path, undo.before, undo.old_mode):
+            replace_file(path, undo.after, undo.mode)
     remove_empty_folders(path, file.new_folders)

@@ -6,6 +6,7 @@ import typer
 
 from shadowclone import history as revisions
 from shadowclone.cli.changes import DryRunOption, show_changes
+from shadowclone.cli.options import IdleYes
 from shadowclone.cli.terminal import JsonOption, day, print_json, say, workspace_of
 from shadowclone.clock import format_instant
 from shadowclone.redact.diffs import masked_diff
@@ -51,7 +52,7 @@ def undo(
     context: typer.Context,
     number: Number = None,
     dry_run: DryRunOption = False,
-    _yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
+    _yes: IdleYes = False,
 ) -> None:
     """Reverse a revision, by default the latest. It refuses if a file was edited since."""
     workspace = workspace_of(context)

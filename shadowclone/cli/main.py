@@ -26,6 +26,8 @@ COMMANDS = {
     "profile": "rules",
     "install": "install",
     "uninstall": "install",
+    "skills": "skills",
+    "foundry": "foundry",
     "doctor": "doctor",
     "history": "history",
     "undo": "history",

@@ -9,6 +9,7 @@ from shadowclone.cli.options import EngineOption
 from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
 from shadowclone.config import edit
 from shadowclone.engine.choice import choose_engine
+from shadowclone.skills.sync import require_consent
 
 unattended = typer.Typer()
 
@@ -25,6 +26,9 @@ def show(context: typer.Context) -> None:
 def enable(
     context: typer.Context,
     deep: Annotated[bool, typer.Option("--deep", help="Also distil, on a daily budget.")] = False,
+    skills: Annotated[
+        bool, typer.Option("--skills", help="Also sync and maintain skills.")
+    ] = False,
     engine: EngineOption = None,
     yes: YesOption = False,
 ) -> None:
@@ -40,6 +44,12 @@ def enable(
         say(f"It also sends {WHAT_IS_SENT}, to {chosen.destination}.")
         money = f", and about ${daily.daily_usd:g}" if chosen.abilities.reports_cost else ""
         say(f"In any 24 hours: {daily.daily_calls} calls, {daily.daily_minutes:g} minutes{money}.")
+    if skills:
+        require_consent(workspace)
+        choices |= {"skills": True, "maintain": choices.get("distill", False)}
+        say("It also spreads edits between your skills, but no deletions, and checks them.")
+        if choices["maintain"]:
+            say("For that it sends each SKILL.md, redacted, to the same engine on the same budget.")
     approve("Allow this from now on?", yes)
     workspace.configure("Allow unattended learning", edit.set_table("unattended", choices))
     say("Allowed. Withdraw it with: shadowclone unattended disable")

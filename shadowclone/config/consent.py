@@ -38,6 +38,8 @@ class Standing(NamedTuple):
     distill: str = ""
     """The engine that may be used."""
     skills: bool = False
+    maintain: str = ""
+    """The engine that may be shown skills."""
 
 
 class Consent(NamedTuple):
@@ -105,12 +107,12 @@ def _read_standing(paths: Paths, config: dict[str, Any], policy: Policy) -> Stan
     for key, value in table.items() if isinstance(table, dict) else [("unattended", None)]:
         default = Standing._field_defaults.get(key)
         if default is None or not (value is False or isinstance(value, type(default))):
-            form = 'learn and skills = true or false, and distill = "ENGINE" or false'
+            form = 'learn and skills = true or false, and distill and maintain = "ENGINE" or false'
             raise complaint(paths.config, key, f"an [unattended] table holds {form}.")
     standing = Standing(**{key: value for key, value in table.items() if value})
     if policy.forbidder("unattended"):
         return Standing()
-    return standing._replace(distill="") if policy.forbidder("distill") else standing
+    return standing._replace(distill="", maintain="") if policy.forbidder("distill") else standing
 
 
 def source_named(name: str) -> str:

@@ -1,7 +1,7 @@
 """The settings in config.toml other than consent, with overrides from SHADOWCLONE_* variables."""
 
 import os
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
@@ -34,6 +34,10 @@ class LocalOptions(Table):
     key_variable: str | None = None
 
 
+class SkillOptions(Table):
+    agents: list[Literal["claude-code", "codex", "cursor", "antigravity"]] | None = None
+
+
 class Options(BaseSettings):
     """Tuning. Consent is kept apart, so that no environment variable can grant it."""
 
@@ -44,6 +48,7 @@ class Options(BaseSettings):
     workers: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1, le=1024)
     distill: DistillOptions = DistillOptions()
     local: LocalOptions = LocalOptions()
+    skills: SkillOptions = SkillOptions()
 
     @classmethod
     def settings_customise_sources(
@@ -66,7 +71,7 @@ def read_options(paths: Paths, tuning: dict[str, Any]) -> Options:
     except ValidationError as error:
         first = error.errors()[0]
         key, variable = (
-            str(first["loc"][-1]),
+            next(each for each in reversed(first["loc"]) if isinstance(each, str)),
             f"SHADOWCLONE_{'__'.join(map(str, first['loc']))}".upper(),
         )
         if variable in os.environ:

@@ -31,6 +31,7 @@ class Paths:
         self.profile = self.state / "profile"
         self.skills = self.state / "skills"
         self.skill_records = self.state / "skill-records"
+        self.additions = self.skill_records / "additions"
         self.guards = self.state / "guards.json"
         self.traces = self.state / "traces"
         self.report = self.state / "report.html"

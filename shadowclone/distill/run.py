@@ -59,16 +59,7 @@ class Distillation:
 
     @property
     def trouble(self) -> str | None:
-        """Why the run as a whole has failed, if it has."""
-        outcomes, caller = self.outcomes, self.caller
-        if caller.stop or not outcomes or outcomes[Outcome.LESSONS] or outcomes[Outcome.NOTHING]:
-            return caller.stop
-        if outcomes[Outcome.UNREADABLE]:
-            return (
-                "NOTHING WAS LEARNED: every reply was unreadable, which is not the same as having "
-                "nothing to say. Try another --engine or --model."
-            )
-        return f"Every call failed. {caller.last_failure}"
+        return self.caller.trouble(self.outcomes)
 
 
 @contextmanager

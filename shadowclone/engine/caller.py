@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -62,6 +63,17 @@ class Caller:
             retry_error_callback=lambda _: None,
         )(attempt)
         return latest
+
+    def trouble(self, outcomes: Counter[Outcome]) -> str | None:
+        """Why a run with these outcomes has failed as a whole, if it has."""
+        if self.stop or not outcomes or outcomes[Outcome.LESSONS] or outcomes[Outcome.NOTHING]:
+            return self.stop
+        if outcomes[Outcome.UNREADABLE]:
+            return (
+                "NOTHING WAS LEARNED: every reply was unreadable, which is not the same as having "
+                "nothing to say. Try another --engine or --model."
+            )
+        return f"Every call failed. {self.last_failure}"
 
     def _pause(self, seconds: float) -> None:
         self.cancelled.wait(seconds if self.budget.calls_left() else 0)

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy.exc import DatabaseError
 
@@ -12,18 +13,26 @@ from shadowclone.errors import UserError
 from shadowclone.integrations.installer import plan_removal
 from shadowclone.integrations.records import Install, read_installs
 from shadowclone.schedule.control import change_schedule, plan_schedule
+from shadowclone.skills.leaving import leave_skills
 from shadowclone.workspace import Workspace
 
 
-def forget_everything(workspace: Workspace) -> tuple[list[str], list[Install]]:
-    """Return what else is in the state folder and is left there, and the installs that are lost.
+class Remains(NamedTuple):
+    strangers: list[str]
+    """What else is in the state folder."""
+    lost: list[Install]
+    rescued: list[Path]
+    """Skills that were only in the library."""
 
-    Only our own entries go, since SHADOWCLONE_HOME may name a folder that holds other things.
+
+def forget_everything(workspace: Workspace) -> Remains:
+    """Only our own entries go, since SHADOWCLONE_HOME may name a folder that holds other things.
     This reads no config and needs no database, so it works when they are damaged.
     """
     paths = workspace.paths
     with workspace.lock("calls"), workspace.lock("learn"), workspace.lock("changes"):
         lost = _uninstall(workspace)
+        rescued = leave_skills(paths, Writer(workspace.database, workspace.clock))
         workspace.close()
         for entry in paths.entries:
             for path in (entry, draft_of(entry), *(Path(f"{entry}-{n}") for n in ("wal", "shm"))):
@@ -32,7 +41,7 @@ def forget_everything(workspace: Workspace) -> tuple[list[str], list[Install]]:
     strangers = sorted(path.name for path in paths.state.iterdir())
     if not strangers and not paths.state.is_symlink():
         paths.state.rmdir()
-    return strangers, lost
+    return Remains(strangers, lost, rescued)
 
 
 def _uninstall(workspace: Workspace) -> list[Install]:

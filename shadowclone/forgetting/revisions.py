@@ -5,7 +5,9 @@ import re
 from sqlalchemy import delete, select
 
 from shadowclone.guidance.compiler import as_plain_text
+from shadowclone.models.base import Mark
 from shadowclone.models.deliveries import Delivery
+from shadowclone.models.proposals import Decision, Proposal
 from shadowclone.models.revisions import RevisionFile
 from shadowclone.models.rules import Rule
 from shadowclone.workspace import Workspace
@@ -17,6 +19,9 @@ def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -
     """Each bullet goes from both sides of a revision, so what is left can still be undone."""
     with workspace.database.write() as session:
         session.execute(delete(Delivery).where(Delivery.rule_id.in_(rule_ids)))
+        # They may quote what is forgotten, and the next `skills maintain` drafts them anew.
+        session.execute(delete(Proposal).filter_by(status=Decision.WAITING))
+        session.execute(delete(Mark).where(Mark.name.startswith("skills")))
         files = session.scalars(select(RevisionFile)).all()
         # A rule's earlier wordings are known only from the bullets that bore its id.
         words = words | {

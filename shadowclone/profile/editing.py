@@ -40,6 +40,10 @@ def editing_rules(
             record_written(session)
             write_standing(session, workspace.paths)
         workspace.stale_copies = refresh_copies(workspace, writer)
+        if workspace.paths.additions.exists():
+            from shadowclone.skills.additions import refresh_additions
+
+            workspace.stale_copies += refresh_additions(workspace, writer)
 
 
 def refresh(workspace: Workspace, summary: str = "Follow edits made by hand") -> None:

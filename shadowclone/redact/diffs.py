@@ -13,11 +13,12 @@ _VALUE = re.compile(r'("(?:[^"\\]|\\.)*+"\s*:\s*)"(?:[^"\\]|\\.)*+"')
 _HELPER = re.compile(r'("\w*(?:Helper|AuthRefresh|CredentialExport)"\s*:\s*)"(?:[^"\\]|\\.)*+"')
 
 
-def masked_diff(change: Change, name: str) -> str:
+def masked_diff(change: Change, name: str, new_name: str | None = None) -> str:
     if b"\0" in (change.before or b"") + (change.after or b""):
         return f"Binary file {name} differs\n"
     before, after = _masked_lines(change.before), _masked_lines(change.after)
-    old, new = (name if side is not None else "/dev/null" for side in (change.before, change.after))
+    old = "/dev/null" if change.before is None else name
+    new = "/dev/null" if change.after is None else new_name or name
     lines = unified_diff(before, after, old, new, lineterm="")
     return "".join(f"{line}\n" for line in lines) or f"Changed: {name}\n"
 

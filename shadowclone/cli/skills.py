@@ -1,0 +1,164 @@
+"""`skills`: the library and its copies."""
+
+from typing import Annotated
+
+import typer
+
+from shadowclone.changes.plan import Change, Plan
+from shadowclone.cli import maintain as reviewed
+from shadowclone.cli import views
+from shadowclone.cli.changes import DryRunOption, show_changes
+from shadowclone.cli.options import scope_named
+from shadowclone.cli.terminal import (
+    JsonOption,
+    YesOption,
+    approve,
+    count,
+    is_interactive,
+    print_json,
+    say,
+    warn,
+    workspace_of,
+)
+from shadowclone.errors import UserError
+from shadowclone.redact.diffs import masked_diff
+from shadowclone.skills import curation
+from shadowclone.skills.merge import Conflict
+from shadowclone.skills.sync import Sync
+from shadowclone.workspace import Workspace
+
+skills = typer.Typer()
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A skill.")]
+
+
+@skills.callback(invoke_without_command=True)
+def show(context: typer.Context, as_json: JsonOption = False) -> None:
+    """Keep one library of your skills, current in every agent."""
+    if not context.invoked_subcommand:
+        listing(context, as_json)
+
+
+@skills.command("list")
+def listing(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List your skills, and where their copies are."""
+    workspace = workspace_of(context)
+    found = Sync(workspace, Plan("")).add_all()
+    listed = [
+        {
+            "name": skill.name,
+            "scope": skill.scope,
+            "managed": skill.is_managed,
+            "copies": [str(place) for place in skill.places if place.is_dir()],
+        }
+        for skill in found.skills
+    ]
+    if as_json:
+        foreign = [str(place) for place in found.foreign]
+        print_json({"skills": listed, "conflicts": list(found.conflicts), "foreign": foreign})
+        return
+    for skill in found.skills:
+        facts = [views.where(workspace, skill.scope), *["managed"] * skill.is_managed]
+        say(f"{skill.name}  ({', '.join(facts)})", bold=True)
+        places = (workspace.paths.shorten(p.parent) for p in skill.places if p.is_dir())
+        say(f"  {', '.join(places)}", dim=True)
+    for place in found.foreign:
+        say(f"Left to its own manager: {workspace.paths.shorten(place)}", dim=True)
+    if found.plan or found.conflicts or found.problems:
+        say("They are not in step. Run: shadowclone skills sync")
+    elif not found.skills:
+        say(f"No skills yet. Write one in an agent's folder, or in {workspace.paths.skills}")
+
+
+@skills.command()
+def sync(
+    context: typer.Context,
+    deletions: Annotated[
+        bool, typer.Option(help="Whether --yes also approves that deletions spread.")
+    ] = True,
+    dry_run: DryRunOption = False,
+    yes: YesOption = False,
+) -> None:
+    """Merge the edits in every copy, and write the result to all of them."""
+    workspace = workspace_of(context)
+
+    def spread(name: str, deleted: list[str]) -> bool | None:
+        if not deletions or yes or dry_run or not is_interactive():
+            return deletions or None
+        question = f"{name}: you deleted {', '.join(deleted)}. Delete it from every copy?"
+        return typer.confirm(question, err=True)
+
+    with curation.syncing(workspace, "Sync skills") as planned:
+        planned.spread = spread
+        planned.add_all()
+        show_changes(workspace, planned.plan, diffs=dry_run)
+        changed = sum(not workspace.paths.is_bookkeeping(each.path) for each in planned.plan)
+        if dry_run:
+            planned.plan = Plan("")
+        elif changed:
+            approve("Make these changes?", yes)
+    if not dry_run:
+        done = f"Changed {count(changed, 'file')}. Undo: shadowclone undo" if changed else ""
+        say(f"{count(len(planned.skills), 'skill')} in step. {done}".strip())
+    for message in (*planned.notes, *planned.problems):
+        warn(message)
+    for name, conflicts in planned.conflicts.items():
+        _show_conflicts(workspace, name, conflicts)
+    if left := len(planned.conflicts) + len(planned.problems):
+        raise UserError(f"Left as they are, for the reasons above: {count(left, 'skill')}.")
+
+
+def _show_conflicts(workspace: Workspace, name: str, conflicts: list[Conflict]) -> None:
+    for file, versions in conflicts:
+        say(f"\nConflict in {name}: {file}", bold=True)
+        distinct = {entry and entry.content: place for place, entry in versions.items()}
+        (first, origin), *others = distinct.items()
+        for content, place in others:
+            labels = (workspace.paths.shorten(each / file) for each in (origin, place))
+            say(masked_diff(Change(place, first, content), *labels).removesuffix("\n"))
+    say(f"Make the copies alike, or run: shadowclone skills resolve {name} --keep FOLDER")
+
+
+@skills.command()
+def resolve(
+    context: typer.Context,
+    name: Name,
+    keep: Annotated[str, typer.Option(metavar="FOLDER", help="The copy that wins.")],
+) -> None:
+    """End a conflict in favour of one copy. The other versions stay in history."""
+    workspace = workspace_of(context)
+    reviewed.show_result(curation.resolve(workspace, name, keep))
+
+
+@skills.command()
+def restore(context: typer.Context, name: Name) -> None:
+    """Write a skill's deleted copies again."""
+    reviewed.show_result(curation.restore(workspace_of(context), name))
+
+
+@skills.command()
+def move(
+    context: typer.Context,
+    name: Name,
+    scope: Annotated[str, typer.Argument(help="global, an owner, a repository or a folder.")],
+) -> None:
+    """Give a draft or a tool another scope."""
+    workspace = workspace_of(context)
+    reviewed.show_result(curation.move(workspace, name, scope_named(workspace, scope)))
+
+
+@skills.command()
+def manage(context: typer.Context, name: Name) -> None:
+    """Let maintain --deep add your rules to a skill, word for word and in a marked block."""
+    curation.set_managed(workspace_of(context), name, True)
+    say(f"{name} is opted in. Next: shadowclone skills maintain --deep")
+
+
+@skills.command()
+def unmanage(context: typer.Context, name: Name) -> None:
+    """Remove that block, and add no more."""
+    curation.set_managed(workspace_of(context), name, False)
+    say(f"{name} is opted out.")
+
+
+for command in (reviewed.maintain, reviewed.pending, reviewed.apply, reviewed.reject):
+    skills.command()(command)

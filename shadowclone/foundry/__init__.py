@@ -1,0 +1,1 @@
+"""Proposes tools from the commands that keep being retyped."""

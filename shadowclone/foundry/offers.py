@@ -1,0 +1,43 @@
+"""The foundry's proposals for the user's own history."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import select
+
+from shadowclone.errors import UserError
+from shadowclone.foundry.ranking import Foundry, Tool
+from shadowclone.foundry.script import name_of, script_of
+from shadowclone.index.texts import Said, commands
+from shadowclone.models.proposals import Proposal
+from shadowclone.workspace import Workspace
+
+
+def propose_tools(workspace: Workspace, history: Iterable[Said] | None = None) -> list[Tool]:
+    foundry = Foundry()
+    for command in commands(workspace) if history is None else history:
+        foundry.add(command.text, command.scope, command.succeeded)
+    with workspace.database.read() as session:
+        return foundry.ranked(set(session.scalars(select(Proposal.id))))
+
+
+def find_tool(workspace: Workspace, prefix: str) -> Tool:
+    found = [tool for tool in propose_tools(workspace) if prefix and tool.id.startswith(prefix)]
+    if len(found) != 1:
+        raise UserError(f"No single proposal fits '{prefix}'. List them with: shadowclone foundry")
+    return found[0]
+
+
+def tool_json(tool: Tool) -> dict[str, Any]:
+    is_known = tool.outcomes[None] < tool.uses
+    return {
+        "id": tool.id,
+        "name": name_of(tool),
+        "shape": tool.usage,
+        "scope": tool.scope,
+        "uses": tool.uses,
+        "argument_sets": len(tool.arguments),
+        "reuse": round(tool.reuse, 1),
+        "successes": tool.outcomes[True] if is_known else None,
+        "script": script_of(tool),
+    }

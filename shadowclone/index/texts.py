@@ -1,0 +1,52 @@
+"""Streams the indexed history through the gate, oldest first."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement
+
+from shadowclone.config.consent import AGENT_COMMANDS
+from shadowclone.index.views import readable_events, ref_of
+from shadowclone.models.index import AgentSession, Event, Place, Transcript
+from shadowclone.observe.source import Kind
+from shadowclone.redact.gate import resolve_redacted
+from shadowclone.workspace import Workspace
+
+SHELL = "shell"
+_CHUNK = 5000
+
+
+class Said(NamedTuple):
+    text: str
+    source: str
+    scope: str
+    folder: str
+    session: int
+    """The same for a session and its forks."""
+    place: int
+    at: int
+    succeeded: bool | None
+
+
+def typed_messages(workspace: Workspace) -> Iterator[Said]:
+    return _texts(workspace, Event.kind != Kind.COMMAND)
+
+
+def commands(workspace: Workspace) -> Iterator[Said]:
+    """The agents' and the user's own, as consent allows. None in which redaction fired."""
+    wanted = Event.kind == Kind.COMMAND
+    if AGENT_COMMANDS not in workspace.consent.sources:
+        wanted &= Transcript.source == SHELL
+    return _texts(workspace, wanted)
+
+
+def _texts(workspace: Workspace, wanted: ColumnElement[bool]) -> Iterator[Said]:
+    facts = (Place.scope, Place.folder, AgentSession.family, Place.id, Event.at, Event.succeeded)
+    query = readable_events(*facts).where(wanted, Event.part.is_not(None))
+    with workspace.database.read() as session:
+        rows = session.execute(query.order_by(Event.at, Event.id))
+        for chunk in rows.partitions(_CHUNK):
+            texts = resolve_redacted([ref_of(row) for row in chunk])
+            for row, text in zip(chunk, texts, strict=True):
+                if text:
+                    yield Said(text, row.source, *row[: len(facts)])

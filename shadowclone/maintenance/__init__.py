@@ -1,0 +1,1 @@
+"""Checks skills, and drafts new ones."""

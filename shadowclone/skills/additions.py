@@ -1,0 +1,105 @@
+"""Managed additions: active rules, word for word, in a marked block of a skill that is opted in.
+
+The block is no part of what is merged or recorded. Each copy gets it afresh from the profile.
+"""
+
+from pathlib import Path
+
+import msgspec
+
+from shadowclone.changes.plan import Plan
+from shadowclone.changes.writer import Writer
+from shadowclone.config.consent import SKILLS
+from shadowclone.config.paths import Paths
+from shadowclone.config.text import read_bytes
+from shadowclone.errors import UserError
+from shadowclone.guidance.compiler import CompiledRule, compile_scopes
+from shadowclone.integrations.block import Markers, checksums, with_block
+from shadowclone.scope import names
+from shadowclone.skills.document import inert
+from shadowclone.skills.records import Record, load, plan_saving, read_record
+from shadowclone.skills.tree import SKILL_FILE, Tree
+from shadowclone.workspace import Workspace
+
+MARKERS = Markers(
+    "<!-- shadowclone begin: rules from your profile. Edit them there, or delete a line. -->",
+    "<!-- shadowclone end -->",
+)
+
+
+class Additions(msgspec.Struct, omit_defaults=True):
+    rules: list[str] = []
+    written: dict[str, int] = {}
+    """The checksum of each rule's line, for those that are in the block."""
+    declined: list[str] = []
+
+
+def read_additions(paths: Paths) -> dict[str, Additions]:
+    """For each skill that is opted in."""
+    return load(paths.additions, dict[str, Additions]) or {}
+
+
+def rules_for(workspace: Workspace, scope: str) -> list[CompiledRule]:
+    """Only those that hold wherever the skill does, so no owner's rule enters a global skill."""
+    parts = [] if scope == names.GLOBAL or names.is_local(scope) else scope.split("/")
+    wider = ("/".join(parts[:count]) for count in range(2, len(parts)))
+    scopes = list(dict.fromkeys([names.GLOBAL, *wider, scope]))
+    return compile_scopes(workspace.paths, workspace.consent, scopes).rules
+
+
+def lines_for(workspace: Workspace, scope: str, additions: Additions | None) -> dict[str, str]:
+    rules = rules_for(workspace, scope) if additions and additions.rules else []
+    wanted = additions.rules if additions else []
+    return {rule.id: f"- {inert(rule.text)}\n" for rule in rules if rule.id in wanted}
+
+
+def with_lines(tree: Tree, lines: dict[str, str], additions: Additions | None) -> Tree:
+    if SKILL_FILE not in tree or not (lines or b"<!-- shadowclone " in tree[SKILL_FILE].content):
+        return tree
+    content = _rewritten(tree[SKILL_FILE].content, lines, additions or Additions())
+    return {**tree, SKILL_FILE: tree[SKILL_FILE]._replace(content=content)}
+
+
+def refresh_additions(workspace: Workspace, writer: Writer) -> list[str]:
+    """Follow the profile. Return why that could not be done."""
+    if SKILLS not in workspace.consent.sources:
+        return []
+    try:
+        plan = Plan("Refresh the rules in skills", derived=True)
+        plan_additions(plan, workspace, read_additions(workspace.paths))
+        writer.apply(plan)
+    except UserError as error:
+        return [str(error)]
+    return []
+
+
+def plan_additions(plan: Plan, workspace: Workspace, managed: dict[str, Additions]) -> None:
+    for name, additions in managed.items():
+        record = read_record(workspace.paths, name) or Record()
+        files = _files_of(record)
+        for content in filter(None, map(read_bytes, files)):
+            # A line that the user has deleted or reworded is not added again.
+            present = set(checksums(content.decode(errors="replace")))
+            additions.declined += [
+                rule
+                for rule, line in additions.written.items()
+                if line not in present and rule not in additions.declined
+            ]
+        additions.rules = [rule for rule in additions.rules if rule not in additions.declined]
+        lines = lines_for(workspace, record.scope, additions)
+        for file in files:
+            if (before := read_bytes(file)) is not None:
+                plan.write(file, _rewritten(before, lines, additions))
+        additions.written = {rule: checksums(line)[0] for rule, line in lines.items()}
+    plan_saving(plan, workspace.paths.additions, managed or None)
+
+
+def _files_of(record: Record) -> list[Path]:
+    present = (place for place, copy in record.copies.items() if copy.presence == "present")
+    return [Path(place, SKILL_FILE) for place in present]
+
+
+def _rewritten(content: bytes, lines: dict[str, str], additions: Additions) -> bytes:
+    text = content.decode(errors="surrogateescape")
+    body, written = "".join(lines.values()), additions.written.values()
+    return with_block(text, MARKERS, body, written).encode(errors="surrogateescape")

@@ -1,0 +1,138 @@
+"""What the user can do to one skill."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from shadowclone.changes.plan import Plan
+from shadowclone.errors import UserError
+from shadowclone.scope import names
+from shadowclone.skills.additions import Additions, plan_additions, refresh_additions
+from shadowclone.skills.document import scope_in, with_scope
+from shadowclone.skills.records import plan_saving, recorded_names
+from shadowclone.skills.survey import Survey
+from shadowclone.skills.sync import Sync
+from shadowclone.skills.tree import SKILL_FILE, Tree
+from shadowclone.workspace import Workspace
+
+
+@contextmanager
+def syncing(workspace: Workspace, summary: str) -> Iterator[Sync]:
+    """Applies what the body has planned, unless it raises."""
+    with workspace.changing() as writer:
+        workspace.stale_copies += refresh_additions(workspace, writer)
+        sync = Sync(workspace, Plan(summary))
+        yield sync
+        writer.apply(sync.plan)
+
+
+def create(workspace: Workspace, name: str, scope: str, files: Callable[[str], Tree]) -> Sync:
+    """Install a skill that we generated, under the first free name."""
+    with syncing(workspace, "Add a skill") as sync:
+        _require_somewhere(sync, scope)
+        taken = set(sync.names())
+        shelves = sync.shelves.for_scope(scope)
+        candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
+        name = next(
+            each
+            for each in candidates
+            if each not in taken and not any((shelf.path / each).exists() for shelf in shelves)
+        )
+        found = sync.survey(name, scope)
+        found.record.is_ours = True
+        sync.add(found, lambda _: files(name))
+    return sync
+
+
+def rewrite(workspace: Workspace, name: str, before: bytes, after: bytes) -> Sync:
+    def edit(tree: Tree) -> Tree:
+        if SKILL_FILE not in tree or tree[SKILL_FILE].content != before:
+            raise UserError(f"{name} has changed since. Run: shadowclone skills maintain")
+        return {**tree, SKILL_FILE: tree[SKILL_FILE]._replace(content=after)}
+
+    with syncing(workspace, "Change a skill") as sync:
+        found = _existing(sync, name)
+        found.record.is_ours = False
+        _add(sync, found, edit)
+    return sync
+
+
+def resolve(workspace: Workspace, name: str, keep: str) -> Sync:
+    """`keep` is the folder of a copy, or the label of its shelf."""
+    with syncing(workspace, "Resolve a conflict between skills") as sync:
+        found, path = _existing(sync, name), workspace.paths.expand(keep)
+        named = [s for s in found.held if keep == s.shelf.label or path in (s.place, s.shelf.path)]
+        if len(named) != 1:
+            places = ", ".join(workspace.paths.shorten(slot.place) for slot in found.held)
+            raise UserError(f"Name one copy with --keep: {places}")
+        sync.spread = lambda _, deleted: deleted[0] in found.record.base or None
+        sync.add(found, winner=named[0].place)
+    return sync
+
+
+def restore(workspace: Workspace, name: str) -> Sync:
+    """Write the copies that were deleted again."""
+    with syncing(workspace, "Restore a skill") as sync:
+        found = _existing(sync, name)
+        for slot in found.slots:
+            if slot.copy and not slot.holds_skill:
+                del found.record.copies[str(slot.place)]
+                slot.copy, slot.is_foreign = None, False
+        _add(sync, found, None)
+    return sync
+
+
+def move(workspace: Workspace, name: str, scope: str) -> Sync:
+    def edit(tree: Tree) -> Tree:
+        entry = tree[SKILL_FILE]
+        if scope_in(entry.content) is None:
+            raise UserError(f"Only a skill that shadowclone generated can be moved, not {name}.")
+        return {**tree, SKILL_FILE: entry._replace(content=with_scope(entry.content, scope))}
+
+    with syncing(workspace, "Move a skill") as sync:
+        _require_somewhere(sync, scope)
+        _add(sync, _existing(sync, name, scope), edit)
+    return sync
+
+
+def set_managed(workspace: Workspace, name: str, is_managed: bool) -> None:
+    with syncing(workspace, "Opt a skill in" if is_managed else "Opt a skill out") as sync:
+        if name not in recorded_names(workspace.paths):
+            raise UserError(f"{name} is not in the library. Run: shadowclone skills sync")
+        additions = sync.additions.setdefault(name, Additions())
+        if not is_managed:
+            additions.rules = []
+            plan_additions(sync.plan, workspace, sync.additions)
+            del sync.additions[name]
+        plan_saving(sync.plan, workspace.paths.additions, sync.additions or None)
+
+
+def add_rules(workspace: Workspace, name: str, rule_ids: list[str]) -> int:
+    """Return how many are new in the skill's managed block."""
+    with syncing(workspace, "Add rules to a skill") as sync:
+        if (additions := sync.additions.get(name)) is None:
+            return 0
+        before = set(additions.written)
+        additions.rules = list(dict.fromkeys([*additions.rules, *rule_ids]))
+        plan_additions(sync.plan, workspace, sync.additions)
+    return len(additions.written.keys() - before)
+
+
+def _existing(sync: Sync, name: str, scope: str | None = None) -> Survey:
+    if name not in sync.names() or not (found := sync.survey(name, scope)).held:
+        raise UserError(f"You have no skill '{name}'. List them with: shadowclone skills")
+    return found
+
+
+def _add(sync: Sync, found: Survey, edit: Callable[[Tree], Tree] | None) -> None:
+    sync.add(found, edit)
+    if not sync.skills:
+        raise UserError(f"The copies of {found.name} differ. First run: shadowclone skills sync")
+
+
+def _require_somewhere(sync: Sync, scope: str) -> None:
+    if scope != names.GLOBAL and not sync.shelves.repositories(scope):
+        raise UserError(
+            f"No folder of {scope} is known, so no agent would get the skill. "
+            "Give it a scope with --scope: global, an owner, a repository or a folder."
+        )

@@ -1,0 +1,148 @@
+"""Merges the copies of a skill, three ways, with what they held when they were last in step."""
+
+import codecs
+import subprocess
+import tempfile
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from shadowclone.skills.tree import Entry, Tree
+
+_MAX_MERGED_BYTES = 1024 * 1024
+
+
+class Base(msgspec.Struct, array_like=True):
+    """One file as last synced."""
+
+    digest: str
+    kind: str
+    text: bytes | None
+    """Kept only for a file that can be merged by lines."""
+
+
+class Side(NamedTuple):
+    place: Path
+    tree: Tree
+    descends: bool
+    """Whether it once held the base. If not, what it lacks was never deleted."""
+
+
+class Conflict(NamedTuple):
+    file: str
+    versions: dict[Path, Entry | None]
+
+
+def base_of(tree: Tree) -> dict[str, Base]:
+    return {
+        name: Base(_digest(entry), entry.kind, entry.content if _is_text(entry) else None)
+        for name, entry in tree.items()
+    }
+
+
+def is_unchanged(base: Base | None, entry: Entry | None) -> bool:
+    if base is None or entry is None:
+        return base is None and entry is None
+    return (base.digest, base.kind) == (_digest(entry), entry.kind)
+
+
+def merge(
+    bases: dict[str, Base], sides: list[Side], winner: Path | None = None
+) -> tuple[Tree, list[Conflict]]:
+    """Where the copies conflict, `winner` decides if there is one."""
+    merged: Tree = {}
+    conflicts = []
+    for name in sorted({name for side in sides for name in side.tree}):
+        base = bases.get(name)
+        versions = {
+            side.place: side.tree.get(name)
+            for side in sides
+            if name in side.tree or (base and side.descends)
+        }
+        strangers = {side.place for side in sides if not side.descends}
+        is_settled, entry = _merge_file(base, versions, strangers)
+        if not is_settled and winner is None:
+            conflicts.append(Conflict(name, versions))
+        elif not is_settled and winner:
+            entry = versions.get(winner)
+        if entry:
+            merged[name] = entry
+    for name in _files_that_are_folders_too(merged):
+        versions = {side.place: side.tree.get(name) for side in sides}
+        if winner is None:
+            conflicts.append(Conflict(name, versions))
+        elif versions[winner]:
+            merged = {n: e for n, e in merged.items() if not n.startswith(f"{name}/")}
+        else:
+            merged.pop(name, None)
+    return merged, conflicts
+
+
+def _merge_file(
+    base: Base | None, versions: dict[Path, Entry | None], strangers: set[Path]
+) -> tuple[bool, Entry | None]:
+    edited = {place: e for place, e in versions.items() if not is_unchanged(base, e)}
+    if not edited:
+        return True, next(iter(versions.values()))
+    if strangers & edited.keys():
+        # Nothing says whether a copy that we never saw is newer than ours or older.
+        base, edited = None, versions
+    entries = [entry for entry in edited.values() if entry]
+    if len(entries) < len(edited):
+        return not entries, None
+    if len({entry.kind == "link" for entry in entries}) > 1:
+        return False, None
+    old_kind = base.kind if base else "plain"
+    mode = next((entry for entry in entries if entry.kind != old_kind), entries[0]).mode
+    rewritten = [entry for entry in entries if not base or _digest(entry) != base.digest]
+    content: bytes | None = (rewritten or entries)[0].content
+    for other in dict.fromkeys(entry.content for entry in rewritten):
+        if content is not None and other != content:
+            old = base.text if base and all(map(_is_text, rewritten)) else None
+            content = _merge_text(old, content, other) if all(map(_is_text, rewritten)) else None
+    return content is not None, None if content is None else Entry(content, mode)
+
+
+def _merge_text(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
+    """An editor's change of line ends or byte order mark is no edit of any line."""
+    if _plain(ours) == _plain(theirs):
+        return ours
+    if base is None:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(_plain(content))
+        command = ["git", "merge-file", "-p", "ours", "base", "theirs"]
+        try:
+            done = subprocess.run(command, cwd=folder, capture_output=True)
+        except FileNotFoundError:
+            return None
+    if done.returncode:
+        return None
+    style = theirs if _style(ours) == _style(base) else ours
+    has_mark, has_returns = _style(style)
+    text = done.stdout.replace(b"\n", b"\r\n") if has_returns else done.stdout
+    return codecs.BOM_UTF8 * has_mark + text
+
+
+def _files_that_are_folders_too(tree: Tree) -> list[str]:
+    return sorted(tree.keys() & {str(folder) for name in tree for folder in Path(name).parents})
+
+
+def _style(content: bytes) -> tuple[bool, bool]:
+    return content.startswith(codecs.BOM_UTF8), b"\r\n" in content
+
+
+def _plain(content: bytes) -> bytes:
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def _is_text(entry: Entry) -> bool:
+    is_small = len(entry.content) <= _MAX_MERGED_BYTES
+    return entry.kind != "link" and is_small and b"\0" not in entry.content
+
+
+def _digest(entry: Entry) -> str:
+    return sha256(entry.content).hexdigest()

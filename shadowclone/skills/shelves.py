@@ -1,0 +1,143 @@
+"""The folders in which agents look for skills, and which agent looks in which."""
+
+import json
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from shadowclone.agents import AGENTS
+from shadowclone.config.consent import GIT_METADATA
+from shadowclone.config.paths import Paths
+from shadowclone.config.text import decode, read_bytes
+from shadowclone.errors import UserError
+from shadowclone.models.index import Place
+from shadowclone.scope import names
+from shadowclone.scope.folder import scopes_of
+from shadowclone.skills.tree import SKILL_FILE, Tree
+from shadowclone.workspace import Workspace
+
+LIBRARY = "library"
+_MANAGERS_FOLDER = re.compile(
+    r"^/nix/store/|/(?:node_modules|site-packages|Cellar|skills-cursor|\.system)/"
+    r"|/\.(?:claude|codex|cursor|gemini|agents)/(?:plugins|extensions)/"
+    r"|/\.?(?:skillshare|cc-switch|skills?-manager|skillkit)/"
+)
+_MANAGERS_FILE = re.compile(
+    r"\.(?:claude-plugin|codex-plugin|openskills|clawd?hub|skillshare|skill-meta|managed)"
+)
+_MANAGERS_MARK = re.compile(
+    rb"""^\s*(?:managed[-_]?by|installed[-_]by|github-repo):\s*["']?(?!shadowclone)\w""",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+class Shelf(NamedTuple):
+    label: str
+    path: Path
+    readers: frozenset[str] = frozenset()
+    repo: Path | None = None
+
+
+def global_shelves(paths: Paths) -> list[Shelf]:
+    """Those that reach most agents come first, so that filling them in order makes fewest."""
+    old = ("antigravity-cli/skills", "antigravity/skills", "antigravity/global_skills")
+    return [
+        Shelf("claude-code", paths.claude / "skills", frozenset({"claude-code", "cursor"})),
+        Shelf("agents", paths.home / ".agents/skills", frozenset({"codex", "cursor"})),
+        Shelf("codex", paths.codex / "skills", frozenset({"codex", "cursor"})),
+        Shelf("cursor", paths.cursor / "skills", frozenset({"cursor"})),
+        Shelf("antigravity", paths.gemini / "config/skills", frozenset({"antigravity"})),
+        *(Shelf(name, paths.gemini / name) for name in old),
+    ]
+
+
+def library_of(paths: Paths) -> Shelf:
+    return Shelf(LIBRARY, paths.skills)
+
+
+class Shelves:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._paths = workspace, workspace.paths
+        self._repositories: dict[str, list[Path]] = {}
+
+    @cached_property
+    def agents(self) -> frozenset[str]:
+        chosen = self._workspace.settings.options.skills.agents
+        absent = () if self._paths.gemini.is_dir() else ("antigravity",)
+        return frozenset(AGENTS).difference(absent) if chosen is None else frozenset(chosen)
+
+    def for_scope(self, scope: str) -> list[Shelf]:
+        if scope == names.GLOBAL:
+            return global_shelves(self._paths)
+        others = frozenset(AGENTS) - {"claude-code"}
+        return [
+            shelf
+            for repo in self.repositories(scope)
+            for shelf in (
+                Shelf("claude-code", repo / ".claude/skills", frozenset({"claude-code"}), repo),
+                Shelf("agents", repo / ".agents/skills", others, repo),
+            )
+        ]
+
+    def names(self) -> set[str]:
+        found = set()
+        for shelf in (library_of(self._paths), *global_shelves(self._paths)):
+            try:
+                entries = list(shelf.path.iterdir()) if shelf.path.is_dir() else []
+            except OSError as error:
+                raise UserError(f"Cannot read {shelf.path}: {error.strerror}. Mend it.") from None
+            found |= {e.name for e in entries if e.is_dir() and not e.name.startswith(".")}
+        return found
+
+    def repositories(self, scope: str) -> list[Path]:
+        """The folders that the user worked in and that lie within `scope` now."""
+        if scope not in self._repositories:
+            own = [Path(scope.removeprefix(names.LOCAL))] if names.is_local(scope) else []
+            known = (folder for folder, now in self._worked_in if names.contains(scope, now))
+            home, consent = self._paths.home.resolve(), self._workspace.consent
+            self._repositories[scope] = [
+                folder
+                for folder in own or known
+                # A skill in the home folder would reach every repository.
+                if folder.is_dir()
+                and not home.is_relative_to(folder)
+                and not consent.excludes(scope, names.local(str(folder)))
+            ]
+        return self._repositories[scope]
+
+    def has_other_manager(self, place: Path, folder: Path, tree: Tree) -> bool:
+        """`folder` is where `place` really lies."""
+        header = tree[SKILL_FILE].content.partition(b"\n---")[0]
+        target = os.path.realpath(folder / SKILL_FILE)
+        plugins = (self._paths.claude / "plugins", self._paths.codex / "plugins")
+        return bool(
+            place.name in self._locked
+            or _MANAGERS_FOLDER.search(target)
+            or any(Path(target).is_relative_to(each.resolve()) for each in plugins)
+            or any((each / ".claude-plugin").is_dir() for each in folder.parents[:2])
+            or any(map(_MANAGERS_FILE.match, tree))
+            or _MANAGERS_MARK.search(header)
+        )
+
+    @cached_property
+    def _locked(self) -> set[str]:
+        """The skills that the `skills` command of npm has installed."""
+        lock = self._paths.home / ".agents/.skill-lock.json"
+        try:
+            return set(json.loads(decode(lock, read_bytes(lock)) or "{}").get("skills", ()))
+        except (ValueError, AttributeError, TypeError):
+            raise UserError(f"{lock} says which skills are not ours, and is damaged.") from None
+
+    @cached_property
+    def _worked_in(self) -> list[tuple[Path, str]]:
+        consent = self._workspace.consent
+        with self._workspace.database.read() as session:
+            query = select(Place.root).where(Place.visible, Place.root.is_not(None)).distinct()
+            roots = sorted(Path(root) for root in session.scalars(query) if root)
+        read_git = GIT_METADATA in consent.sources
+        found = ((root, scopes_of(root, self._paths.home, read_git).own) for root in roots)
+        return [(root, scope) for root, scope in found if not consent.excludes(scope)]
