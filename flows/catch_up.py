@@ -33,7 +33,6 @@ def catch_up(workspace: Workspace) -> bool:
 
 def _round(workspace: Workspace) -> None:
     with reporting(workspace, "learn"):
-        workspace.consent.policy.require("unattended")
         launch.learn(workspace)
     with reporting(workspace, "distill"):
         if workspace.consent.standing.distill:

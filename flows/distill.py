@@ -9,7 +9,7 @@ from shadowclone.distill.run import Distillation
 from shadowclone.flows.context import using
 from shadowclone.flows.fan_out import fan_out
 from shadowclone.tasks.distill import DISTILLATION, distill_batch
-from shadowclone.unattended import distill_unattended
+from shadowclone.unattended import distill_unattended, making_news
 from shadowclone.workspace import Workspace
 
 
@@ -19,7 +19,7 @@ def distill() -> int:
     if distillation := DISTILLATION.get(None):
         return _send_all(distillation)
     # Started by a work pool, where nobody can be asked.
-    with Workspace(Paths(os.environ)) as workspace:
+    with Workspace(Paths(os.environ)) as workspace, making_news(workspace):
         return distill_unattended(workspace, _send_all)
 
 

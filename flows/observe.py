@@ -15,6 +15,7 @@ from shadowclone.tasks.observe import (
     settle_index,
     update_rules,
 )
+from shadowclone.unattended import making_news
 from shadowclone.workspace import Workspace
 
 
@@ -24,6 +25,7 @@ def observe() -> int:
     with ExitStack() as stack:
         if LEARNING.get(None) is None:  # Started by a work pool, and not by our command.
             workspace = stack.enter_context(Workspace(Paths(os.environ)))
+            stack.enter_context(making_news(workspace))
             stack.enter_context(using(LEARNING, stack.enter_context(start_learning(workspace))))
         for number in range(LEARNING.get().reading_batches):
             index_batch(number)

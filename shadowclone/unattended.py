@@ -36,14 +36,21 @@ def reporting(workspace: Workspace, job: str) -> Iterator[None]:
     """Nobody sees this run, so a fault goes to `doctor` and new rules to the next session."""
     fault = ""
     try:
-        before, revision = active_ids(workspace), _latest_revision(workspace)
-        try:
+        with making_news(workspace):
             yield
-        finally:
-            _leave_news(workspace, before, revision)
     except Exception as error:
         fault = str(error) if isinstance(error, UserError) else describe_fault(error)
     notes.set_fault(workspace.paths, notes.UNATTENDED, job, fault)
+
+
+@contextmanager
+def making_news(workspace: Workspace) -> Iterator[None]:
+    workspace.consent.policy.require("unattended")
+    before, revision = active_ids(workspace), _latest_revision(workspace)
+    try:
+        yield
+    finally:
+        _leave_news(workspace, before, revision)
 
 
 def daily_budget(workspace: Workspace, purpose: str) -> "Budget":
@@ -60,16 +67,18 @@ def distill_unattended(workspace: Workspace, send: Callable[["Distillation"], in
         raise UserError("This needs standing consent. Run: shadowclone unattended enable --deep")
     from shadowclone.distill.lessons import take_lessons
     from shadowclone.distill.run import start_distillation
-    from shadowclone.engine.choice import choose_engine
+    from shadowclone.engine.choice import standing_engine
 
     ended = dict(notes.read(workspace.paths, notes.ENDED))
     first = {note["session"] for note in ended.values()}
-    chosen, budget = choose_engine(workspace, engine), daily_budget(workspace, "distill")
+    chosen, budget = standing_engine(workspace, engine), daily_budget(workspace, "distill")
     with start_distillation(workspace, chosen, budget, first) as distillation:
         if not distillation.batches:
             return 0
         found = send(distillation)
-        take_lessons(workspace)
+        # What the user has declined in a run of their own goes on waiting for them.
+        sent = {moment.key for batch in distillation.batches for moment in batch.moments.values()}
+        take_lessons(workspace, sent)
     if distillation.trouble:
         raise UserError(distillation.trouble)
     return found
@@ -80,7 +89,7 @@ def maintain_unattended(workspace: Workspace, run: Callable[["Maintenance"], int
     if not standing.skills:
         raise UserError("This needs standing consent. Run: shadowclone unattended enable --skills")
     from shadowclone.engine.caller import Caller
-    from shadowclone.engine.choice import choose_engine
+    from shadowclone.engine.choice import standing_engine
     from shadowclone.maintenance.run import Maintenance
     from shadowclone.skills.curation import syncing
 
@@ -88,7 +97,7 @@ def maintain_unattended(workspace: Workspace, run: Callable[["Maintenance"], int
         sync.add_all()
     caller = None
     if standing.maintain:
-        chosen = choose_engine(workspace, standing.maintain)
+        chosen = standing_engine(workspace, standing.maintain)
         caller = Caller(workspace, chosen, daily_budget(workspace, "skills"))
     with workspace.lock("calls"):
         maintenance = Maintenance(workspace, caller)

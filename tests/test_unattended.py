@@ -128,3 +128,12 @@ def test_the_systemd_units_verify(home, odd_state, hours):
     units = list(home.path.glob(".config/systemd/user/*"))
     done = subprocess.run([analyze, "verify", *units], capture_output=True, text=True)
     assert (len(units), done.returncode, done.stderr) == (2, 0, "")
+
+
+def test_standing_consent_does_not_follow_a_changed_address(home, model, flows, monkeypatch):
+    home.claude(RULE)
+    home.cli("unattended", "enable", "--deep", "--yes")
+    monkeypatch.setenv("SHADOWCLONE_LOCAL__URL", f"http://127.0.0.1:{model.server_port}/other")
+    home.cli("schedule", "run", fails=True)
+    assert model.prompts == []
+    assert "another address" in home.cli("doctor").out

@@ -19,7 +19,8 @@ def show(context: typer.Context) -> None:
     """Show or change what may happen without asking."""
     if not context.invoked_subcommand:
         for name, value in workspace_of(context).consent.standing._asdict().items():
-            say(f"{name}: {'on' if value is True else value or 'off'}")
+            if name != "route":
+                say(f"{name}: {'on' if value is True else value or 'off'}")
 
 
 @unattended.command()
@@ -40,7 +41,9 @@ def enable(
     if deep or engine:
         workspace.consent.policy.require("distill")
         chosen, daily = choose_engine(workspace, engine), workspace.settings.options.distill
-        choices["distill"] = chosen.name
+        choices |= {"distill": chosen.name, "maintain": False, "route": chosen.route}
+        if workspace.consent.standing.maintain == chosen.name:
+            del choices["maintain"]
         say(f"It also sends {WHAT_IS_SENT}, to {chosen.destination}.")
         money = f", and about ${daily.daily_usd:g}" if chosen.abilities.reports_cost else ""
         say(f"In any 24 hours: {daily.daily_calls} calls, {daily.daily_minutes:g} minutes{money}.")

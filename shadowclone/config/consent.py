@@ -40,6 +40,8 @@ class Standing(NamedTuple):
     skills: bool = False
     maintain: str = ""
     """The engine that may be shown skills."""
+    route: str = ""
+    """A hash of where the engine sent its requests when that was allowed."""
 
 
 class Consent(NamedTuple):

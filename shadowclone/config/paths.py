@@ -16,6 +16,14 @@ class Paths:
         "SHADOWCLONE_POLICY",
     )
     """The variables that move something, and that a scheduled run must therefore be given."""
+    ROUTERS = (
+        "ANTHROPIC_BASE_URL",
+        "CLAUDE_CODE_USE_BEDROCK",
+        "CLAUDE_CODE_USE_VERTEX",
+        "CLAUDE_CODE_USE_FOUNDRY",
+        "OPENAI_BASE_URL",
+    )
+    """The variables that send a client's requests elsewhere."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = dict(environ)

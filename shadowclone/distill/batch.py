@@ -7,7 +7,7 @@ import msgspec
 
 from shadowclone.engine.prompts import build_question
 from shadowclone.engine.protocol import Question
-from shadowclone.signal.sentences import own_words
+from shadowclone.signal.sentences import without_fences
 
 _TYPED_CHARACTERS = 1500
 _LEAD_CHARACTERS = 300
@@ -78,9 +78,9 @@ def numbered(moments: list[Moment]) -> dict[str, Moment]:
 
 def typed_part(text: str) -> str:
     """People put what they want before a paste or after it, so both ends are kept."""
-    text, half = own_words(text).strip(), _TYPED_CHARACTERS // 2
+    text, half = without_fences(text).strip(), _TYPED_CHARACTERS // 2
     return text if len(text) <= _TYPED_CHARACTERS else f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
 def prose_part(text: str) -> str:
-    return " ".join(_NOT_PROSE.sub(" ", text).split())[-_LEAD_CHARACTERS:]
+    return " ".join(_NOT_PROSE.sub(" ", without_fences(text)).split())[-_LEAD_CHARACTERS:]

@@ -1,5 +1,7 @@
 """Keeps what a model found until the user takes it, so that declining loses nothing."""
 
+from collections.abc import Collection
+
 from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import Session
@@ -14,15 +16,21 @@ from shadowclone.profile.evidence import Witness, witnesses
 from shadowclone.workspace import Workspace
 
 
-def checkpoint(session: Session, batch: Batch, outcome: Outcome, verdict: Verdict | None) -> None:
+def mark_moments(session: Session, keys: Collection[int], outcome: Outcome) -> None:
     again = {"outcome": outcome, "tries": Distilled.tries + 1}
-    session.connection().execute(
-        insert(Distilled).on_conflict_do_update(index_elements=["event_key"], set_=again),
-        [
-            {"event_key": each.key, "outcome": outcome, "tries": 1}
-            for each in batch.moments.values()
-        ],
-    )
+    if keys:
+        session.connection().execute(
+            insert(Distilled).on_conflict_do_update(index_elements=["event_key"], set_=again),
+            [{"event_key": key, "outcome": outcome, "tries": 1} for key in keys],
+        )
+
+
+def checkpoint(session: Session, batch: Batch, outcome: Outcome, verdict: Verdict | None) -> None:
+    miscited = set() if verdict is None else verdict.miscited
+    tried = select(Distilled.event_key).where(Distilled.event_key.in_(miscited))
+    once_more = miscited - set(session.scalars(tried))
+    mark_moments(session, {each.key for each in batch.moments.values()} - once_more, outcome)
+    mark_moments(session, once_more, Outcome.UNREADABLE)
     # What was forgotten while the call ran must not come back with its answer.
     visible = set(session.scalars(select(Place.id).where(Place.visible)))
     if found := [
@@ -36,8 +44,9 @@ def pending_lessons(workspace: Workspace) -> list[Witness]:
         return witnesses(session, pending=True)
 
 
-def take_lessons(workspace: Workspace) -> None:
+def take_lessons(workspace: Workspace, only: Collection[int] | None = None) -> None:
+    """`only` are the keys of moments."""
     with editing_rules(workspace, "Distil") as session:
         for witness in witnesses(session, pending=True):
-            witness.evidence.pending = False
+            witness.evidence.pending = only is not None and witness.evidence.event_key not in only
         session.flush()

@@ -27,7 +27,10 @@ class Distillation:
         self.progress: Progress = no_progress
         self.caller = Caller(workspace, chosen, budget)
         size = chosen.abilities.batch_moments
-        self.batches, self.waiting = select_batches(workspace, size, budget.calls_left(), first)
+        calls = budget.calls_left(chosen.abilities.reports_cost)
+        self.batches, self.waiting = select_batches(
+            workspace, size, calls, first, budget.unattended
+        )
         self._answers: dict[int, Answer[Verdict] | None] = {}
 
     def send(self, number: int) -> int:
@@ -38,8 +41,10 @@ class Distillation:
             self._answers[number] = self.caller.ask(batch.question, partial(judge_reply, batch))
         if (answer := self._answers[number]) is None:
             return 0
-        with self.workspace.database.write() as session:
-            checkpoint(session, batch, answer.outcome, answer.value)
+        # A missing login is no fault of the batch, which keeps its place in the queue.
+        if not (answer.outcome == Outcome.FAILED and self.caller.stop):
+            with self.workspace.database.write() as session:
+                checkpoint(session, batch, answer.outcome, answer.value)
         self.progress("Distilling", sum(self.outcomes.values()), len(self.batches))
         return len(answer.value.evidence) if answer.value else 0
 

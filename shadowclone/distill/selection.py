@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.distill.batch import Batch, KnownRule, Moment, numbered, prose_part, typed_part
 from shadowclone.distill.instructions import instruction_texts
+from shadowclone.distill.lessons import mark_moments
 from shadowclone.index.views import readable_events, ref_of
 from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
@@ -23,6 +24,7 @@ from shadowclone.workspace import Workspace
 
 EventRow = Row[*tuple[Any, ...]]
 
+_UNATTENDED_TRIES = 3
 _RULES_SHOWN = {Status.ACTIVE: 60, Status.REJECTED: 40, Status.CANDIDATE: 20}
 
 
@@ -33,11 +35,11 @@ class Selection(NamedTuple):
 
 
 def select_batches(
-    workspace: Workspace, size: int, limit: int, first: Collection[str] = ()
+    workspace: Workspace, size: int, limit: int, first: Collection[str], unattended: bool
 ) -> Selection:
     """`first` are sessions that have just ended. They lead, if the user steered in them."""
     with workspace.database.read() as session:
-        rows = _waiting(session)
+        rows = [r for r in _waiting(session) if not unattended or r.tries < _UNATTENDED_TRIES]
         useful = {row.name for row in rows if row.name in first and row.signal != OTHER}
 
         def worth(row: EventRow) -> float:
@@ -54,7 +56,11 @@ def select_batches(
             for start in range(0, len(ranked), size)
         ]
         chunks.sort(key=lambda chunk: -worth(chunk[1][0]))
-        return Selection(list(islice(_batches(workspace, session, chunks), limit)), len(rows))
+        wordless: list[int] = []
+        batches = list(islice(_batches(workspace, session, chunks, wordless), limit))
+    with workspace.database.write() as session:
+        mark_moments(session, wordless, Outcome.NOTHING)
+    return Selection(batches, len(rows) - len(wordless))
 
 
 def _waiting(session: Session) -> list[EventRow]:
@@ -71,16 +77,20 @@ def _waiting(session: Session) -> list[EventRow]:
 
 
 def _batches(
-    workspace: Workspace, session: Session, chunks: list[tuple[str, list[EventRow]]]
+    workspace: Workspace,
+    session: Session,
+    chunks: list[tuple[str, list[EventRow]]],
+    wordless: list[int],
 ) -> Iterator[Batch]:
-    rules = session.scalars(
-        select(Rule).where(~Rule.hidden).order_by(Rule.strength.desc(), Rule.id)
-    ).all()
+    query = select(Rule).where(~Rule.hidden).order_by(Rule.strength.desc(), Rule.id)
+    rules = [rule for rule in session.scalars(query) if not workspace.consent.excludes(rule.scope)]
     for owner, rows in chunks:
-        if moments := _moments(sorted(rows, key=lambda row: (row.at, row.key))):
+        found = _moments(sorted(rows, key=lambda row: (row.at, row.key)))
+        wordless += [moment.key for moment in found if not moment.typed]
+        if moments := [moment for moment in found if moment.typed]:
             folders = {row.root or row.start for row in rows}
             said = instruction_texts(workspace, owner, folders)
-            yield Batch(owner, numbered(moments), _known(list(rules), owner), said)
+            yield Batch(owner, numbered(moments), _known(rules, owner), said)
 
 
 def _moments(rows: list[EventRow]) -> list[Moment]:
@@ -93,9 +103,11 @@ def _moments(rows: list[EventRow]) -> list[Moment]:
     }
     prose = dict(zip(leads, resolve_redacted(list(leads.values())), strict=True))
     return [
-        Moment(row.key, row.place_id, row.at, typed, prose_part(prose.get(row.key) or ""))
+        Moment(
+            row.key, row.place_id, row.at, typed_part(text), prose_part(prose.get(row.key) or "")
+        )
         for row, text in zip(rows, resolve_redacted([ref_of(row) for row in rows]), strict=True)
-        if (typed := typed_part(text or ""))
+        if text is not None
     ]
 
 

@@ -12,7 +12,7 @@ from shadowclone.observe.source import stable_hash
 from shadowclone.redact.secrets import PLACEHOLDER, redact
 from shadowclone.signal.assess import analyse
 from shadowclone.signal.force import MAX_RULE_CHARACTERS, Force
-from shadowclone.signal.likeness import contradicts, distinctive, resembles
+from shadowclone.signal.likeness import contradicts, distinctive, resembles, rivals_of
 from shadowclone.signal.meaning import meaning_of, stem
 from shadowclone.signal.sentences import own_words, sentences_of
 from shadowclone.signal.words import split_words
@@ -22,6 +22,10 @@ _SHORTEST_QUOTE = 6
 _SCORE = 0.9
 # An address, a path or shell syntax in a rule must be the user's own.
 _IS_POTENT = re.compile(r"://|[|$~]|&&|^/|^@|\w\.(?:com|net|org|io|sh|dev)\b")
+_TAKES_BACK = re.compile(
+    r"\b(?:instead|enough|no (?:more|longer)|anymore|actually|switch\w*|forget|scrap|my mind)\b",
+    re.I,
+)
 _LASTING_CUES = frozenset({"habit", "lasting", "every", "everywhere", "this_project", "reminder"})
 
 
@@ -29,6 +33,8 @@ _LASTING_CUES = frozenset({"habit", "lasting", "every", "everywhere", "this_proj
 class Verdict:
     evidence: list[dict[str, Any]] = field(default_factory=list)
     dropped: int = 0
+    miscited: set[int] = field(default_factory=set)
+    """The moments that a dropped proposal named, and that may hold something after all."""
 
     def __bool__(self) -> bool:
         return bool(self.evidence)
@@ -42,6 +48,9 @@ def judge_reply(batch: Batch, reply: Any) -> Verdict:
         evidence = _evidence_of(batch, proposal)
         verdict.evidence += evidence
         verdict.dropped += not evidence
+        named = (batch.moments.get(each.moment) for each in proposal.evidence if not evidence)
+        verdict.miscited.update(moment.key for moment in named if moment)
+    verdict.miscited -= {each["event_key"] for each in verdict.evidence}
     return verdict
 
 
@@ -62,6 +71,8 @@ def _evidence_of(batch: Batch, proposal: Proposal) -> list[dict[str, Any]]:
         return []
     if known and operation == "reword" and not resembles(meaning_of(text), meaning_of(known.text)):
         operation = "narrow"  # Not the same thing in other words, so it must earn its own place.
+    if known and operation != "reinforce" and not _is_about(known.text, [text, *quotes.values()]):
+        operation = "add"  # One wrong id must not retire a rule.
     evidence = []
     for moment, quote in quotes.items():
         force, says_global = _force(proposal, text, moment, quote)
@@ -90,18 +101,32 @@ def _force(proposal: Proposal, text: str, moment: Moment, quote: str) -> tuple[F
     around = [s for s in map(_one_line, own) if s in quote or quote in s or _overlap(s, quote)]
     meaning, said = meaning_of(text), meaning_of(quote)
     terms = distinctive(meaning.terms)
-    context = _terms_in(moment.lead).union(*map(_terms_in, (*around, quote)))
-    is_related = proposal.operation == "reinforce" or bool(meaning.terms & context)
+    theirs = frozenset[str]().union(*map(_terms_in, (*around, quote)))
+    clauses = [each for sentence in around for each in analyse(sentence).clauses]
+    # Seeing a restatement in other words is what the model is for, but a plain task is none.
+    restates = proposal.operation == "reinforce" and any(
+        "task" not in each.clause.heads for each in clauses
+    )
+    is_related = restates or bool(meaning.terms & (theirs | _terms_in(moment.lead)))
     if not around or not is_related or contradicts(meaning, said):
         return Force.WEAK, False
-    clauses = [each for sentence in around for each in analyse(sentence).clauses]
     cues = frozenset[str]().union(*(each.clause.cues for each in clauses))
     lasts = bool(cues & _LASTING_CUES) or any(each.force is Force.EXPLICIT for each in clauses)
     # To activate at once, a rule must be made largely of what the user said.
-    is_theirs = 2 * len(terms & context) >= len(terms) > 0
+    is_theirs = 2 * len(terms & theirs) >= len(terms) > 0
     if proposal.lasting and lasts and is_theirs and not cues & {"temporary", "reported"}:
         return Force.EXPLICIT, proposal.everywhere and "everywhere" in cues
     return Force.DIRECTIVE, False
+
+
+def _is_about(rule: str, texts: list[str]) -> bool:
+    """Whether any of the texts shares its subject, or takes something back."""
+    terms = meaning_of(rule).terms
+    subject = terms.union(*map(rivals_of, terms))
+    return any(
+        subject & _terms_in(text) or meaning_of(text).unwanted or _TAKES_BACK.search(text)
+        for text in texts
+    )
 
 
 def _terms_in(text: str) -> frozenset[str]:

@@ -49,11 +49,11 @@ class Budget:
         self._running: set[int] = set()
         self._changed = threading.Condition()
 
-    def calls_left(self) -> int:
+    def calls_left(self, reports_cost: bool = False) -> int:
         with self._workspace.database.read() as session:
             counted = self._counted(session)
-        is_spent = (
-            self._seconds_left(counted) < _SHORTEST_CALL_SECONDS or self._dollars_left(counted) <= 0
+        is_spent = self._seconds_left(counted) < _SHORTEST_CALL_SECONDS or (
+            reports_cost and self._dollars_left(counted) <= 0
         )
         return 0 if is_spent else max(0, self.limits.calls - len(counted))
 
@@ -71,7 +71,8 @@ class Budget:
     ) -> Ticket:
         with self._changed:
             self._started_at = self._started_at or self._workspace.clock()
-            while reports_cost and self._running and not self._affords_another():
+            # Cost is known only afterwards, so one at a time: at most one reply overshoots.
+            while reports_cost and self._running:
                 self._changed.wait()
             if has_ended():
                 raise BudgetSpentError
@@ -129,10 +130,3 @@ class Budget:
             dearest[call.engine] = max(dearest.get(call.engine, 0), call.cost or 0)
         costs = (dearest[call.engine] if call.cost is None else call.cost for call in counted)
         return round(self.limits.dollars - sum(costs), 9)
-
-    def _affords_another(self) -> bool:
-        """Calls run side by side only far from the cap, so that at most one reply overshoots it."""
-        with self._workspace.database.read() as session:
-            counted = self._counted(session)
-        dearest = max((call.cost or 0 for call in counted), default=0)
-        return 0 < 4 * dearest * (len(self._running) + 1) < self._dollars_left(counted)

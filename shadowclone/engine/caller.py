@@ -39,7 +39,7 @@ class Caller:
         """What else ended it, with what the user can do."""
         self.last_failure: str | None = None
         self._workspace = workspace
-        self._consent = workspace.consent
+        self._consent = chosen.consent
 
     def ask(self, question: Question, interpret: Callable[[Any], T]) -> Answer[T] | None:
         """None if the run ended before anything was sent.
@@ -83,7 +83,7 @@ class Caller:
             self.stop = "Consent has changed, so nothing more was sent. Run the command again."
         if self.stop or self.limit or self.cancelled.is_set():
             return None
-        name, engine, context = self.chosen
+        name, engine, context, _ = self.chosen
         seconds, reports_cost = (
             context.options.distill.call_seconds,
             self.chosen.abilities.reports_cost,

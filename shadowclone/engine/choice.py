@@ -3,10 +3,12 @@
 import shutil
 from typing import NamedTuple
 
+from shadowclone.config.consent import Consent
 from shadowclone.config.paths import Paths
 from shadowclone.engine import claude, codex, cursor, local
 from shadowclone.engine.protocol import ENGINES, Abilities, Context, Engine
 from shadowclone.errors import UserError
+from shadowclone.ids import short_id
 from shadowclone.workspace import Workspace
 
 _MODULES: dict[str, Engine] = {
@@ -22,10 +24,19 @@ class Chosen(NamedTuple):
     name: str
     engine: Engine
     context: Context
+    consent: Consent
+    """As it stood at the time. Once it differs, nothing more is sent."""
 
     @property
     def abilities(self) -> Abilities:
         return ENGINES[self.name]
+
+    @property
+    def route(self) -> str:
+        """Differs whenever the same engine would send elsewhere."""
+        paths, options, _ = self.context
+        variables = [paths.environ.get(name, "") for name in Paths.ROUTERS]
+        return short_id(options.local.url if self.name == "local" else variables)
 
     @property
     def destination(self) -> str:
@@ -61,4 +72,15 @@ def choose_engine(
         policy.require("endpoints", options.local.url.lower())
     if name != "local" and name not in found and must_exist:
         raise UserError(f"{name} is not on the PATH. Install it, or choose another --engine.")
-    return Chosen(name, _MODULES[name], Context(workspace.paths, options, model))
+    return Chosen(name, _MODULES[name], Context(workspace.paths, options, model), workspace.consent)
+
+
+def standing_engine(workspace: Workspace, name: str) -> Chosen:
+    """A worker inherits the variables of whichever session has ended, which may redirect it."""
+    chosen = choose_engine(workspace, name)
+    if workspace.consent.standing.route not in ("", chosen.route):
+        raise UserError(
+            f"{name} would send to another address than the one that you allowed, so nothing was "
+            "sent. To allow it, run: shadowclone unattended enable --deep"
+        )
+    return chosen

@@ -26,5 +26,7 @@ def take_news(request: Request, guidance: Guidance) -> str:
     learned = (
         f"learned {len(rules)} rule{'s' * (len(rules) > 1)}" if rules else "updated your rules"
     )
-    undo = " && ".join(f"shadowclone undo {number}" for number in sorted(revisions)[::-1][:3])
+    undo = " && ".join(f"shadowclone undo {number}" for number in sorted(revisions)[::-1])
+    if len(revisions) > 3:
+        undo = f"shadowclone undo ID, for each from {max(revisions)} down to {min(revisions)}"
     return f"shadowclone {learned}{named}. See: shadowclone history. Undo: {undo}"

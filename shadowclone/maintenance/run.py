@@ -40,7 +40,8 @@ class Maintenance:
         self.added = 0
         self.reviews = self._unreviewed() if caller else []
         self.waiting = len(self.reviews)
-        self.reviews = self.reviews[: caller.budget.calls_left()] if caller else []
+        if caller:
+            del self.reviews[caller.budget.calls_left(caller.chosen.abilities.reports_cost) :]
         self._answers: dict[int, Answer[Advice] | None] = {}
         self._state = self._present_state()
         # The workspace's locks keep out other processes, and not our own threads.

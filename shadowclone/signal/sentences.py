@@ -6,7 +6,10 @@ from collections.abc import Iterator
 # Cues are sought in this much of a message, fenced blocks aside. The rest is nearly all pasted.
 MAX_CHARACTERS = 8000
 
-_FENCE = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE)
+# A fence is closed only by one at least as long, so that a block may hold another.
+_FENCE = re.compile(
+    r"^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE
+)
 _PASTED_LINE = re.compile(
     r"\s*+(?:[>$#|⎿●│+@]\s|//|/\*|@@|[+-]{3}|at \S++ \(|File \"|Traceback|\[?\d{2,4}[-:/]\d\d"
     r"|\[?(?:INFO|WARN|WARNING|ERROR|DEBUG|FAIL|FAILED)\b|(?i:\w*(?:error|warning|hint)):|\S+:\d+:)"
@@ -41,9 +44,13 @@ _PRESENTS_TEXT = re.compile(
 )
 
 
+def without_fences(text: str) -> str:
+    return _FENCE.sub("\n", text) if "```" in text or "~~~" in text else text
+
+
 def own_words(text: str) -> str:
     """Without fenced blocks, and cut to the limit at the end of a sentence."""
-    text = _FENCE.sub("\n", text) if "```" in text or "~~~" in text else text
+    text = without_fences(text)
     if len(text) <= MAX_CHARACTERS:
         return text
     return text[: max(text.rfind(end, 0, MAX_CHARACTERS) for end in ("\n", ". ", "。")) + 1]

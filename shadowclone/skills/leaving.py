@@ -1,6 +1,7 @@
 """Takes shadowclone out of the user's skills, and leaves each of them whole."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from shadowclone.changes.plan import Change, Plan
@@ -11,7 +12,7 @@ from shadowclone.skills.additions import read_additions, with_lines
 from shadowclone.skills.document import scope_in
 from shadowclone.skills.merge import base_of, merge
 from shadowclone.skills.placing import plan_clearing, plan_excludes
-from shadowclone.skills.records import Record, read_record, recorded_names
+from shadowclone.skills.records import Copy, Record, read_record, recorded_names
 from shadowclone.skills.shelves import LIBRARY, global_shelves
 from shadowclone.skills.survey import Slot, Survey, recorded_slots
 from shadowclone.skills.tree import SKILL_FILE, Tree, changes_to
@@ -24,7 +25,8 @@ def leave_skills(paths: Paths, writer: Writer) -> list[Path]:
     for name in sorted(recorded_names(paths) | in_library):
         record = read_record(paths, name) or Record()
         slots = recorded_slots(paths, name, record, [])
-        _replace_links(paths, writer, name, slots)
+        for place in _replace_links(paths, writer, name, slots):
+            record.copies[str(place)] = Copy()
         found = Survey(name, record, additions.get(name), recorded_slots(paths, name, record, []))
         plan = Plan("Forget")
         rescued += _plan_leaving(plan, paths, found)
@@ -32,7 +34,7 @@ def leave_skills(paths: Paths, writer: Writer) -> list[Path]:
     return rescued
 
 
-def _replace_links(paths: Paths, writer: Writer, name: str, slots: list[Slot]) -> None:
+def _replace_links(paths: Paths, writer: Writer, name: str, slots: list[Slot]) -> Iterator[Path]:
     """What the user has linked to the library must not go with it."""
     library, tree = paths.skills.resolve(), slots[0].tree
     places = {slot.place for slot in slots[1:]} | {s.path / name for s in global_shelves(paths)}
@@ -45,6 +47,7 @@ def _replace_links(paths: Paths, writer: Writer, name: str, slots: list[Slot]) -
             for change in changes_to(link, {}, tree):
                 plan.add(change)
             writer.apply(plan)
+            yield place
 
 
 def _plan_leaving(plan: Plan, paths: Paths, found: Survey) -> list[Path]:

@@ -1,0 +1,157 @@
+import json
+import re
+
+import pytest
+from skills_ref import validate
+
+from shadowclone.maintenance.procedures import spelling_in
+from tests import fakes
+from tests.skills.conftest import CLAUDE, replace_in, skill_text, sync
+
+pytestmark = pytest.mark.usefixtures("flows")
+DEEP = ("skills", "maintain", "--deep", "--yes", "--json")
+RELEASE = [
+    "To cut a release: bump the version, update the changelog, then tag it and push the tag",
+    "cut a release. first bump the version, then update the changelog, then tag the commit, "
+    "and finally push the tag",
+    "Release time:\n1. Bump the version\n2. Update the changelog --- with !`date`\n"
+    "3. Tag the commit\n4. Push the tag",
+]
+
+
+def maintain(home):
+    return home.cli("skills", "maintain", "--json").json
+
+
+def test_faults_are_found_without_a_model_and_no_secret_is_shown(home, ship):
+    token = fakes.github_token()
+    bodies = {
+        "twin": None,
+        "linked": "See [this](notes/gone.md), [that](SKILL.md) and `[no](link.md)`.\n",
+        "long": "".join(f"Line {n}\n" for n in range(600)),
+        "leaky": f"Log in with {token}\n",
+    }
+    for name, body in bodies.items():
+        home.write(
+            f"{CLAUDE}/{name}/SKILL.md", skill_text(name, body) if body else skill_text(name)
+        )
+    home.write(
+        f"{CLAUDE}/colon/SKILL.md", "---\nname: colon\ndescription: Use when: asked\n---\nGo\n"
+    )
+    found = maintain(home)
+    assert sorted((each["skill"], each["kind"]) for each in found["findings"]) == [
+        ("colon", "invalid"),
+        ("leaky", "secret"),
+        ("linked", "broken-link"),
+        ("long", "oversized"),
+        ("twin", "duplicate"),
+    ]
+    assert token not in json.dumps(found)
+    assert validate(home / CLAUDE / "colon")
+    home.cli("skills", "apply", found["proposals"][0]["id"])
+    assert validate(home / CLAUDE / "colon") == []
+
+
+def test_a_procedure_in_three_sessions_becomes_a_draft_for_its_repository_alone(home, ship):
+    home.claude(*RELEASE)
+    home.claude(RELEASE[0], cwd=home.repo("globex/api"))
+    home.claude(RELEASE[1])
+    home.learn()
+    assert maintain(home)["proposals"] == []
+    home.claude(RELEASE[2])
+    home.learn()
+    (draft,) = maintain(home)["proposals"]
+    assert (draft["kind"], draft["scope"]) == ("draft", "github.com/acme/api")
+    home.cli("skills", "apply", draft["id"])
+    copies = [home.repo() / shelf / "skills" / draft["name"] for shelf in (".claude", ".agents")]
+    assert [validate(copy) for copy in copies] == [[], []]
+    assert "!`" not in (copies[0] / "SKILL.md").read_text()
+    sync(home)
+    assert home.git(home.repo(), "status", "--porcelain") == ""
+    assert not (home / CLAUDE / draft["name"]).exists()
+    assert not (home.repo("globex/api") / ".claude").exists()
+    assert maintain(home)["proposals"] == []
+    home.cli("skills", "move", draft["name"], "global")
+    assert validate(home / CLAUDE / draft["name"]) == []
+    assert [path.name for path in home.repo().iterdir()] == [".git"]
+
+
+def test_a_rejected_draft_stays_out_and_one_without_consent_is_hidden(home, ship):
+    for text in RELEASE:
+        home.claude(text)
+    home.learn()
+    (draft,) = maintain(home)["proposals"]
+    home.cli("sources", "disable", "claude-code")
+    assert home.cli("skills", "pending", "--json").json == []
+    home.cli("sources", "enable", "claude-code")
+    home.cli("skills", "reject", draft["id"])
+    home.claude(RELEASE[1] + " to origin", day=0)
+    home.learn()
+    assert maintain(home)["proposals"] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I opened the page, then I clicked the button, then it crashed with a blank screen",
+        "commit, then push",
+        "add a gift note field, a coupon box, and a total to the checkout page",
+    ],
+)
+def test_a_story_or_a_chore_is_no_procedure(text):
+    assert spelling_in(text) is None
+
+
+@pytest.fixture
+def advised(home, model, ship):
+    """The id of a global rule. The model asks for every rule to be added, and for one edit."""
+    home.allow("skills")
+    home.cli("remember", "Sign every tag", "--global")
+    home.cli("remember", "Tell the acme desk", "--repo", home.repo())
+    ids = {rule["scope"]: rule["id"] for rule in home.rules()}
+    edits = [
+        {"rule_id": ids["global"], "old": "Step 3 of", "new": "Signed step of"},
+        {"rule_id": ids["global"], "old": "Invented words", "new": "Anything"},
+    ]
+    model.reply = lambda prompt: {"add": list(ids.values()), "edits": edits}
+    return ids["global"]
+
+
+def test_a_skill_that_is_not_opted_in_changes_only_on_review(home, model, ship, advised):
+    token = fakes.github_token()
+    replace_in(ship[0], "Step 7", token)
+    assert "--yes" in home.cli("skills", "maintain", "--deep", fails=True).err
+    before = home.files()
+    (change,) = home.cli(*DEEP).json["proposals"]
+    assert home.files() == before
+    assert re.findall(r"(?m)^\+(?!\+)(.+)", change["diff"]) == [
+        "Signed step of the work.",
+        "- Sign every tag",
+    ]
+    assert token not in model.prompts[0] and "acme" not in model.prompts[0]
+    home.cli(*DEEP)
+    assert len(model.prompts) == 1
+    home.cli("skills", "apply", change["id"])
+    assert all("Signed step" in file.read_text() and token in file.read_text() for file in ship)
+
+
+def test_managed_additions_follow_the_profile_and_leave_no_trace(home, ship, advised):
+    home.cli("skills", "manage", "ship")
+    assert home.cli(*DEEP).json["added"] == 1
+    assert all("\n- Sign every tag\n" in file.read_text() for file in ship)
+    assert "acme" not in ship[0].read_text() and "Signed step" not in ship[0].read_text()
+    assert "Changed" not in sync(home).out
+    home.cli("rules", "move", advised, "github.com/acme")
+    assert [file.read_text() for file in ship] == [skill_text()] * 3
+    home.cli("rules", "move", advised, "global")
+    replace_in(ship[1], "- Sign every tag\n", "- Sign every tag\nMy own line\n")
+    sync(home)
+    assert "My own line" in ship[0].read_text()
+    home.cli("forget", "--all", "--yes")
+    assert ship[0].read_text() == skill_text() + "My own line\n"
+
+
+def test_a_change_to_a_skill_that_was_edited_since_is_refused(home, ship, advised):
+    (change,) = home.cli(*DEEP).json["proposals"]
+    replace_in(ship[1], "Step 9", "Ninth")
+    assert "has changed since" in home.cli("skills", "apply", change["id"], fails=True).err
