@@ -30,4 +30,5 @@ if __name__ == "__main__":
         small, large = (seconds(Path(scratch, str(n)).resolve(), n) for n in (50, 500))
     print(f"500 skills: first sync {large[0]:.1f} s, with an edit to each {large[1]:.1f} s")
     names = ("first sync, 500 skills / 50", "sync of edits, 500 skills / 50")
-    sys.exit(not all([verdict(n, b / a, 10) for n, a, b in zip(names, small, large, strict=True)]))
+    checks = [verdict(n, b / a, 10) for n, a, b in zip(names, small, large, strict=True)]
+    sys.exit(not all(checks))
