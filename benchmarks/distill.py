@@ -9,6 +9,7 @@ proposal that passes the checks cites it. The messages are sent to the engine, r
 import argparse
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -47,7 +48,8 @@ def score(workspace, rows, arguments):
     budget = Budget(workspace, Limits(2 * len(batches), 60, arguments.max_usd), "benchmark")
     caller = Caller(workspace, chosen, budget)
     outcomes, judged, found, dropped = Counter(), [], set(), 0
-    for batch in batches:
+    for number, batch in enumerate(batches, 1):
+        print(f"Batch {number} of {len(batches)}", file=sys.stderr)
         answer = caller.ask(batch.question, partial(judge_reply, batch))
         outcomes[str(answer.outcome) if answer else "not sent"] += 1
         if answer and answer.value is not None:
@@ -79,6 +81,8 @@ def main(words):
         tempfile.TemporaryDirectory() as state,
         Workspace(Paths({**os.environ, "SHADOWCLONE_HOME": state})) as workspace,
     ):
+        if (config := Paths(os.environ).config).exists():
+            shutil.copy(config, workspace.paths.config)
         score(workspace, [json.loads(line) for line in lines if line.strip()], arguments)
 
 

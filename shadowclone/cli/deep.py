@@ -63,6 +63,7 @@ def distil(
         if distillation.batches:
             approve("Send it?", yes)
             with showing_progress() as distillation.progress:
+                distillation.progress("Distilling", 0, len(distillation.batches))
                 launch.distill(distillation)
         summary = _summarise(distillation)
         _offer_lessons(workspace, yes)

@@ -9,6 +9,7 @@ from shadowclone.cli.options import EngineOption
 from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
 from shadowclone.config import edit
 from shadowclone.engine.choice import choose_engine
+from shadowclone.errors import UserError
 from shadowclone.skills.sync import require_consent
 
 unattended = typer.Typer()
@@ -36,9 +37,11 @@ def enable(
     """Learn after each session of an installed agent."""
     workspace = workspace_of(context)
     workspace.consent.policy.require("unattended")
+    if engine and not deep:
+        raise UserError("That option is about calling a model. Add --deep.")
     choices: dict[str, bool | str] = {"learn": True}
     say("When a session ends, a worker reads it and updates your rules.")
-    if deep or engine:
+    if deep:
         workspace.consent.policy.require("distill")
         chosen, daily = choose_engine(workspace, engine), workspace.settings.options.distill
         choices |= {"distill": chosen.name, "maintain": False, "route": chosen.route}

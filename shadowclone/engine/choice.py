@@ -60,6 +60,8 @@ def choose_engine(
     found = [
         each for each in found_engines(workspace.paths) if not policy.forbidder("engines", each)
     ]
+    if options.local.model_fields_set and not policy.forbidder("engines", "local"):
+        found.append("local")
     name = (
         name or options.distill.engine or next(iter(found), "" if must_exist else "claude")
     ).lower()

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from shadowclone.engine import local_client
 from shadowclone.engine.process import Finished, Launch
-from shadowclone.engine.protocol import Context, Question, Reply, failure_for, json_in
+from shadowclone.engine.protocol import Context, Question, Reply, failure_for, json_in, usage_limit
 
 
 def is_loopback(url: str) -> bool:
@@ -43,7 +43,11 @@ def read(finished: Finished) -> Reply:
     status = answer.get("status")
     if status == 200:
         return Reply(json_in(answer["content"]))
+    if status == "spent":
+        return usage_limit(None)
+    if status == 400:
+        return Reply(failure="The server refused the request. Its context may be too small.")
     if status in ("refused", 404):
         advice = "Start it, and check url and model under [local] in config.toml."
         return Reply(failure=f"No model answers at the local address. {advice}", stops_run=True)
-    return failure_for(status, "Name its key's variable as key_variable under [local].")
+    return failure_for(status, "Set the variable that key_variable under [local] names.")

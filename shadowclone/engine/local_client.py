@@ -26,7 +26,8 @@ def ask(url: str, key: str | None, body: dict[str, Any]) -> dict[str, Any]:
         reply = fetch(f"{url}/chat/completions", key, body)
         return {"status": 200, "content": reply["choices"][0]["message"]["content"]}
     except urllib.error.HTTPError as error:
-        return {"status": error.code}
+        is_spent = error.code == 429 and b"insufficient_quota" in error.read(10_000)
+        return {"status": "spent" if is_spent else error.code}
     except urllib.error.URLError:
         return {"status": "refused"}
     except (ValueError, LookupError, TypeError):

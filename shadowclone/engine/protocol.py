@@ -72,7 +72,8 @@ def events_of(finished: Finished) -> list[dict[str, Any]]:
 def json_in(text: object) -> Any:
     """The JSON that a reply consists of, in a code fence or not. None if there is none."""
     try:
-        return json.loads(re.sub(r"\A\s*```\w*|```\s*\Z", "", str(text)))
+        answer = re.sub(r"(?s)\A\s*<think>.*?</think>", "", str(text))
+        return json.loads(re.sub(r"\A\s*```\w*|```\s*\Z", "", answer))
     except (ValueError, RecursionError):
         return None
 
