@@ -36,7 +36,16 @@ def report(home: Path) -> bool:
     (home / "state/profile/global.md").write_text("".join(rules))
     shadowclone(home, "install", "--agent=claude-code", "--yes")
     start = ratio(home, "SessionStart", {"cwd": str(repo)}, "Rule 0")
-    return verdict("session-start, 200 rules / python -c pass", start, 4)
+    checks = [verdict("session-start, 200 rules / python -c pass", start, 4)]
+    for number, rule in enumerate(json.loads(shadowclone(home, "rules", "--json").output)[:50]):
+        pattern = f"--command={'npm' if number == 49 else f'tool{number} deploy --force|-f'}"
+        shadowclone(home, "guard", "on", rule["id"], "--mode=block", pattern)
+    for name, command, expected in (("passes", "ls", ""), ("is denied", "npm i", "deny")):
+        given = {"command": f"cd web && FOO=1 {command} 2>&1 | tail -30"}
+        payload = {"cwd": str(repo), "tool_name": "Bash", "tool_input": given}
+        cost = ratio(home, "PreToolUse", payload, expected)
+        checks.append(verdict(f"50 guards, a command that {name}", cost, 4))
+    return all(checks)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowclone.agents.shapes import (
+    PRE_TOOL_USE,
     SESSION_END,
     SESSION_START,
     Call,
@@ -10,6 +11,8 @@ from shadowclone.agents.shapes import (
     Copy,
     HookFile,
     Json,
+    Tool,
+    table_at,
     text_at,
     with_news,
 )
@@ -19,6 +22,7 @@ NAME = "antigravity"
 
 _FRONT_MATTER = "---\ntrigger: always_on\n---\n"
 _MAX_CHARACTERS = 12_000
+_EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
 
 
 def advice(repo: Path | None) -> str:
@@ -32,14 +36,17 @@ def is_present(paths: Paths) -> bool:
 def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
     if repo:
         return None
-    events = {"PreInvocation": SESSION_START, "Stop": SESSION_END}
-    return HookFile(
-        paths.gemini / "config/hooks.json",
-        [
-            (("shadowclone", name), {"type": "command", "command": command(event), "timeout": 10})
-            for name, event in events.items()
-        ],
-    )
+
+    def handler(event: str) -> Json:
+        return {"type": "command", "command": command(event), "timeout": 10}
+
+    entries = {"PreInvocation": handler(SESSION_START), "Stop": handler(SESSION_END)}
+    if paths.guards.exists():
+        matcher = "|".join(("run_command", *_EDITORS))
+        entries["PreToolUse"] = {"matcher": matcher, "hooks": [handler(PRE_TOOL_USE)]}
+    listed: list[tuple[tuple[str, ...], Json]]
+    listed = [(("shadowclone", name), entry) for name, entry in entries.items()]
+    return HookFile(paths.gemini / "config/hooks.json", listed)
 
 
 def copies(paths: Paths, repo: Path | None) -> list[Copy]:
@@ -63,3 +70,14 @@ def read_call(payload: Json) -> Call:
 
 def context_reply(event: str, text: str, news: str) -> Json:
     return {"injectSteps": [{"ephemeralMessage": with_news(text, news)}]}
+
+
+def read_tool(payload: Json) -> Tool:
+    call = table_at(payload, "toolCall")
+    given = table_at(call, "args")
+    files = [text_at(given, "TargetFile")] if call.get("name") in _EDITORS else []
+    return Tool(text_at(given, "CommandLine"), files, text_at(given, "Cwd"))
+
+
+def guard_reply(reason: str, denies: bool) -> Json | None:
+    return {"decision": "deny", "reason": reason} if denies else None

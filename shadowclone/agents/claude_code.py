@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowclone.agents.shapes import (
+    PRE_TOOL_USE,
     SESSION_END,
     SESSION_START,
     SUBAGENT_START,
@@ -11,6 +12,8 @@ from shadowclone.agents.shapes import (
     Copy,
     HookFile,
     Json,
+    Tool,
+    table_at,
     text_at,
 )
 from shadowclone.config.paths import Paths
@@ -19,6 +22,7 @@ NAME = "claude-code"
 
 EVENTS = {SESSION_START: "SessionStart", SUBAGENT_START: "SubagentStart"}
 
+_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 SUBAGENT_FRONT_MATTER = """---
 name: shadowclone
 description: "Does delegated coding or review the way that this user wants it done."
@@ -46,7 +50,13 @@ def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile:
         for event in (SESSION_START, SUBAGENT_START)
         for part in "12"
     ]
-    return HookFile(path, [*entries, entry("SessionEnd", command(SESSION_END), timeout=3)])
+    end = entry("SessionEnd", command(SESSION_END), timeout=3)
+    return HookFile(path, [*entries, end, guard_entry(command)])
+
+
+def guard_entry(command: Command) -> tuple[tuple[str, ...], Json]:
+    keys, group = entry("PreToolUse", command(PRE_TOOL_USE))
+    return keys, {"matcher": "|".join(("Bash", *_EDITORS, "apply_patch")), **group}
 
 
 def entry(event: str, command: str, **options: int) -> tuple[tuple[str, ...], Json]:
@@ -74,3 +84,16 @@ def read_call(payload: Json) -> Call | None:
 def context_reply(event: str, text: str, news: str) -> Json:
     context = {"hookSpecificOutput": {"hookEventName": EVENTS[event], "additionalContext": text}}
     return {**context, "systemMessage": news} if news else context
+
+
+def read_tool(payload: Json) -> Tool:
+    name, given = payload.get("tool_name"), table_at(payload, "tool_input")
+    if name in _EDITORS:
+        return Tool("", [text_at(given, "file_path") or text_at(given, "notebook_path")])
+    return Tool(text_at(given, "command") if name == "Bash" else "", [])
+
+
+def guard_reply(reason: str, denies: bool) -> Json:
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    said = denial if denies else {"additionalContext": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **said}}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowclone.agents.shapes import (
+    PRE_TOOL_USE,
     SESSION_END,
     SESSION_START,
     Call,
@@ -10,6 +11,8 @@ from shadowclone.agents.shapes import (
     Copy,
     HookFile,
     Json,
+    Tool,
+    table_at,
     text_at,
     with_news,
 )
@@ -33,6 +36,8 @@ def hook_file(paths: Paths, repo: Path | None, command: Command) -> HookFile | N
     if repo:
         return None
     events = {"sessionStart": SESSION_START, "sessionEnd": SESSION_END}
+    if paths.guards.exists():
+        events["beforeShellExecution"] = PRE_TOOL_USE
     return HookFile(
         paths.cursor / "hooks.json",
         [(("hooks", name), {"command": command(event)}) for name, event in events.items()],
@@ -50,3 +55,14 @@ def read_call(payload: Json) -> Call:
 
 def context_reply(event: str, text: str, news: str) -> Json:
     return {"additional_context": with_news(text, news)}
+
+
+def read_tool(payload: Json) -> Tool:
+    command = text_at(payload, "command") or text_at(table_at(payload, "tool_input"), "command")
+    return Tool(command, [], text_at(payload, "cwd"))
+
+
+def guard_reply(reason: str, denies: bool) -> Json | None:
+    return (
+        {"permission": "deny", "agent_message": reason, "user_message": reason} if denies else None
+    )

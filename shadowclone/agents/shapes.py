@@ -45,6 +45,15 @@ class Call(NamedTuple):
     """For a fork that starts with a copy of what its parent was given."""
 
 
+class Tool(NamedTuple):
+    """What an agent is about to do."""
+
+    command: str
+    files: list[str]
+    """Those that it would edit."""
+    folder: str = ""
+
+
 class Agent(Protocol):
     NAME: str
 
@@ -65,6 +74,11 @@ class Agent(Protocol):
     def context_reply(self, event: str, text: str, news: str) -> Json:
         """`text` is for the model, and `news` a line for the user."""
 
+    def read_tool(self, payload: Json) -> Tool: ...
+
+    def guard_reply(self, reason: str, denies: bool) -> Json | None:
+        """None if it cannot warn without also approving."""
+
 
 def with_news(text: str, news: str) -> str:
     """For an agent whose hooks cannot speak to the user."""
@@ -76,3 +90,8 @@ def text_at(payload: Json, key: str) -> str:
     value = payload.get(key)
     value = value[0] if isinstance(value, list) and value else value
     return value if isinstance(value, str) else ""
+
+
+def table_at(payload: Json, key: str) -> Json:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}

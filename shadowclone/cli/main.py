@@ -28,6 +28,7 @@ COMMANDS = {
     "uninstall": "install",
     "skills": "skills",
     "foundry": "foundry",
+    "guard": "guard",
     "doctor": "doctor",
     "history": "history",
     "undo": "history",

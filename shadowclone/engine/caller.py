@@ -102,7 +102,7 @@ class Caller:
                 launch = engine.launch(context, question, Path(scratch), ticket.dollars)
                 finished = run_bounded(launch, folder, ticket.seconds, self.cancelled)
             late = Reply(
-                failure=f"No answer came within {ticket.seconds:.0f} seconds (distill.call_seconds)."
+                failure=f"No answer came within {ticket.seconds:.0f} s (distill.call_seconds)."
             )
             reply = late if finished.timed_out else engine.read(finished)
             answer = self._judge(reply, interpret)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from shadowclone.shell import parse, text_of
 
 MAX_CHARACTERS = 1000
 _PLAIN = re.compile(r"[\w@%+=:,./~-]+")
@@ -43,7 +43,7 @@ def shape_of(command: str) -> tuple[Shape, tuple[str, ...]] | None:
     if len(command) > MAX_CHARACTERS or _UNFIT.search(command):
         return None
     source = command.strip().encode(errors="replace")
-    root = _parser().parse(source).root_node
+    root = parse(source)
     if root.has_error:
         return None
     pieces, holes, values, position = [], [], [], 0
@@ -58,17 +58,12 @@ def shape_of(command: str) -> tuple[Shape, tuple[str, ...]] | None:
     return Shape(tuple(spaced), tuple(holes)), tuple(values)
 
 
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))
-
-
 def _holes(node: Node, source: bytes) -> Iterator[tuple[int, int, Hole]]:
     if node.type == "command":
         yield from _argument_holes(node, source)
     elif node.type == "file_redirect":
         for target in node.children_by_field_name("destination"):
-            found = _span(target, source)
+            found = _span(target)
             if found and found[2] != "num":
                 yield found[0], found[1], Hole(found[2], False)
     else:
@@ -78,13 +73,13 @@ def _holes(node: Node, source: bytes) -> Iterator[tuple[int, int, Hole]]:
 
 def _argument_holes(command: Node, source: bytes) -> Iterator[tuple[int, int, Hole]]:
     name = command.child_by_field_name("name")
-    before = [_text(name, source).rpartition("/")[2]] if name else [""]
+    before = [text_of(name).rpartition("/")[2]] if name else [""]
     for argument in command.children_by_field_name("argument"):
-        if found := _span(argument, source):
+        if found := _span(argument):
             start, end, kind = found
             lead = source[argument.start_byte : start].decode() or before[-1]
             yield start, end, Hole(kind, kind != "num" and _is_code(kind, lead, before))
-        before.append(_text(argument, source))
+        before.append(text_of(argument))
 
 
 def _is_code(kind: str, lead: str, before: list[str]) -> bool:
@@ -95,16 +90,16 @@ def _is_code(kind: str, lead: str, before: list[str]) -> bool:
     return kind == "str" and bool(_RUN_STRINGS.union(_RUN_ALL).intersection(before))
 
 
-def _span(node: Node, source: bytes) -> tuple[int, int, str] | None:
+def _span(node: Node) -> tuple[int, int, str] | None:
     """Where the data in one argument lies, and its kind. A bare word has none."""
     if node.type == "concatenation":
         first, *rest = node.children
-        is_flag = len(rest) == 1 and _FLAG_VALUE.fullmatch(_text(first, source))
-        return _span(rest[0], source) if is_flag else None
+        is_flag = len(rest) == 1 and _FLAG_VALUE.fullmatch(text_of(first))
+        return _span(rest[0]) if is_flag else None
     if node.type in ("string", "raw_string"):
         is_literal = all(child.type == "string_content" for child in node.named_children)
         return (node.start_byte, node.end_byte, "str") if is_literal else None
-    text = _text(node, source)
+    text = text_of(node)
     if node.type not in ("word", "number") or not _PLAIN.fullmatch(text):
         return None
     flag = _FLAG_VALUE.match(text)
@@ -114,7 +109,3 @@ def _span(node: Node, source: bytes) -> tuple[int, int, str] | None:
         return start, node.end_byte, "num"
     is_path = _PATH.fullmatch(value) and not value.startswith("-")
     return (start, node.end_byte, "path") if is_path else None
-
-
-def _text(node: Node, source: bytes) -> str:
-    return source[node.start_byte : node.end_byte].decode()

@@ -78,6 +78,12 @@ def compile_scopes(paths: Paths, consent: Consent, scopes: list[str]) -> Guidanc
     return Guidance(_render(kept), kept, dropped, problems)
 
 
+def rules_in_force(paths: Paths, consent: Consent, folder: Path) -> dict[str, str]:
+    """The text of each rule that applies in `folder`, whether or not the guidance has room."""
+    scopes = scopes_of(folder, paths.home, GIT_METADATA in consent.sources).applying
+    return {rule.id: rule.text for scope in scopes for rule in _gather(paths, consent, [scope])[0]}
+
+
 def as_plain_text(text: str) -> str:
     """One line that no client will take for an import, a comment or a tag."""
     if not text.isprintable():

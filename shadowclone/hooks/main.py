@@ -7,7 +7,7 @@ import time
 from itertools import pairwise
 
 from shadowclone.agents import agent_named
-from shadowclone.agents.shapes import SESSION_END, SESSION_START, SUBAGENT_START, Json
+from shadowclone.agents.shapes import PRE_TOOL_USE, SESSION_END, SESSION_START, SUBAGENT_START, Json
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError, describe_fault
 from shadowclone.hooks import notes
@@ -54,6 +54,10 @@ def _answer(request: Request) -> Json | None:
         from shadowclone.hooks.start import deliver
 
         return deliver(request)
+    if request.event == PRE_TOOL_USE and os.path.exists(request.paths.guards):
+        from shadowclone.hooks.tool import check_tool
+
+        return check_tool(request)
     if request.event == SESSION_END:
         from shadowclone.hooks.end import note_session
 

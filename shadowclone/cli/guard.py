@@ -1,0 +1,128 @@
+"""`guard`."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal
+
+import typer
+
+from shadowclone.cli import views
+from shadowclone.cli.options import IdleYes
+from shadowclone.cli.rules import RuleId
+from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
+from shadowclone.guarding.switching import Guarded, guard_for, list_guards, turn_off, turn_on
+from shadowclone.guarding.trial import past_matches
+from shadowclone.index.texts import commands as past_commands
+from shadowclone.integrations.records import read_installs
+from shadowclone.profile.editing import refresh
+from shadowclone.workspace import Workspace
+
+guard = typer.Typer()
+Commands = Annotated[
+    list[str] | None,
+    typer.Option("--command", metavar="PATTERN", help='Your own, such as "git push --force|-f".'),
+]
+Protected = Annotated[
+    list[str] | None,
+    typer.Option("--path", metavar="GLOB", help="A file or folder that is not to be edited."),
+]
+_EXAMPLES = 5
+
+
+@guard.callback(invoke_without_command=True)
+def show(context: typer.Context, as_json: JsonOption = False) -> None:
+    """Make a mechanical rule binding. A habit aid, and no security boundary."""
+    refresh(workspace_of(context))
+    if not context.invoked_subcommand:
+        listing(context, as_json)
+
+
+@guard.command("list")
+def listing(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List the guards that are on, and those that are proposed."""
+    workspace = workspace_of(context)
+    found = list_guards(workspace)
+    if as_json:
+        print_json([_guard_json(each) for each in found])
+        return
+    for each in found:
+        _show(workspace, each)
+    if found:
+        say("\nNext: shadowclone guard test ID, then: shadowclone guard on ID --mode warn|block")
+    else:
+        say("No active rule is mechanical. Give one a guard: shadowclone guard on ID --command ...")
+
+
+@guard.command()
+def test(
+    context: typer.Context,
+    rule_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="One rule alone.")] = None,
+    commands: Commands = None,
+    paths: Protected = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what guards would have stopped in your past commands."""
+    workspace = workspace_of(context)
+    if rule_id or commands or paths:
+        found = [guard_for(workspace, rule_id or "", commands or [], paths or [])]
+    else:
+        found = list_guards(workspace)
+    history = list(past_commands(workspace))
+    matches = past_matches(found, history, workspace.paths.home)
+    results = []
+    for each in found:
+        texts = Counter(said.text for said in matches[each.rule.id])
+        examples = [{"command": text, "times": n} for text, n in texts.most_common(_EXAMPLES)]
+        total = texts.total() if history else None
+        results.append({**_guard_json(each), "matches": total, "examples": examples})
+        if not as_json and history:
+            _show(workspace, each)
+            say(f"            would have stopped {count(texts.total(), 'command')}")
+            for text, times in texts.most_common(_EXAMPLES):
+                say(f"            {times:>5} × {' '.join(text.split())[:100]}")
+    if as_json:
+        print_json(results)
+    if not history:
+        warn(
+            "No past commands are known. Allow agent-commands or shell, and run: shadowclone learn"
+        )
+    elif not found:
+        warn("There is no guard to try. See: shadowclone guard")
+    elif any(each.guard.paths for each in found):
+        warn("Past edits are not indexed, so a path was tried on shell commands alone.")
+
+
+@guard.command()
+def on(
+    context: typer.Context,
+    rule_id: RuleId,
+    mode: Annotated[Literal["warn", "block"], typer.Option(help="What a match does.")] = "warn",
+    commands: Commands = None,
+    paths: Protected = None,
+    _yes: IdleYes = False,
+) -> None:
+    """Turn a rule's guard on."""
+    workspace = workspace_of(context)
+    guarded = guard_for(workspace, rule_id, commands or [], paths or [])
+    _show(workspace, turn_on(workspace, guarded, mode))
+    if not read_installs(workspace.paths):
+        say("It acts through the plugin, or after: shadowclone install")
+
+
+@guard.command()
+def off(context: typer.Context, rule_id: RuleId) -> None:
+    """Turn a guard off. Its rule stays."""
+    turn_off(workspace_of(context), rule_id)
+    say("Off.")
+
+
+def _show(workspace: Workspace, each: Guarded) -> None:
+    say(f"  {each.rule.id}  {each.rule.text}  ({views.where(workspace, each.rule.scope)})")
+    patterns = [*each.guard.commands, *(f"edits to {path}" for path in each.guard.paths)]
+    say(f"            {each.state}: {'; '.join(patterns)}", bold=each.state != "proposed")
+    if each.state == "paused":
+        say(f"            The rule was reworded. To go on: shadowclone guard on {each.rule.id}")
+
+
+def _guard_json(each: Guarded) -> dict[str, Any]:
+    rule, patterns = each.rule, {"commands": each.guard.commands, "paths": each.guard.paths}
+    return {"id": rule.id, "text": rule.text, "scope": rule.scope, "state": each.state, **patterns}

@@ -1,0 +1,1 @@
+"""Proposes guards, tries them on the past, and switches them."""
