@@ -15,7 +15,7 @@ class Decision(StrEnum):
 
 
 class Proposal(Base):
-    """Once it is decided, only its id and hashes are kept."""
+    """Once it is decided, only its id, owner, name and hashes are kept."""
 
     __tablename__ = "proposals"
 
@@ -31,5 +31,7 @@ class Proposal(Base):
     """The whole of SKILL.md, less our managed block."""
     places: Mapped[list[int]] = mapped_column(JSON, default=list)
     """Where a draft's procedure was spelled out. It is shown only while consent covers them."""
+    rules: Mapped[list[str]] = mapped_column(JSON, default=list)
+    """Those that a change follows. It is shown only while they hold in the skill's scope."""
     terms: Mapped[list[int]] = mapped_column(JSON, default=list)
     """Hashes of a draft's words, by which the same procedure in other words is known."""

@@ -54,6 +54,7 @@ def upgrade() -> None:
         sa.Column("before", sa.String(), nullable=False),
         sa.Column("after", sa.String(), nullable=False),
         sa.Column("places", sa.JSON(), nullable=False),
+        sa.Column("rules", sa.JSON(), nullable=False),
         sa.Column("terms", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_proposals")),
     )

@@ -47,6 +47,9 @@ class Plan:
         path = Path(os.path.realpath(change.path)) if change.old_mode is None else change.path
         self._changes[path] = replace(change, path=path)
 
+    def disagrees_with(self, change: Change) -> bool:
+        return self._changes.get(change.path, change).after != change.after
+
     def extend(self, other: "Plan") -> None:
         self._changes.update(other._changes)
 

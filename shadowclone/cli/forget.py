@@ -59,10 +59,10 @@ def forget(
 def _forget_all(workspace: Workspace, yes: bool) -> None:
     state = workspace.paths.shorten(workspace.paths.state)
     approve(f"Uninstall, and delete your profile, consent, index and history in {state}?", yes)
-    strangers, lost, rescued = forget_everything(workspace)
+    strangers, lost, library = forget_everything(workspace)
     warn_of_lost(lost)
     say(f"Uninstalled, and deleted all state in {state}.")
-    for place in rescued:
-        say(f"A skill of yours from the library is now in {workspace.paths.shorten(place)}")
+    if library:
+        say(f"Your library of skills is now in {workspace.paths.shorten(library)}")
     if strangers:
         say(f"Left alone, since they are not ours: {', '.join(strangers)}")

@@ -59,8 +59,9 @@ def accept(
     workspace = workspace_of(context)
     tool = find_tool(workspace, key)
     target = options.scope_named(workspace, scope) if scope else tool.scope
-    show_result(create(workspace, name_of(tool), target, partial(files_of, tool, scope=target)))
-    _decide(workspace, tool.id, Decision.APPLIED)
+    sync = create(workspace, name_of(tool), target, partial(files_of, tool, scope=target))
+    _decide(workspace, tool.id, Decision.APPLIED, sync.skills[0].name)
+    show_result(sync)
 
 
 @foundry.command()
@@ -71,5 +72,5 @@ def reject(context: typer.Context, key: Key) -> None:
     say("Rejected.")
 
 
-def _decide(workspace: Workspace, key: str, decision: Decision) -> None:
-    decide(workspace, Proposal(id=key, kind=TOOL, scope=""), decision)
+def _decide(workspace: Workspace, key: str, decision: Decision, name: str = "") -> None:
+    decide(workspace, Proposal(id=key, kind=TOOL, scope=""), decision, name)

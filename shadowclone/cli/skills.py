@@ -8,7 +8,7 @@ from shadowclone.changes.plan import Change, Plan
 from shadowclone.cli import maintain as reviewed
 from shadowclone.cli import views
 from shadowclone.cli.changes import DryRunOption, show_changes
-from shadowclone.cli.options import scope_named
+from shadowclone.cli.options import IdleYes, scope_named
 from shadowclone.cli.terminal import (
     JsonOption,
     YesOption,
@@ -61,6 +61,8 @@ def listing(context: typer.Context, as_json: JsonOption = False) -> None:
         say(f"{skill.name}  ({', '.join(facts)})", bold=True)
         places = (workspace.paths.shorten(p.parent) for p in skill.places if p.is_dir())
         say(f"  {', '.join(places)}", dim=True)
+    for name in found.conflicts:
+        say(f"{name}  (in conflict)", bold=True)
     for place in found.foreign:
         say(f"Left to its own manager: {workspace.paths.shorten(place)}", dim=True)
     if found.plan or found.conflicts or found.problems:
@@ -123,6 +125,7 @@ def resolve(
     context: typer.Context,
     name: Name,
     keep: Annotated[str, typer.Option(metavar="FOLDER", help="The copy that wins.")],
+    _yes: IdleYes = False,
 ) -> None:
     """End a conflict in favour of one copy. The other versions stay in history."""
     workspace = workspace_of(context)
@@ -130,8 +133,8 @@ def resolve(
 
 
 @skills.command()
-def restore(context: typer.Context, name: Name) -> None:
-    """Write a skill's deleted copies again."""
+def restore(context: typer.Context, name: Name, _yes: IdleYes = False) -> None:
+    """Write a skill's deleted copies and files again."""
     reviewed.show_result(curation.restore(workspace_of(context), name))
 
 

@@ -21,8 +21,8 @@ class Remains(NamedTuple):
     strangers: list[str]
     """What else is in the state folder."""
     lost: list[Install]
-    rescued: list[Path]
-    """Skills that were only in the library."""
+    library: Path | None
+    """Where it has been moved, if it held anything that stands nowhere else."""
 
 
 def forget_everything(workspace: Workspace) -> Remains:
@@ -32,7 +32,7 @@ def forget_everything(workspace: Workspace) -> Remains:
     paths = workspace.paths
     with workspace.lock("calls"), workspace.lock("learn"), workspace.lock("changes"):
         lost = _uninstall(workspace)
-        rescued = leave_skills(paths, Writer(workspace.database, workspace.clock))
+        library = leave_skills(paths, Writer(workspace.database, workspace.clock))
         workspace.close()
         for entry in paths.entries:
             for path in (entry, draft_of(entry), *(Path(f"{entry}-{n}") for n in ("wal", "shm"))):
@@ -41,7 +41,7 @@ def forget_everything(workspace: Workspace) -> Remains:
     strangers = sorted(path.name for path in paths.state.iterdir())
     if not strangers and not paths.state.is_symlink():
         paths.state.rmdir()
-    return Remains(strangers, lost, rescued)
+    return Remains(strangers, lost, library)
 
 
 def _uninstall(workspace: Workspace) -> list[Install]:

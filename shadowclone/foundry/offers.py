@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import select
-
 from shadowclone.errors import UserError
 from shadowclone.foundry.ranking import Foundry, Tool
 from shadowclone.foundry.script import name_of, script_of
 from shadowclone.index.texts import Said, commands
-from shadowclone.models.proposals import Proposal
+from shadowclone.skills.records import decided_proposals
 from shadowclone.workspace import Workspace
 
 
@@ -18,7 +16,7 @@ def propose_tools(workspace: Workspace, history: Iterable[Said] | None = None) -
     for command in commands(workspace) if history is None else history:
         foundry.add(command.text, command.scope, command.succeeded)
     with workspace.database.read() as session:
-        return foundry.ranked(set(session.scalars(select(Proposal.id))))
+        return foundry.ranked({each.id for each in decided_proposals(workspace.paths, session)})
 
 
 def find_tool(workspace: Workspace, prefix: str) -> Tool:

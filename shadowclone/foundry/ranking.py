@@ -49,7 +49,12 @@ class Tool:
     def constants(self) -> list[str | None]:
         """For each hole, the one value that it always had. None where it is a parameter."""
         columns = map(set, zip(*self.arguments, strict=True))
-        return [values.pop() if len(values) == 1 else None for values in columns]
+        constants = [values.pop() if len(values) == 1 else None for values in columns]
+        # A checkout's own path would lead every other clone and worktree back to it.
+        return [
+            None if value and lead.endswith("cd ") and value.lstrip("'\"")[:1] in "/~" else value
+            for lead, value in zip(self.shape.pieces, constants, strict=False)
+        ]
 
     @property
     def usage(self) -> str:

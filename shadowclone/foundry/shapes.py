@@ -14,10 +14,16 @@ _FLAG_VALUE = re.compile(r"--?[A-Za-z][\w-]*=|-(?=\d+$)")
 _PATH = re.compile(r".*/.*|\.\.?|~|[\w@+.-]*\.[A-Za-z]\w{0,9}")
 _UNFIT = re.compile(r"<<|\$\{?[\d@*#]|\0")
 # These run what they are handed, so that nothing handed to them is mere data.
-_RUN_ALL = frozenset("eval ssh watch su source . trap alias".split())
-_RUN_STRINGS = frozenset("awk gawk sed perl psql mysql sqlite3 parallel tmux".split())
-_INTERPRETER = re.compile(r"(?:ba|z|da|fi)?sh|python[\d.]*|node|deno|bun|ruby|php|osascript")
-_CODE_FLAG = re.compile(r"-\w{0,3}[ceprx]|--(?:eval|command|exec|print)=?")
+_RUN_ALL = frozenset("eval ssh watch su source . trap alias hyperfine foreach -exec".split())
+_RUN_STRINGS = frozenset("psql mysql sqlite3 parallel tmux xargs concurrently".split())
+_INTERPRETER = re.compile(
+    r"(?:ba|z|da|fi)?sh|python[\d.]*|node|tsx|ts-node|deno|ruby|php|perl|osascript|g?awk|sed"
+)
+_CODE_FLAG = re.compile(r"-\w{0,3}[cex]|--(?:eval|command|cmd|exec\w*|run|script|print)=?")
+_SEARCHERS = frozenset({"grep", "rg", "ag"})
+_FEEDS_SHELL = re.compile(
+    r"\|&?\s*(?:sudo\s+)?(?:\S*/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|psql)\b(?! -m)"
+)
 
 
 class Hole(NamedTuple):
@@ -50,7 +56,7 @@ def shape_of(command: str) -> tuple[Shape, tuple[str, ...]] | None:
     for start, end, hole in sorted(_holes(root, source)):
         pieces.append(source[position:start].decode())
         values.append(source[start:end].decode())
-        holes.append(hole)
+        holes.append(Hole(hole.kind, True) if _FEEDS_SHELL.search(command) else hole)
         position = end
     pieces.append(source[position:].decode())
     # Spacing is no part of a shape, unless quotes may give it a meaning.
@@ -74,6 +80,9 @@ def _holes(node: Node, source: bytes) -> Iterator[tuple[int, int, Hole]]:
 def _argument_holes(command: Node, source: bytes) -> Iterator[tuple[int, int, Hole]]:
     name = command.child_by_field_name("name")
     before = [text_of(name).rpartition("/")[2]] if name else [""]
+    for assignment in (each for each in command.children if each.type == "variable_assignment"):
+        if (value := assignment.child_by_field_name("value")) and text_of(value).isdigit():
+            yield value.start_byte, value.end_byte, Hole("num", False)
     for argument in command.children_by_field_name("argument"):
         if found := _span(argument):
             start, end, kind = found
@@ -83,11 +92,18 @@ def _argument_holes(command: Node, source: bytes) -> Iterator[tuple[int, int, Ho
 
 
 def _is_code(kind: str, lead: str, before: list[str]) -> bool:
-    if before[0] in _RUN_ALL or "-exec" in before or _INTERPRETER.fullmatch(lead):
+    if before[0] in _RUN_ALL or {"foreach", "-exec"}.intersection(before):
         return True
-    if any(map(_INTERPRETER.fullmatch, before)) and _CODE_FLAG.fullmatch(lead):
+    operands = [word for word in before if not word.startswith("-")]
+    # An interpreter's first operand is its program.
+    if operands and _INTERPRETER.fullmatch(operands[-1]):
         return True
-    return kind == "str" and bool(_RUN_STRINGS.union(_RUN_ALL).intersection(before))
+    is_code_flag = bool(_CODE_FLAG.fullmatch(lead)) and _SEARCHERS.isdisjoint(before)
+    if is_code_flag and any(map(_INTERPRETER.fullmatch, before)):
+        return True
+    return kind == "str" and (
+        is_code_flag or bool(_RUN_STRINGS.union(_RUN_ALL).intersection(before))
+    )
 
 
 def _span(node: Node) -> tuple[int, int, str] | None:

@@ -36,7 +36,7 @@ def require_private(paths: Paths, repo: Path, file: Path) -> None:
     # A link that came with the repository could lead anywhere.
     links = [str(p.relative_to(repo)) for p in file.parents if repo in p.parents and p.is_symlink()]
     names = _names(repo, file)
-    advice = "so nothing personal may go there. Use --global instead."
+    advice = "so nothing personal may go there. Make it global instead."
     tracked = _git(paths, repo, "--literal-pathspecs", "ls-files", "-z", "--", *names, *links)
     if tracked:
         raise UserError(f"{file} is tracked by git, {advice}")
@@ -49,7 +49,7 @@ def require_private(paths: Paths, repo: Path, file: Path) -> None:
 
 def require_own(repo: Path, copy: Path) -> None:
     if not copy.resolve().is_relative_to(repo):
-        raise UserError(f"{copy} leads out of {repo}, where others may read it. Use --global.")
+        raise UserError(f"{copy} leads out of {repo}, where others may read it. Make it global.")
 
 
 def is_tracked(paths: Paths, file: Path) -> bool:

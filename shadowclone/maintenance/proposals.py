@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -13,6 +14,8 @@ from shadowclone.models.index import Place
 from shadowclone.models.proposals import Decision, Proposal
 from shadowclone.scope.names import owner_of
 from shadowclone.skills import curation, document
+from shadowclone.skills.additions import rules_for
+from shadowclone.skills.records import decided_proposals
 from shadowclone.skills.sync import Skill, Sync
 from shadowclone.skills.tree import SKILL_FILE, Entry, Tree
 from shadowclone.workspace import Workspace
@@ -29,7 +32,7 @@ def source_of(skill: Skill) -> str | None:
         return None
 
 
-def propose_change(session: Session, skill: Skill, after: str, reason: str) -> None:
+def propose_change(session: Session, skill: Skill, after: str, rule_ids: list[str]) -> None:
     before = source_of(skill)
     if before is None or after == before:
         return
@@ -37,7 +40,10 @@ def propose_change(session: Session, skill: Skill, after: str, reason: str) -> N
     key = short_id(skill.name, sorted(set(before.splitlines()) ^ set(after.splitlines())))
     if session.get(Proposal, key) is None:
         facts = {"name": skill.name, "scope": skill.scope, "before": before, "after": after}
-        session.add(Proposal(id=key, kind=CHANGE, reason=reason, **facts))
+        reason = (
+            f"To follow: {', '.join(rule_ids)}." if rule_ids else "Its front matter is invalid."
+        )
+        session.add(Proposal(id=key, kind=CHANGE, reason=reason, rules=rule_ids, **facts))
 
 
 def drop_outdated(session: Session, skills: list[Skill]) -> None:
@@ -48,9 +54,9 @@ def drop_outdated(session: Session, skills: list[Skill]) -> None:
     session.flush()
 
 
-def propose_drafts(session: Session, procedures: Iterable[Procedure]) -> None:
+def propose_drafts(workspace: Workspace, session: Session, procedures: Iterable[Procedure]) -> None:
     session.execute(delete(Proposal).where(_IS_WAITING).filter_by(kind=DRAFT))
-    decided = session.scalars(select(Proposal).filter_by(kind=DRAFT)).all()
+    decided = [p for p in decided_proposals(workspace.paths, session) if p.kind == DRAFT]
     for each in procedures:
         terms = each.first.terms
         if any(p.scope == each.owner and are_alike(terms, frozenset(p.terms)) for p in decided):
@@ -59,14 +65,16 @@ def propose_drafts(session: Session, procedures: Iterable[Procedure]) -> None:
         draft.scope, draft.places, draft.terms = each.scope, sorted(each.places), sorted(terms)
         draft.after = each.skill_text(each.name, each.scope)
         draft.reason = f"You spelled this out in {len(each.sessions)} sessions."
-        session.add(draft)
+        draft.status = Decision.WAITING
+        session.merge(draft)
 
 
 def waiting(workspace: Workspace) -> list[Proposal]:
     with workspace.database.read() as session:
         found = session.scalars(select(Proposal).where(_IS_WAITING).order_by(Proposal.name)).all()
         visible = set(session.scalars(select(Place.id).where(Place.visible))) if found else set()
-    return [proposal for proposal in found if visible.issuperset(proposal.places)]
+    holding = cache(lambda scope: {rule.id for rule in rules_for(workspace, scope)})
+    return [p for p in found if visible.issuperset(p.places) and holding(p.scope) >= set(p.rules)]
 
 
 def find_proposal(workspace: Workspace, key: str) -> Proposal:
@@ -90,13 +98,13 @@ def apply(workspace: Workspace, proposal: Proposal, scope: str | None) -> Sync:
     else:
         sides = (proposal.before.encode(), proposal.after.encode())
         sync = curation.rewrite(workspace, proposal.name, *sides)
-    decide(workspace, proposal, Decision.APPLIED)
+    decide(workspace, proposal, Decision.APPLIED, sync.skills[0].name)
     return sync
 
 
-def decide(workspace: Workspace, proposal: Proposal, decision: Decision) -> None:
+def decide(workspace: Workspace, proposal: Proposal, decision: Decision, name: str = "") -> None:
     kept = Proposal(id=proposal.id, kind=proposal.kind, status=decision, terms=proposal.terms or [])
-    kept.scope = owner_of(proposal.scope)
+    kept.scope, kept.name = owner_of(proposal.scope), name
     with workspace.database.write() as session:
         session.execute(delete(Proposal).filter_by(id=proposal.id))
         # A change that is undone may well be wanted again.

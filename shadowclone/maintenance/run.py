@@ -65,9 +65,7 @@ class Maintenance:
                 if skill.name in invalid and (text := proposals.source_of(skill)):
                     mended = document.mended(skill.name, text)
                     if not document.faults_of(skill.name, mended.encode()):
-                        proposals.propose_change(
-                            session, skill, mended, "Its front matter is invalid."
-                        )
+                        proposals.propose_change(session, skill, mended, [])
         return len(self.findings)
 
     def draft(self) -> int:
@@ -75,7 +73,7 @@ class Maintenance:
         for message in typed_messages(self.workspace):
             procedures.add(message.text, message.scope, message.session, message.place)
         with self.workspace.database.write() as session:
-            proposals.propose_drafts(session, procedures.recurring())
+            proposals.propose_drafts(self.workspace, session, procedures.recurring())
             set_mark(session, _MARK, self._state)
         return len(procedures.recurring())
 
@@ -105,8 +103,7 @@ class Maintenance:
             text += newline_of(text).join([""] * (not text.endswith("\n")) + lines)
             grounds = [*grounds, *(rule.id for rule in advice.rules)]
         with self.workspace.database.write() as session:
-            reason = f"To follow your rules: {', '.join(dict.fromkeys(grounds))}."
-            proposals.propose_change(session, skill, text, reason)
+            proposals.propose_change(session, skill, text, list(dict.fromkeys(grounds)))
 
     def _unreviewed(self) -> list[Review]:
         """Those that failed before come last."""

@@ -54,9 +54,9 @@ def lines_for(workspace: Workspace, scope: str, additions: Additions | None) -> 
 
 
 def with_lines(tree: Tree, lines: dict[str, str], additions: Additions | None) -> Tree:
-    if SKILL_FILE not in tree or not (lines or b"<!-- shadowclone " in tree[SKILL_FILE].content):
+    if additions is None or SKILL_FILE not in tree:
         return tree
-    content = _rewritten(tree[SKILL_FILE].content, lines, additions or Additions())
+    content = _rewritten(tree[SKILL_FILE].content, lines, additions)
     return {**tree, SKILL_FILE: tree[SKILL_FILE]._replace(content=content)}
 
 

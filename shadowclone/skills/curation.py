@@ -65,20 +65,19 @@ def resolve(workspace: Workspace, name: str, keep: str) -> Sync:
         if len(named) != 1:
             places = ", ".join(workspace.paths.shorten(slot.place) for slot in found.held)
             raise UserError(f"Name one copy with --keep: {places}")
-        sync.spread = lambda _, deleted: deleted[0] in found.record.base or None
         sync.add(found, winner=named[0].place)
     return sync
 
 
 def restore(workspace: Workspace, name: str) -> Sync:
-    """Write the copies that were deleted again."""
+    """Write the copies and files that were deleted again."""
     with syncing(workspace, "Restore a skill") as sync:
         found = _existing(sync, name)
         for slot in found.slots:
             if slot.copy and not slot.holds_skill:
                 del found.record.copies[str(slot.place)]
-                slot.copy, slot.is_foreign = None, False
-        _add(sync, found, None)
+                slot.copy = None
+        _add(sync, found, None, keep_files=True)
     return sync
 
 
@@ -120,12 +119,14 @@ def add_rules(workspace: Workspace, name: str, rule_ids: list[str]) -> int:
 
 def _existing(sync: Sync, name: str, scope: str | None = None) -> Survey:
     if name not in sync.names() or not (found := sync.survey(name, scope)).held:
-        raise UserError(f"You have no skill '{name}'. List them with: shadowclone skills")
+        raise UserError(f"You have no skill '{name}'. See: shadowclone skills, or: history")
     return found
 
 
-def _add(sync: Sync, found: Survey, edit: Callable[[Tree], Tree] | None) -> None:
-    sync.add(found, edit)
+def _add(
+    sync: Sync, found: Survey, edit: Callable[[Tree], Tree] | None, keep_files: bool = False
+) -> None:
+    sync.add(found, edit, keep_files=keep_files)
     if not sync.skills:
         raise UserError(f"The copies of {found.name} differ. First run: shadowclone skills sync")
 

@@ -1,97 +1,118 @@
-"""Takes shadowclone out of the user's skills, and leaves each of them whole."""
+"""Takes shadowclone out of the user's skills, and leaves each of them whole.
+
+The history goes right after this, so nothing here may rest on `undo`. In doubt a copy stays.
+"""
 
 import os
-from collections.abc import Iterator
+import shutil
 from pathlib import Path
 
+from shadowclone.changes.files import read_exact
 from shadowclone.changes.plan import Change, Plan
 from shadowclone.changes.writer import Writer
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
-from shadowclone.skills.additions import read_additions, with_lines
+from shadowclone.scope import names
+from shadowclone.skills.additions import read_additions
 from shadowclone.skills.document import scope_in
+from shadowclone.skills.managers import Managers
 from shadowclone.skills.merge import base_of, merge
 from shadowclone.skills.placing import plan_clearing, plan_excludes
-from shadowclone.skills.records import Copy, Record, read_record, recorded_names
+from shadowclone.skills.records import Record, base_texts, read_record, recorded_names
 from shadowclone.skills.shelves import LIBRARY, global_shelves
 from shadowclone.skills.survey import Slot, Survey, recorded_slots
-from shadowclone.skills.tree import SKILL_FILE, Tree, changes_to
+from shadowclone.skills.tree import SKILL_FILE, Entry, changes_to, read_tree
 
 
-def leave_skills(paths: Paths, writer: Writer) -> list[Path]:
-    """Return the skills that had no place outside the library, in their new places."""
-    additions, rescued = read_additions(paths), []
-    in_library = {path.name for path in paths.skills.glob("*") if path.is_dir()}
+def leave_skills(paths: Paths, writer: Writer) -> Path | None:
+    """Return where the library has been moved, if it holds anything that stands nowhere else."""
+    additions, managers = read_additions(paths), Managers(paths)
+    shelves, library = global_shelves(paths), paths.skills.resolve()
+    if paths.skills.is_symlink():
+        library = Path("/nowhere")  # It is the user's own folder, and only the link will go.
+    for shelf in shelves:
+        if shelf.path.resolve().is_relative_to(library):
+            raise UserError(f"{shelf.path} leads into the library. Put a real copy in its place.")
+    in_library = {file.parent.name for file in paths.skills.glob(f"*/{SKILL_FILE}")}
+    spent: set[Path] = set()
     for name in sorted(recorded_names(paths) | in_library):
-        record = read_record(paths, name) or Record()
-        slots = recorded_slots(paths, name, record, [])
-        for place in _replace_links(paths, writer, name, slots):
-            record.copies[str(place)] = Copy()
-        found = Survey(name, record, additions.get(name), recorded_slots(paths, name, record, []))
+        record = read_record(paths, name) or Record(scope=_scope_of(paths.skills / name))
+        wanted = shelves if record.scope == names.GLOBAL else []
+        for slot in recorded_slots(paths, managers, name, record, wanted)[1:]:
+            writer.apply(_plan_real_files(slot, library))
+        slots = recorded_slots(paths, managers, name, record, wanted)
         plan = Plan("Forget")
-        rescued += _plan_leaving(plan, paths, found)
+        if _plan_leaving(plan, paths, Survey(name, record, additions.get(name), slots)):
+            spent |= {paths.skills / name / file for file in slots[0].tree}
         writer.apply(plan)
-    return rescued
+    return None if paths.skills.is_symlink() else _move_rest(paths, spent)
 
 
-def _replace_links(paths: Paths, writer: Writer, name: str, slots: list[Slot]) -> Iterator[Path]:
-    """What the user has linked to the library must not go with it."""
-    library, tree = paths.skills.resolve(), slots[0].tree
-    places = {slot.place for slot in slots[1:]} | {s.path / name for s in global_shelves(paths)}
-    for place in sorted(places):
-        if place.parent.resolve().is_relative_to(library):
-            raise UserError(f"{place.parent} leads into the library. Put a real copy in its place.")
-        if place.is_symlink() and place.resolve().is_relative_to(library):
-            link, plan = place.parent.resolve() / name, Plan("Forget")
-            plan.add(Change(link, os.readlink(os.fsencode(link)), None, 0, 0, 0o120000))
-            for change in changes_to(link, {}, tree):
+def _scope_of(folder: Path) -> str:
+    return scope_in((folder / SKILL_FILE).read_bytes()) or names.GLOBAL
+
+
+def _plan_real_files(slot: Slot, library: Path) -> Plan:
+    """What is linked into the library must not go with it."""
+    plan, place = Plan("Forget"), slot.place.parent.resolve() / slot.place.name
+    is_whole = slot.folder.is_relative_to(library)
+    for link in [place] if is_whole else [slot.folder / name for name in slot.tree]:
+        target = Path(os.path.realpath(link))
+        if link.is_symlink() and target.exists() and target.is_relative_to(library):
+            before, old_mode = read_exact(link)
+            content, mode = read_exact(target)
+            plan.add(Change(link, before, content, mode, 0, old_mode))
+            for change in changes_to(link, {}, read_tree(target)):
                 plan.add(change)
-            writer.apply(plan)
-            yield place
+    return plan
 
 
-def _plan_leaving(plan: Plan, paths: Paths, found: Survey) -> list[Path]:
+def _plan_leaving(plan: Plan, paths: Paths, found: Survey) -> bool:
+    """Return whether the library's copy may go."""
     record, sides = found.record, {side.place: side.tree for side in found.sides}
-    tree, conflicts = merge(record.base, found.sides)
+    # A deletion that was never approved does not spread now.
+    tree, conflicts = merge(
+        record.base, base_texts(paths, found.name), found.sides, keep_files=True
+    )
     outside = [slot for slot in found.held if slot.shelf.label != LIBRARY]
-    is_edited = bool(conflicts) or base_of(tree) != record.base
-    kept = [slot for slot in outside if not (slot.copy and slot.copy.spare)]
-    if conflicts:
-        # Each version stays where it is.
-        kept += [s for s in outside if s not in kept and base_of(sides[s.place]) != record.base]
-    elif not kept and (is_edited or not record.is_ours):
-        kept = outside[:1]
-    # A spare copy that the user has linked to is theirs.
-    linked = {slot.folder for slot in kept}
+    changed = [slot for slot in found.held if base_of(sides[slot.place]) != record.base]
+    kept = [slot for slot in outside if found.is_users(slot) or (conflicts and slot in changed)]
+    is_wanted = bool(changed) or not record.is_ours
+    if not kept and is_wanted:
+        edited = [s for s in outside if s in changed or (s.copy and s.copy.edited)]
+        kept = edited or outside[:1]
     for slot in outside:
-        if slot in kept or slot.folder in linked:
-            wanted = sides[slot.place] if conflicts else tree
-            for change in changes_to(slot.folder, slot.tree, wanted):
+        if slot in kept:
+            for change in changes_to(
+                slot.folder, slot.tree, sides[slot.place] if conflicts else tree
+            ):
                 plan.add(change)
         else:
             plan_clearing(plan, slot)
     if not kept:
-        plan_excludes(plan, found.name, record, [])
-    own = sides.get(paths.skills / found.name) or with_lines(found.slots[0].tree, {}, None)
-    is_library_edited = bool(own) and base_of(own) != record.base
-    was_deleted = any(copy.presence == "deleted" for copy in record.copies.values()) or any(
-        slot.was_present and not slot.holds_skill and slot.shelf.path.is_dir()
-        for slot in found.slots
-    )
-    is_only_copy = bool(own) and not kept and not record.is_ours and not was_deleted
-    if is_only_copy or (is_library_edited and (conflicts or not kept)):
-        return [_plan_rescue(plan, paths, found.name, own)]
-    return []
+        plan_excludes(plan, paths, found.name, record, [])
+    if kept or not is_wanted:
+        return not (conflicts and found.slots[0] in changed)
+    return _plan_rescue(plan, found, tree)
 
 
-def _plan_rescue(plan: Plan, paths: Paths, name: str, tree: Tree) -> Path:
-    """Into an agent's folder, unless the name is taken there or the skill is not global."""
-    is_global = SKILL_FILE in tree and scope_in(tree[SKILL_FILE].content) in (None, "global")
-    place = paths.claude / "skills" / name
-    if not is_global or os.path.lexists(place):
-        place = paths.home / "shadowclone-skills" / name
-    while os.path.lexists(place):
-        place = place.with_name(f"{place.name}-kept")
-    for change in changes_to(place.resolve(), {}, tree):
+def _plan_rescue(plan: Plan, found: Survey, tree: dict[str, Entry]) -> bool:
+    """A global skill that never left the library goes to the first agent's folder."""
+    if found.record.copies or found.record.scope != names.GLOBAL:
+        return False
+    slot = found.slots[1]
+    if os.path.lexists(slot.place) or any(entry.kind == "link" for entry in tree.values()):
+        return False
+    for change in changes_to(slot.folder, {}, tree):
         plan.add(change)
-    return place
+    return True
+
+
+def _move_rest(paths: Paths, spent: set[Path]) -> Path | None:
+    held = (Path(folder, name) for folder, _, files in os.walk(paths.skills) for name in files)
+    if all(file in spent or file.name == ".DS_Store" for file in held):
+        return None
+    place = paths.home / "shadowclone-skills"
+    while os.path.lexists(place):
+        place = place.with_name(f"{place.name}-more")
+    return Path(shutil.move(paths.skills, place))

@@ -19,8 +19,6 @@ class Base(msgspec.Struct, array_like=True):
 
     digest: str
     kind: str
-    text: bytes | None
-    """Kept only for a file that can be merged by lines."""
 
 
 class Side(NamedTuple):
@@ -36,10 +34,12 @@ class Conflict(NamedTuple):
 
 
 def base_of(tree: Tree) -> dict[str, Base]:
-    return {
-        name: Base(_digest(entry), entry.kind, entry.content if _is_text(entry) else None)
-        for name, entry in tree.items()
-    }
+    return {name: Base(_digest(entry), entry.kind) for name, entry in tree.items()}
+
+
+def texts_of(tree: Tree) -> Tree:
+    """By digest, the files that can be merged by lines, and whose base must therefore be kept."""
+    return {_digest(each): Entry(each.content) for each in tree.values() if _is_text(each)}
 
 
 def is_unchanged(base: Base | None, entry: Entry | None) -> bool:
@@ -49,9 +49,13 @@ def is_unchanged(base: Base | None, entry: Entry | None) -> bool:
 
 
 def merge(
-    bases: dict[str, Base], sides: list[Side], winner: Path | None = None
+    bases: dict[str, Base],
+    texts: Tree,
+    sides: list[Side],
+    winner: Path | None = None,
+    keep_files: bool = False,
 ) -> tuple[Tree, list[Conflict]]:
-    """Where the copies conflict, `winner` decides if there is one."""
+    """Where the copies conflict, `winner` decides. With `keep_files`, no deletion counts."""
     merged: Tree = {}
     conflicts = []
     for name in sorted({name for side in sides for name in side.tree}):
@@ -59,10 +63,12 @@ def merge(
         versions = {
             side.place: side.tree.get(name)
             for side in sides
-            if name in side.tree or (base and side.descends)
+            if name in side.tree or (base and side.descends and not keep_files)
         }
+        if winner and versions.get(winner):
+            versions = {place: entry for place, entry in versions.items() if entry}
         strangers = {side.place for side in sides if not side.descends}
-        is_settled, entry = _merge_file(base, versions, strangers)
+        is_settled, entry = _merge_file(base, texts, versions, strangers)
         if not is_settled and winner is None:
             conflicts.append(Conflict(name, versions))
         elif not is_settled and winner:
@@ -81,7 +87,7 @@ def merge(
 
 
 def _merge_file(
-    base: Base | None, versions: dict[Path, Entry | None], strangers: set[Path]
+    base: Base | None, texts: Tree, versions: dict[Path, Entry | None], strangers: set[Path]
 ) -> tuple[bool, Entry | None]:
     edited = {place: e for place, e in versions.items() if not is_unchanged(base, e)}
     if not edited:
@@ -92,7 +98,9 @@ def _merge_file(
     entries = [entry for entry in edited.values() if entry]
     if len(entries) < len(edited):
         return not entries, None
-    if len({entry.kind == "link" for entry in entries}) > 1:
+    # Replacing a link to the user's dotfiles would cut them off without a word.
+    leads_out = [e for e in versions.values() if e and e.kind == "link" and e.content[:1] == b"/"]
+    if len({entry.kind == "link" for entry in entries + leads_out}) > 1:
         return False, None
     old_kind = base.kind if base else "plain"
     mode = next((entry for entry in entries if entry.kind != old_kind), entries[0]).mode
@@ -100,7 +108,7 @@ def _merge_file(
     content: bytes | None = (rewritten or entries)[0].content
     for other in dict.fromkeys(entry.content for entry in rewritten):
         if content is not None and other != content:
-            old = base.text if base and all(map(_is_text, rewritten)) else None
+            old = texts[base.digest].content if base and base.digest in texts else None
             content = _merge_text(old, content, other) if all(map(_is_text, rewritten)) else None
     return content is not None, None if content is None else Entry(content, mode)
 

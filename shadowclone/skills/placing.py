@@ -13,18 +13,15 @@ from shadowclone.integrations.records import Footprint
 from shadowclone.skills.records import Copy, Record
 from shadowclone.skills.shelves import LIBRARY
 from shadowclone.skills.survey import Slot, Survey
-from shadowclone.skills.tree import SKILL_FILE, Tree, changes_to
+from shadowclone.skills.tree import Tree, changes_to
 
 
 def choose_slots(survey: Survey, agents: frozenset[str]) -> list[Slot]:
     """The user's own copies, and the fewest further ones that reach `agents`."""
-    linked = {slot.folder for slot in survey.held if slot.place.is_symlink()}
     reached: dict[Path | None, set[str]] = defaultdict(set)
     chosen = []
     for slot in survey.slots:
-        is_users = slot.holds_skill and (
-            not (slot.copy and slot.copy.spare) or slot.folder in linked
-        )
+        is_users = survey.is_users(slot)
         is_gone = slot.copy is not None and not slot.holds_skill
         # An agent whose copy was deleted must not get the skill back from another folder.
         if is_users or is_gone or slot.is_foreign:
@@ -49,7 +46,10 @@ def plan_slots(plan: Plan, paths: Paths, survey: Survey, chosen: list[Slot], tre
             changes = list(changes_to(slot.folder, slot.tree, tree))
             if changes and slot.shelf.repo:
                 repository.require_own(slot.shelf.repo, slot.place)
-                repository.require_private(paths, slot.shelf.repo, slot.place / SKILL_FILE)
+                for file in (slot.place, *(slot.place / name for name in tree)):
+                    repository.require_private(
+                        paths, repository.root_of(paths, slot.shelf.repo), file
+                    )
             for change in changes:
                 plan.add(change)
             new = Copy(spare=not slot.holds_skill, made=count_missing_folders(slot.place))
@@ -57,7 +57,7 @@ def plan_slots(plan: Plan, paths: Paths, survey: Survey, chosen: list[Slot], tre
         elif slot.holds_skill:
             plan_clearing(plan, slot, is_shared=slot.folder in filled)
             record.copies.pop(str(slot.place), None)
-    plan_excludes(plan, survey.name, record, chosen)
+    plan_excludes(plan, paths, survey.name, record, chosen)
 
 
 def plan_clearing(plan: Plan, slot: Slot, is_shared: bool = False) -> None:
@@ -73,10 +73,11 @@ def plan_clearing(plan: Plan, slot: Slot, is_shared: bool = False) -> None:
             plan.add(Change(change.path, change.before, None, 0, spent, change.old_mode))
 
 
-def plan_excludes(plan: Plan, name: str, record: Record, chosen: list[Slot]) -> None:
+def plan_excludes(plan: Plan, paths: Paths, name: str, record: Record, chosen: list[Slot]) -> None:
     patterns: dict[str, str] = defaultdict(str)
     for slot in chosen:
-        if (repo := slot.shelf.repo) and (file := repository.exclude_file(repo)):
+        repo = slot.shelf.repo and repository.root_of(paths, slot.shelf.repo)
+        if repo and (file := repository.exclude_file(repo)):
             patterns[str(file)] += repository.exclude_patterns(repo, [slot.place])
     markers = repository.exclude_markers(f"skill {name}")
     for exclude in sorted({*patterns, *record.excludes}):

@@ -4,14 +4,18 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from shadowclone.changes.files import read_exact
 from shadowclone.changes.plan import Change, Plan
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
 from shadowclone.integrations.records import Footprint
+from shadowclone.models.proposals import Decision, Proposal
 from shadowclone.scope import names
 from shadowclone.skills.merge import Base
+from shadowclone.skills.tree import Tree, read_tree
 
 T = TypeVar("T")
 Presence = Literal["present", "deleted", "dropped"]
@@ -24,6 +28,7 @@ class Copy(msgspec.Struct, omit_defaults=True):
     """Whether we made it."""
     made: int = 0
     """How many of the folders above it we made too."""
+    edited: bool = False
 
 
 class Record(msgspec.Struct, omit_defaults=True):
@@ -48,6 +53,14 @@ def read_record(paths: Paths, name: str) -> Record | None:
     return load(record_file(paths, name), Record)
 
 
+def base_folder(paths: Paths, name: str) -> Path:
+    return paths.skill_records.resolve() / f"{name}.base"
+
+
+def base_texts(paths: Paths, name: str) -> Tree:
+    return read_tree(base_folder(paths, name))
+
+
 def load(path: Path, form: type[T]) -> T | None:
     content = read_exact(path.resolve())[0]
     try:
@@ -62,3 +75,10 @@ def plan_saving(plan: Plan, path: Path, value: object) -> None:
     before, old_mode = read_exact(path)
     after = None if value is None else msgspec.json.encode(value, order="deterministic")
     plan.add(Change(path, before, after, 0 if after is None else old_mode or 0o100600, 0, old_mode))
+
+
+def decided_proposals(paths: Paths, session: Session) -> list[Proposal]:
+    """One that was applied is open again once its skill has gone, as after `undo`."""
+    present = recorded_names(paths)
+    decided = session.scalars(select(Proposal).where(Proposal.status != Decision.WAITING))
+    return [each for each in decided if each.status == Decision.REJECTED or each.name in present]

@@ -1,8 +1,5 @@
 """The folders in which agents look for skills, and which agent looks in which."""
 
-import json
-import os
-import re
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,27 +9,14 @@ from sqlalchemy import select
 from shadowclone.agents import AGENTS
 from shadowclone.config.consent import GIT_METADATA
 from shadowclone.config.paths import Paths
-from shadowclone.config.text import decode, read_bytes
 from shadowclone.errors import UserError
 from shadowclone.models.index import Place
 from shadowclone.scope import names
 from shadowclone.scope.folder import scopes_of
-from shadowclone.skills.tree import SKILL_FILE, Tree
+from shadowclone.skills.managers import Managers
 from shadowclone.workspace import Workspace
 
 LIBRARY = "library"
-_MANAGERS_FOLDER = re.compile(
-    r"^/nix/store/|/(?:node_modules|site-packages|Cellar|skills-cursor|\.system)/"
-    r"|/\.(?:claude|codex|cursor|gemini|agents)/(?:plugins|extensions)/"
-    r"|/\.?(?:skillshare|cc-switch|skills?-manager|skillkit)/"
-)
-_MANAGERS_FILE = re.compile(
-    r"\.(?:claude-plugin|codex-plugin|openskills|clawd?hub|skillshare|skill-meta|managed)"
-)
-_MANAGERS_MARK = re.compile(
-    rb"""^\s*(?:managed[-_]?by|installed[-_]by|github-repo):\s*["']?(?!shadowclone)\w""",
-    re.MULTILINE | re.IGNORECASE,
-)
 
 
 class Shelf(NamedTuple):
@@ -62,6 +46,7 @@ def library_of(paths: Paths) -> Shelf:
 class Shelves:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._paths = workspace, workspace.paths
+        self.managers = Managers(self._paths)
         self._repositories: dict[str, list[Path]] = {}
 
     @cached_property
@@ -108,29 +93,6 @@ class Shelves:
                 and not consent.excludes(scope, names.local(str(folder)))
             ]
         return self._repositories[scope]
-
-    def has_other_manager(self, place: Path, folder: Path, tree: Tree) -> bool:
-        """`folder` is where `place` really lies."""
-        header = tree[SKILL_FILE].content.partition(b"\n---")[0]
-        target = os.path.realpath(folder / SKILL_FILE)
-        plugins = (self._paths.claude / "plugins", self._paths.codex / "plugins")
-        return bool(
-            place.name in self._locked
-            or _MANAGERS_FOLDER.search(target)
-            or any(Path(target).is_relative_to(each.resolve()) for each in plugins)
-            or any((each / ".claude-plugin").is_dir() for each in folder.parents[:2])
-            or any(map(_MANAGERS_FILE.match, tree))
-            or _MANAGERS_MARK.search(header)
-        )
-
-    @cached_property
-    def _locked(self) -> set[str]:
-        """The skills that the `skills` command of npm has installed."""
-        lock = self._paths.home / ".agents/.skill-lock.json"
-        try:
-            return set(json.loads(decode(lock, read_bytes(lock)) or "{}").get("skills", ()))
-        except (ValueError, AttributeError, TypeError):
-            raise UserError(f"{lock} says which skills are not ours, and is damaged.") from None
 
     @cached_property
     def _worked_in(self) -> list[tuple[Path, str]]:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
+from shadowclone.integrations.repository import is_tracked
 from shadowclone.scope import names
 from shadowclone.skills.additions import Additions, with_lines
 from shadowclone.skills.document import scope_in
+from shadowclone.skills.managers import Managers
 from shadowclone.skills.merge import Side
 from shadowclone.skills.records import Copy, Record, read_record
-from shadowclone.skills.shelves import Shelf, Shelves, global_shelves, library_of
+from shadowclone.skills.shelves import LIBRARY, Shelf, Shelves, global_shelves, library_of
 from shadowclone.skills.tree import SKILL_FILE, Tree, read_tree
 
 
@@ -31,6 +33,11 @@ class Slot:
     @property
     def holds_skill(self) -> bool:
         return SKILL_FILE in self.tree and not self.is_foreign
+
+    @property
+    def targets(self) -> list[Path]:
+        links = (name for name, entry in self.tree.items() if entry.kind == "link")
+        return [Path(os.path.realpath(self.folder / name)) for name in links]
 
     @property
     def was_present(self) -> bool:
@@ -56,13 +63,33 @@ class Survey:
             for slot in self.held
         ]
 
+    def is_users(self, slot: Slot) -> bool:
+        """A spare copy becomes the user's once they link to it."""
+        if not (slot.copy and slot.copy.spare) or slot.place.is_symlink():
+            return slot.holds_skill
+        others = (other for other in self.held if other is not slot)
+        targets = ((o.folder / SKILL_FILE).resolve() for o in others)
+        links = (t for o in self.held if not (o.copy and o.copy.spare) for t in o.targets)
+        return slot.holds_skill and any(t.is_relative_to(slot.folder) for t in (*targets, *links))
 
-def recorded_slots(paths: Paths, name: str, record: Record, shelves: list[Shelf]) -> list[Slot]:
-    """Those on `shelves`, and those that the record has elsewhere, which no agent should read."""
+
+def recorded_slots(
+    paths: Paths, managers: Managers, name: str, record: Record, shelves: list[Shelf]
+) -> list[Slot]:
+    """The library's, those on `shelves`, and those that the record has elsewhere."""
     by_path = {shelf.path: shelf for shelf in (library_of(paths), *shelves)}
-    for place in map(Path, record.copies):
+    for place in sorted(map(Path, record.copies), key=lambda each: ".claude" not in each.parts):
         by_path.setdefault(place.parent, Shelf(paths.shorten(place.parent), place.parent))
-    return [_slot(shelf, name, record) for shelf in by_path.values()]
+    slots = [_slot(shelf, name, record) for shelf in by_path.values()]
+    real_shelves = {slot.shelf.path.resolve() for slot in slots if slot.shelf.path.is_dir()}
+    for slot in (slot for slot in slots if SKILL_FILE in slot.tree):
+        is_alias = slot.folder.name != name and slot.folder.parent in real_shelves
+        slot.is_foreign = is_alias or managers.own(slot.place, slot.folder, slot.tree)
+        if record.scope != names.GLOBAL and slot.shelf.label != LIBRARY:
+            # What a repository holds under this name came with it, or has been committed.
+            is_other = slot.copy is None and scope_in(slot.tree[SKILL_FILE].content) is None
+            slot.is_foreign |= is_other or is_tracked(paths, slot.place / SKILL_FILE)
+    return slots
 
 
 def survey(
@@ -71,17 +98,14 @@ def survey(
     """`scope` is the one that the skill is being given."""
     record = read_record(paths, name) or Record(scope=_scope_on_disk(paths, name))
     record.scope = scope or record.scope
-    slots = recorded_slots(paths, name, record, shelves.for_scope(record.scope))
+    slots = recorded_slots(paths, shelves.managers, name, record, shelves.for_scope(record.scope))
     for slot in slots:
-        if SKILL_FILE in slot.tree:
-            # What a repository holds under this name came with it, or is the user's other skill.
-            is_the_repositorys = slot.shelf.repo is not None and slot.copy is None
-            is_the_repositorys &= scope_in(slot.tree[SKILL_FILE].content) is None
-            slot.is_foreign = is_the_repositorys or shelves.has_other_manager(
-                slot.place, slot.folder, slot.tree
-            )
-        elif misspelt := next((n for n in slot.tree if n.lower() == SKILL_FILE.lower()), None):
-            raise UserError(f"Agents do not find {slot.place / misspelt}. Rename it {SKILL_FILE}.")
+        _require_findable(slot)
+        for file in (file for file, entry in slot.tree.items() if entry.kind == "link"):
+            # Spread to that other copy, the link would replace what it leads to.
+            target = Path(os.path.realpath(slot.folder / file))
+            if any(target == o.folder / file for o in slots if o.folder != slot.folder):
+                raise UserError(f"{slot.place / file} links to another copy. Make it a real file.")
     if record.scope != names.GLOBAL:
         ours = {slot.folder for slot in slots}
         for place in (shelf.path / name for shelf in global_shelves(paths)):
@@ -91,6 +115,12 @@ def survey(
                     f"or run: shadowclone skills move {name} global"
                 )
     return Survey(name, record, additions, slots)
+
+
+def _require_findable(slot: Slot) -> None:
+    found = (name for name in slot.tree if name.lower() == SKILL_FILE.lower())
+    if SKILL_FILE not in slot.tree and (misspelt := next(found, None)):
+        raise UserError(f"Agents do not find {slot.place / misspelt}. Rename it {SKILL_FILE}.")
 
 
 def _slot(shelf: Shelf, name: str, record: Record) -> Slot:

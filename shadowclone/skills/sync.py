@@ -10,12 +10,18 @@ from shadowclone.config.consent import SKILLS
 from shadowclone.errors import UserError
 from shadowclone.skills.additions import lines_for, read_additions, with_lines
 from shadowclone.skills.document import faults_of
-from shadowclone.skills.merge import Conflict, base_of, merge
+from shadowclone.skills.merge import Conflict, base_of, merge, texts_of
 from shadowclone.skills.placing import choose_slots, plan_slots
-from shadowclone.skills.records import plan_saving, record_file, recorded_names
+from shadowclone.skills.records import (
+    base_folder,
+    base_texts,
+    plan_saving,
+    record_file,
+    recorded_names,
+)
 from shadowclone.skills.shelves import Shelves
 from shadowclone.skills.survey import Survey, survey
-from shadowclone.skills.tree import SKILL_FILE, Tree
+from shadowclone.skills.tree import SKILL_FILE, Tree, changes_to
 from shadowclone.workspace import Workspace
 
 Spread = Callable[[str, list[str]], bool | None]
@@ -75,40 +81,52 @@ class Sync:
         found: Survey,
         edit: Callable[[Tree], Tree] | None = None,
         winner: Path | None = None,
+        keep_files: bool = False,
     ) -> None:
         """Plan one skill, with `edit` made to its merged files."""
-        record, name = found.record, found.name
-        self.foreign += [slot.place for slot in found.slots if slot.is_foreign]
-        tree, conflicts = merge(record.base, found.sides, winner)
+        record, name, sides = found.record, found.name, found.sides
+        texts = base_texts(self.workspace.paths, name)
+        tree, conflicts = merge(record.base, texts, sides, winner, keep_files)
         if conflicts:
             self.conflicts[name] = conflicts
             return
         is_edited = bool(tree) and base_of(tree) != record.base
-        deleted = self._note_deletions(found, is_edited)
+        is_moved = any(not slot.copy for slot in found.held)
+        deleted = self._note_deletions(found, is_edited or is_moved)
         files = sorted(record.base.keys() - tree.keys())
         if tree and deleted and self._spreads(found, deleted):
             tree = {}
-        elif tree and files and not self.spread(name, files):
-            self.notes.append(f"{name} waits, since {files[0]} was deleted from one copy.")
+        elif tree and files and not winner and not (answer := self.spread(name, files)):
+            if answer is False and not keep_files:
+                self.add(found, edit, keep_files=True)
+            else:
+                self.notes.append(f"{name} waits, since {files[0]} was deleted from one copy.")
             return
+        for slot, side in zip(found.held, sides, strict=True):
+            if slot.copy and is_edited:
+                slot.copy.edited |= base_of(side.tree) != record.base
         record.is_ours &= not is_edited
-        self._plan(found, edit(tree) if edit else tree)
+        self.foreign += [slot.place for slot in found.slots if slot.is_foreign]
+        self._plan(found, edit(tree) if edit else tree, texts)
 
-    def _note_deletions(self, found: Survey, is_edited: bool) -> list[str]:
+    def _note_deletions(self, found: Survey, is_wanted: bool) -> list[str]:
         deleted = []
         for slot in found.slots:
-            if slot.copy and slot.is_foreign:
-                del found.record.copies[str(slot.place)]
-                slot.copy = None
-            elif slot.copy and not slot.holds_skill:
+            if slot.copy and not slot.holds_skill:
                 # Losing a whole folder of skills is no verdict on each one. Nor is a deletion
                 # a verdict on an edit that was made elsewhere.
-                is_meant = slot.shelf.path.is_dir() and not slot.place.is_symlink()
-                is_open = is_meant and not is_edited and slot.copy.presence != "dropped"
+                is_meant = slot.shelf.path.is_dir() and not (
+                    slot.place.is_symlink() or slot.is_foreign
+                )
+                is_open = is_meant and not is_wanted and slot.copy.presence != "dropped"
+                place = self.workspace.paths.shorten(slot.place)
+                if slot.was_present and not is_open and found.held:
+                    restore = f"shadowclone skills restore {found.name}"
+                    self.notes.append(f"{place} is no longer synced. To write it again: {restore}")
                 slot.copy.presence = "deleted" if is_open else "dropped"
                 if slot.shelf.repo and not slot.shelf.repo.is_dir():
                     del found.record.copies[str(slot.place)]
-                deleted += [self.workspace.paths.shorten(slot.place)] * is_open
+                deleted += [place] * is_open
         return deleted
 
     def _spreads(self, found: Survey, deleted: list[str]) -> bool:
@@ -120,7 +138,7 @@ class Sync:
                 copy.presence = "dropped" if copy.presence == "deleted" else copy.presence
         return bool(answer)
 
-    def _plan(self, found: Survey, tree: Tree) -> None:
+    def _plan(self, found: Survey, tree: Tree, texts: Tree) -> None:
         paths, record, name = self.workspace.paths, found.record, found.name
         chosen = choose_slots(found, self.shelves.agents) if tree else []
         lines = lines_for(self.workspace, record.scope, found.additions)
@@ -130,10 +148,16 @@ class Sync:
         )
         plan_slots(plan, paths, found, chosen, with_lines(tree, lines, found.additions))
         record.base = base_of(tree)
+        for change in changes_to(base_folder(paths, name), texts, texts_of(tree)):
+            plan.add(change)
         plan_saving(plan, record_file(paths, name), record if tree else None)
         if not tree and name in self.additions:
             del self.additions[name]
             plan_saving(plan, paths.additions, self.additions or None)
+        for change in plan:
+            is_shared = change.old_mode is not None and not paths.is_bookkeeping(change.path)
+            if is_shared and self.plan.disagrees_with(change):
+                raise UserError(f"{change.path} belongs to two skills. Give each its own file.")
         self.plan.extend(plan)
         if tree:
             places = [slot.place for slot in chosen]

@@ -39,7 +39,7 @@ Tree = dict[str, Entry]
 def read_tree(folder: Path) -> Tree:
     """`folder` is a real path. Empty if there is no such folder."""
     tree: Tree = {}
-    size = 0
+    size, own_text = 0, _followed(folder, SKILL_FILE)
     try:
         for path in _files(folder) if folder.is_dir() else ():
             name = str(path.relative_to(folder))
@@ -49,6 +49,8 @@ def read_tree(folder: Path) -> Tree:
             if size > MAX_BYTES or len(tree) >= MAX_FILES:
                 limit = f"{MAX_BYTES >> 20} MB or {MAX_FILES} files"
                 raise UserError(f"{folder} holds more than {limit}. Move some out of it.")
+            if path == own_text != folder / SKILL_FILE:
+                continue  # As two files, it could be given two contents.
             if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
                 name.encode()
                 content, mode = read_exact(source)
@@ -66,6 +68,8 @@ def changes_to(folder: Path, present: Tree, wanted: Tree) -> Iterator[Change]:
         old, new = present.get(name), wanted.get(name)
         if old and new and (old.content, old.kind) == (new.content, new.kind):
             continue
+        if new and new.kind == "link" and _leads_to_itself(folder / name, new):
+            continue  # Another copy links to this file, which must stay real.
         path = _followed(folder, name) if old and new else folder / name
         before, old_mode = read_exact(path)
         if old and not stat.S_ISLNK(old_mode) and before != old.content:
@@ -80,6 +84,11 @@ def changes_to(folder: Path, present: Tree, wanted: Tree) -> Iterator[Change]:
             mode = new.mode if new.kind == "link" else new.mode | stat.S_IWUSR
             mode = old.mode if old and old.kind == new.kind else mode
             yield Change(path, before, new.content, mode, 0, old_mode)
+
+
+def _leads_to_itself(path: Path, link: Entry) -> bool:
+    target = path.parent / os.fsdecode(link.content)
+    return Path(os.path.realpath(target.parent), target.name) == path
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -78,3 +78,18 @@ def test_accepting_writes_a_valid_skill_whose_arguments_stay_data(home):
     assert shapes(home) == []
     home.cli("forget", "--all", "--yes")
     assert [path.name for path in home.repo().iterdir()] == [".git"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed --quiet /a/p",
+        "echo 'x' | bash",
+        "git rebase --exec 'x'",
+        "git submodule foreach 'x'",
+        "python3 -u a.py",
+        "nix-shell --run 'x'",
+    ],
+)
+def test_what_would_be_run_as_code_is_known(command):
+    assert [hole.is_code for hole in shape_of(command)[0].holes] == [True]

@@ -4,7 +4,7 @@ import re
 import pytest
 from skills_ref import validate
 
-from shadowclone.maintenance.procedures import spelling_in
+from shadowclone.maintenance.spelling import spelling_in
 from tests import fakes
 from tests.skills.conftest import CLAUDE, replace_in, skill_text, sync
 
@@ -95,6 +95,8 @@ def test_a_rejected_draft_stays_out_and_one_without_consent_is_hidden(home, ship
     [
         "I opened the page, then I clicked the button, then it crashed with a blank screen",
         "commit, then push",
+        "Our stack:\n- Postgres on RDS\n- Redis for queues\n- React with Vite",
+        "Steps to reproduce:\n1. Open the cart\n2. Add a coupon\n3. Reload the checkout page",
         "add a gift note field, a coupon box, and a total to the checkout page",
     ],
 )
@@ -155,3 +157,25 @@ def test_a_change_to_a_skill_that_was_edited_since_is_refused(home, ship, advise
     (change,) = home.cli(*DEEP).json["proposals"]
     replace_in(ship[1], "Step 9", "Ninth")
     assert "has changed since" in home.cli("skills", "apply", change["id"], fails=True).err
+
+
+def test_a_change_goes_when_its_rule_no_longer_holds_for_the_skill(home, ship, advised):
+    (change,) = home.cli(*DEEP).json["proposals"]
+    home.cli("rules", "move", advised, "github.com/acme")
+    assert "No proposal" in home.cli("skills", "apply", change["id"], fails=True).err
+
+
+def test_a_draft_keeps_the_details_of_a_list_and_stays_out_of_git_in_a_subfolder(home):
+    home.allow("skills", "claude-code")
+    (web := home.repo() / "web").mkdir()
+    text = (
+        "Rotate certs:\n1. Fetch the cert:\n```\ncertbot renew\n```\n2. Copy it to\n   - edge-1\n"
+    )
+    for _ in range(3):
+        home.claude(text + "3. Reload nginx\nNot on a Friday.", cwd=web)
+    home.learn()
+    home.cli("skills", "apply", maintain(home)["proposals"][0]["id"])
+    assert text in (web / ".claude/skills/rotate-certs/SKILL.md").read_text()
+    assert home.git(home.repo(), "status", "--porcelain") == ""
+    home.cli("undo")
+    assert len(maintain(home)["proposals"]) == 1

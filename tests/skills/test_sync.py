@@ -182,3 +182,66 @@ def test_a_schedule_spreads_edits_and_no_deletion(home, ship, flows):
     home.cli("unattended", "enable", "--skills", "--yes")
     home.cli("schedule", "run")
     assert (len(places(home, "other")), len(places(home, "ship"))) == (4, 3)
+
+
+def test_a_deleted_file_spreads_neither_on_leaving_nor_against_the_users_word(home, ship):
+    notes = home.write(f"{CLAUDE}/ship/notes.md", "Mine")
+    sync(home)
+    for command in (("restore", "ship"), ("resolve", "ship", "--keep", "claude-code")):
+        (spare := ship[1].parent / "notes.md").unlink()
+        home.cli("skills", *command)
+        assert spare.read_text() == "Mine"
+    spare.unlink()
+    home.cli("forget", "--all", "--yes")
+    assert notes.read_text() == "Mine"
+
+
+def test_leaving_spares_a_copy_that_another_manager_has_replaced(home, ship):
+    ship[1].write_text(theirs := skill_text(body="Theirs\n", fields="managed-by: other\n"))
+    home.cli("forget", "--all", "--yes")
+    assert (ship[0].read_text(), ship[1].read_text()) == (skill_text(), theirs)
+
+
+@pytest.mark.parametrize("shelf", [SHARED, LIBRARY])
+@pytest.mark.parametrize("name", ["SKILL.md", "notes.md"])
+def test_a_file_linked_to_another_copy_is_never_lost(home, ship, shelf, name):
+    home.write(f"{CLAUDE}/ship/notes.md", "Mine")
+    sync(home)
+    text = (own := ship[0].parent / name).read_text()
+    own.unlink()
+    own.symlink_to(home / shelf / "ship" / name)
+    sync(home, fails=name == "notes.md")
+    home.cli("forget", "--all", "--yes")
+    assert own.read_text() == text
+
+
+def test_leaving_keeps_whatever_else_the_library_holds(home, ship):
+    home.write(f"{LIBRARY}/ship/.git/HEAD", "Mine")
+    home.cli("forget", "--all", "--yes")
+    assert (home / "shadowclone-skills/ship/.git/HEAD").read_text() == "Mine"
+
+
+def test_a_moved_copy_is_no_deletion_and_a_second_name_no_second_skill(home, ship):
+    (home / ".codex/skills").mkdir(parents=True)
+    ship[1].parent.rename(home / ".codex/skills/ship")
+    (home / CLAUDE / "alias").symlink_to("ship")
+    sync(home)
+    assert places(home, "ship") == [CLAUDE, ".codex/skills", GEMINI, LIBRARY]
+    assert not (home / LIBRARY / "alias").exists()
+
+
+def test_a_link_to_dotfiles_is_not_replaced_without_a_word(home, ship):
+    (link := ship[0].parent / "notes.md").symlink_to(home.write("dotfiles/notes.md", "Mine"))
+    sync(home)
+    (ship[1].parent / "notes.md").unlink()
+    (ship[1].parent / "notes.md").write_text("Edited")
+    assert "Conflict" in sync(home, fails=True).out
+    assert link.is_symlink()
+
+
+def test_a_skill_that_is_not_opted_in_may_quote_our_markers(home, ship):
+    ship[0].write_text(
+        text := skill_text(body="<!-- shadowclone begin -->\n<!-- shadowclone end -->\n")
+    )
+    sync(home)
+    assert [file.read_text() for file in ship] == [text] * 3
