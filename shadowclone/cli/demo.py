@@ -2,35 +2,54 @@
 
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from shadowclone.cli import views
 from shadowclone.cli.learn import learn_with_progress
+from shadowclone.cli.report import show_report
 from shadowclone.cli.terminal import say, workspace_of
 from shadowclone.config import edit
 from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
 from shadowclone.config.paths import Paths
-from shadowclone.demo.history import write_history
+from shadowclone.demo.history import installed_at, write_history
 from shadowclone.guidance.compiler import compile_profile
+from shadowclone.integrations.deliveries import record_deliveries
+from shadowclone.profile.mirror import active_ids
+from shadowclone.report.build import build_report
+from shadowclone.report.page import report_page, write_page
 from shadowclone.workspace import Workspace
 
 _SOURCES = ("claude-code", "codex", GIT_METADATA, AGENT_COMMANDS)
 
 
-def demo(context: typer.Context) -> None:
+def demo(
+    context: typer.Context,
+    html: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="For the report. By default, a temporary file."),
+    ] = None,
+) -> None:
     """Run the real pipeline on an invented history. Nothing of yours is read or changed."""
-    clock = workspace_of(context).clock
-    say("An invented month of Claude Code and Codex, in a temporary home.\n")
+    now = workspace_of(context).clock()
+    page = workspace_of(context).paths.expand(
+        html or f"{tempfile.mkdtemp(prefix='shadowclone-')}/report.html"
+    )
+    say("Four invented months of Claude Code and Codex, in a temporary home.\n")
     with tempfile.TemporaryDirectory(prefix="shadowclone-demo-") as scratch:
         home = Path(scratch).resolve()
-        write_history(home, clock())
+        write_history(home, now)
         paths = Paths({"HOME": str(home), "SHADOWCLONE_HOME": str(home / "state")})
-        with Workspace(paths, clock) as workspace:
+        with Workspace(paths, lambda: installed_at(now)) as workspace:
             workspace.configure("Set consent", edit.set_sources(dict.fromkeys(_SOURCES, True)))
             views.show_mirror(workspace, learn_with_progress(workspace))
             guidance = compile_profile(paths, workspace.consent, home / "code/acme/billing")
-    say("\nWhat an agent is told in github.com/acme/billing", bold=True)
-    for line in guidance.text.splitlines():
-        say(f"  {line}".rstrip())
-    say("\nTo learn from your own history: shadowclone init")
+            say("\nWhat an agent is told in github.com/acme/billing", bold=True)
+            for line in guidance.text.splitlines():
+                say(f"  {line}".rstrip())
+            record_deliveries(workspace, dict.fromkeys(_SOURCES[:2], sorted(active_ids(workspace))))
+            say("\nThe report, if the rules were installed halfway. The effect is invented too.\n")
+            show_report(workspace, report := build_report(workspace))
+            write_page(page, report_page(report, paths))
+    say(f"\nThe page: {page}\nTo learn from your own history: shadowclone init")

@@ -10,6 +10,7 @@ from shadowclone.config.consent import no_such_target, parse_target, source_name
 from shadowclone.errors import UserError
 from shadowclone.forgetting.everything import forget_everything
 from shadowclone.forgetting.evidence import forget_place, forget_session, forget_source
+from shadowclone.replay.adapter import purge_traces
 from shadowclone.workspace import Workspace
 
 
@@ -53,6 +54,8 @@ def forget(
     else:
         approve(question, yes)
         forgotten = forget_session(workspace, session or "")
+    purge_traces(workspace)
+    workspace.paths.report.unlink(missing_ok=True)
     say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
 
 

@@ -29,6 +29,8 @@ COMMANDS = {
     "skills": "skills",
     "foundry": "foundry",
     "guard": "guard",
+    "replay": "replay",
+    "report": "report",
     "doctor": "doctor",
     "history": "history",
     "undo": "history",

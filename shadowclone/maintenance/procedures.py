@@ -61,9 +61,10 @@ class Procedures:
         self._all: list[Procedure] = []
         self._by_term: dict[tuple[str, int], list[int]] = defaultdict(list)
 
-    def add(self, text: str, scope: str, session: int, place: int) -> None:
+    def add(self, text: str, scope: str, session: int, place: int) -> bool:
+        """Return whether it spells out a procedure that recurs."""
         if (spelling := spelling_in(text)) is None:
-            return
+            return False
         owner = names.owner_of(scope)
         shared = Counter(
             number
@@ -80,6 +81,7 @@ class Procedures:
         procedure.scopes.add(scope)
         procedure.sessions.add(session)
         procedure.places.add(place)
+        return len(procedure.sessions) >= SESSIONS_TO_DRAFT
 
     def recurring(self) -> list[Procedure]:
         return [each for each in self._all if len(each.sessions) >= SESSIONS_TO_DRAFT]

@@ -1,6 +1,7 @@
 """Gives each piece of evidence to the rule that it restates, or to a new one."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from sqlalchemy.orm import Session
 
@@ -27,7 +28,7 @@ def group_evidence(session: Session, rules: dict[str, Rule], witnesses: list[Wit
         elif rule.decided_at is not None and rule.scope != names.GLOBAL:
             _release(rule, _of_other_owners(rule, group))
     if loose := [witness for witness in witnesses if witness.evidence.rule_id is None]:
-        grouper = _Grouper(session, rules, _by_rule(witnesses))
+        grouper = Grouper(session.add, rules, _by_rule(witnesses))
         for witness in loose:
             grouper.assign(witness)
     groups = _by_rule(witnesses)
@@ -36,9 +37,11 @@ def group_evidence(session: Session, rules: dict[str, Rule], witnesses: list[Wit
     return groups
 
 
-class _Grouper:
-    def __init__(self, session: Session, rules: dict[str, Rule], groups: Groups) -> None:
-        self._session, self._rules = session, rules
+class Grouper:
+    def __init__(
+        self, store: Callable[[Rule], None], rules: dict[str, Rule], groups: Groups
+    ) -> None:
+        self._store, self._rules = store, rules
         self._catalogue = Catalogue()
         self._merged: set[str] = set()
         self._groups: Groups = defaultdict(list, groups)
@@ -48,7 +51,8 @@ class _Grouper:
             for witness in groups.get(rule.id, []):
                 self._shelve(rule, witness)
 
-    def assign(self, witness: Witness) -> None:
+    def assign(self, witness: Witness) -> list[Rule]:
+        """Return the other rules that turn out to be the same as its own."""
         evidence = witness.evidence
         quote = evidence.statement
         matches = self._named(witness) or self._matches(witness, quote)
@@ -56,12 +60,14 @@ class _Grouper:
         evidence.rule_id, evidence.owner = rule.id, witness.owner
         self._groups[rule.id].append(witness)
         self._shelve(rule, witness)
-        meaning = meaning_of(quote)
+        meaning, merged = meaning_of(quote), []
         if meaning.wanted and meaning.unwanted and rule.decided_at is None:
             # "Use pnpm, not npm" shows that "use pnpm" and "never use npm" were one rule.
             for other in matches[1:]:
                 if other.decided_at is None and names.GLOBAL not in (rule.scope, other.scope):
                     self._merge(other, rule)
+                    merged.append(other)
+        return merged
 
     def _named(self, witness: Witness) -> list[Rule]:
         """The rule that a model says this restates. The user's own wording is only challenged."""
@@ -103,7 +109,7 @@ class _Grouper:
             placed=False,
         )
         self._rules[rule.id] = rule
-        self._session.add(rule)
+        self._store(rule)
         return rule
 
     def _shelve(self, rule: Rule, witness: Witness) -> None:

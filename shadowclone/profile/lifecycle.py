@@ -35,13 +35,13 @@ def update_rules(session: Session) -> None:
     asserted: dict[str, int] = {}
     for rule in rules.values():
         group = groups.get(rule.id, [])
-        _summarise(rule, group, had_evidence=rule.id in supported)
-        if rule.decided_at is None and (at := _asserted_at(group)) is not None:
+        summarise(rule, group, had_evidence=rule.id in supported)
+        if rule.decided_at is None and (at := asserted_at(group)) is not None:
             asserted[rule.id] = at
-    _set_statuses(rules, asserted, groups)
+    set_statuses(rules, asserted, groups)
 
 
-def _summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
+def summarise(rule: Rule, group: list[Witness], had_evidence: bool) -> None:
     rule.sessions = len({witness.family for witness in group})
     is_echo = all(witness.evidence.force == Force.ECHO for witness in group)
     best_score = max((witness.evidence.score for witness in group), default=0.0)
@@ -86,7 +86,7 @@ def _scope_shown_by(group: list[Witness]) -> str | None:
     return None
 
 
-def _asserted_at(group: list[Witness]) -> int | None:
+def asserted_at(group: list[Witness]) -> int | None:
     """The latest time since which the evidence alone would activate the rule."""
     said: set[int] = set()
     directed: set[int] = set()
@@ -102,7 +102,7 @@ def _asserted_at(group: list[Witness]) -> int | None:
     return None
 
 
-def _set_statuses(rules: dict[str, Rule], asserted: dict[str, int], groups: Groups) -> None:
+def set_statuses(rules: dict[str, Rule], asserted: dict[str, int], groups: Groups) -> None:
     standing, settled = Catalogue(), set[str]()
     # A model can see a conflict that the words alone do not show.
     opposed = defaultdict(list)

@@ -34,6 +34,12 @@ def contains(outer: str, inner: str) -> bool:
     return outer in (GLOBAL, inner) or inner.startswith(outer.rstrip("/") + "/")
 
 
+def widening(scope: str) -> list[str]:
+    """The scopes that contain this one, widest first, and then itself."""
+    parts = [] if scope == GLOBAL else scope.split("/")
+    return [GLOBAL, *("/".join(parts[:count]) for count in range(2, len(parts) + 1))]
+
+
 def from_remote(url: str) -> str | None:
     """The scope of a remote in any of git's spellings, less credentials. None for a path."""
     scheme, separator, rest = url.strip().partition("://")

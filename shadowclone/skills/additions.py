@@ -41,9 +41,7 @@ def read_additions(paths: Paths) -> dict[str, Additions]:
 
 def rules_for(workspace: Workspace, scope: str) -> list[CompiledRule]:
     """Only those that hold wherever the skill does, so no owner's rule enters a global skill."""
-    parts = [] if scope == names.GLOBAL or names.is_local(scope) else scope.split("/")
-    wider = ("/".join(parts[:count]) for count in range(2, len(parts)))
-    scopes = list(dict.fromkeys([names.GLOBAL, *wider, scope]))
+    scopes = [names.GLOBAL, scope] if names.is_local(scope) else names.widening(scope)
     return compile_scopes(workspace.paths, workspace.consent, scopes).rules
 
 

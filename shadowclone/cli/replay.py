@@ -1,0 +1,125 @@
+"""`replay`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from shadowclone.cli import views
+from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
+from shadowclone.config.consent import source_named
+from shadowclone.errors import UserError
+from shadowclone.profile.editing import refresh
+from shadowclone.replay import trace as traces
+from shadowclone.replay.adapter import adapt_history
+from shadowclone.replay.backtest import backtest as run_backtest
+from shadowclone.replay.player import replay_trace
+from shadowclone.workspace import Workspace
+
+_NOT_MEASURED = "not measured"
+_RULES_SHOWN = 10
+
+
+def replay(
+    context: typer.Context,
+    trace: Annotated[str | None, typer.Argument(help="A trace file.")] = None,
+    example: Annotated[
+        bool, typer.Option("--example", help="The bundled, invented trace.")
+    ] = False,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="SOURCE", help="Make traces of your own history."),
+    ] = None,
+    backtest: Annotated[
+        bool, typer.Option("--backtest", help="How many of your repeats would a rule have covered?")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Drive the learners from a trace, or from your past. It calls no model and changes no rule."""
+    workspace = workspace_of(context)
+    if sum(map(bool, (trace, example, source, backtest))) != 1:
+        raise UserError(
+            "Name one thing to replay: a trace, --example, --from SOURCE or --backtest."
+        )
+    if source:
+        _adapt(workspace, source_named(source), as_json)
+    elif backtest:
+        refresh(workspace)
+        result = run_backtest(workspace)
+        print_json(result) if as_json else _show_backtest(workspace, result)
+    else:
+        bundled = Path(traces.__file__).with_name("example.json")
+        summary = replay_trace(
+            traces.load_trace(workspace.paths.expand(trace) if trace else bundled)
+        )
+        print_json(summary) if as_json else _show_summary(summary)
+        for warning in summary["warnings"]:
+            warn(warning) if as_json else say(f"\n{warning}", bold=True)
+
+
+def _adapt(workspace: Workspace, source: str, as_json: bool) -> None:
+    refresh(workspace)
+    listed = [
+        {
+            "path": str(path),
+            "name": trace.name,
+            "sessions": len(trace.sessions),
+            "turns": sum(len(session.turns) for session in trace.sessions),
+        }
+        for path, trace in adapt_history(workspace, source).items()
+    ]
+    if not listed:
+        raise UserError(f"Nothing of {source} is indexed. First run: shadowclone learn")
+    if as_json:
+        print_json(listed)
+        return
+    for each in listed:
+        say("{path}\n  {name}: {sessions:,} sessions, {turns:,} turns".format(**each))
+    say("They hold commands and times, and no prompts. Next: shadowclone replay TRACE")
+
+
+def _show_backtest(workspace: Workspace, result: dict[str, Any]) -> None:
+    if result["repeats"]:
+        say(
+            f"You repeated yourself {count(result['repeats'], 'time')}. A rule would already have "
+            f"been active for {result['covered']:,} of them ({result['coverage']:.0%}).",
+            bold=True,
+        )
+    else:
+        say("No repeat is indexed, so coverage is not measured. See: shadowclone learn")
+    for rule in result["rules"][:_RULES_SHOWN]:
+        place = views.where(workspace, rule["scope"])
+        say(f"  {rule['covered']:>4} of {rule['repeats']:<4} {rule['text']}  ({place})")
+    if gone := result["statements_gone"]:
+        say(f"Left out, since their transcripts are gone: {count(gone, 'statement')}.")
+    say(result["caveat"])
+
+
+def _show_summary(summary: dict[str, Any]) -> None:
+    trace = summary["trace"]
+    size = "{sessions:,} sessions, {turns:,} turns".format(**trace)
+    span = f", {trace['from']} to {trace['to']}" if trace["turns"] else ""
+    say(f"{trace['name'] or 'Trace'}: {size}{span}")
+    say("\nBuilt", bold=True)
+    for kind, number in summary["built"].items():
+        first = summary["first"][kind]
+        when = f"  the first at turn {first['turn']}, {first['at']}" if first else ""
+        say(f"  {kind.replace('_', ' '):<16} {_NOT_MEASURED if number is None else number}{when}")
+    say(f"\nBytes injected per turn: {_figures(summary['bytes_per_turn'])}")
+    say(f"Reflections: {_figures(summary['outcomes'])}")
+    say(f"Lessons: {_figures(summary['lessons'])}")
+    say("\nWhat recurs in the trace itself", bold=True)
+    for kind, figures in summary["recurrence"].items():
+        say(f"  {kind:<9} {_figures(figures)}")
+    say()
+    for rule in summary["rules"]:
+        say(f"  {rule['status']:<10} {rule['text']}  ({rule['scope']})")
+    for draft in summary["skill_drafts"]:
+        say(f"  {'draft':<10} {draft['name']}  ({draft['scope']})")
+    for tool in summary["tools"]:
+        say(f"  {'tool':<10} {tool['shape']}  ({tool['scope']})")
+
+
+def _figures(figures: dict[str, float] | None) -> str:
+    named = (f"{name.replace('_', ' ')} {value:,}" for name, value in (figures or {}).items())
+    return ", ".join(named) or _NOT_MEASURED

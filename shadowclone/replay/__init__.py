@@ -1,0 +1,1 @@
+"""Drives the shipped learners from a trace or from the past, with no model."""

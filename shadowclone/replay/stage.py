@@ -1,0 +1,121 @@
+"""A temporary workspace in which turns go to the shipped learners, on the trace's clock."""
+
+from pathlib import Path
+from typing import Any
+
+from shadowclone.config import edit
+from shadowclone.config.consent import GIT_METADATA
+from shadowclone.config.paths import Paths
+from shadowclone.distill.batch import Batch, KnownRule, Moment, numbered, typed_part
+from shadowclone.distill.lessons import checkpoint, take_lessons
+from shadowclone.distill.verdict import judge_reply
+from shadowclone.guidance.compiler import Guidance, compile_scopes
+from shadowclone.models.calls import Outcome
+from shadowclone.models.index import AgentSession, Place
+from shadowclone.models.rules import Rule, Status
+from shadowclone.observe.source import Kind, Span, TextRef
+from shadowclone.profile import curation
+from shadowclone.profile.editing import editing_rules, refresh
+from shadowclone.profile.inbox import list_rules
+from shadowclone.redact.secrets import redact
+from shadowclone.replay.trace import Lesson, TraceSession
+from shadowclone.scope import names
+from shadowclone.signal.assess import assess
+from shadowclone.signal.likeness import restates
+from shadowclone.signal.meaning import meaning_of
+from shadowclone.signal.store import Message, store_assessments
+from shadowclone.workspace import Workspace
+
+_SOURCE = "claude-code"
+_NOWHERE = TextRef(_SOURCE, "", Span(0, 0, 0), 0)
+
+
+class Stage:
+    def __init__(self, folder: Path, sessions: list[TraceSession]) -> None:
+        self.now = 0
+        paths = Paths({"HOME": str(folder), "SHADOWCLONE_HOME": str(folder / "state")})
+        self.workspace = Workspace(paths, lambda: self.now)
+        self.rules: list[Rule] = []
+        self._guidance: dict[str, Guidance] = {}
+        self.scopes = [s.scope if names.is_local(s.scope) else s.scope.lower() for s in sessions]
+        families = {session.id: number for number, session in enumerate(sessions, 1)}
+        self.families = [families[session.id] for session in sessions]
+        self.workspace.configure("", edit.set_sources({_SOURCE: True, GIT_METADATA: True}))
+        refresh(self.workspace)
+        with self.workspace.database.write() as database:
+            for number, family in enumerate(self.families):
+                database.add(
+                    AgentSession(id=number, source=_SOURCE, name=str(number), family=family)
+                )
+            database.flush()
+            for number, scope in enumerate(self.scopes):
+                known = {
+                    "scope": scope,
+                    "visible": True,
+                    "folder": f"/{number}",
+                    "start": f"/{number}",
+                }
+                database.add(Place(id=number, session_id=number, **known))
+
+    def guidance(self, scope: str) -> Guidance:
+        if scope not in self._guidance:
+            paths, consent = self.workspace.paths, self.workspace.consent
+            self._guidance[scope] = compile_scopes(paths, consent, names.widening(scope))
+        return self._guidance[scope]
+
+    def hear(self, place: int, key: int, prompt: str) -> None:
+        assessment = assess(prompt)
+        if assessment.statements:
+            message = Message(0, key, place, self.now, Kind.PROMPT, _NOWHERE)
+            with editing_rules(self.workspace, "Learn") as session:
+                store_assessments(session, [message], [assessment])
+            self._look()
+
+    def reflect(self, place: int, key: int, prompt: str | None, lessons: list[Lesson]) -> int:
+        """Hand lessons over as a model's reply. Return how many were dropped as unfounded."""
+        scope = self.scopes[place]
+        # With no prompt, a lesson stands in for the words that it came from.
+        typed = typed_part(prompt or redact("\n".join(each.text for each in lessons)))
+        known = [KnownRule(rule.id, rule.text, rule.status) for rule in self._reaching(scope)]
+        moment = Moment(key, place, self.now, typed, "")
+        batch = Batch(names.owner_of(scope), numbered([moment]), known, [])
+        proposals = [self._proposal(each, scope, typed if prompt else None) for each in lessons]
+        verdict = judge_reply(batch, {"proposals": proposals})
+        with self.workspace.database.write() as session:
+            checkpoint(session, batch, Outcome.LESSONS, verdict)
+        take_lessons(self.workspace)
+        self._look()
+        return verdict.dropped
+
+    def reject(self, place: int, text: str) -> bool:
+        if rule := self._saying(text, self.scopes[place]):
+            curation.reject(self.workspace, rule.id)
+            self._look()
+        return rule is not None
+
+    def _proposal(self, lesson: Lesson, scope: str, typed: str | None) -> dict[str, Any]:
+        replaced = self._saying(lesson.replaces, scope) if lesson.replaces else None
+        quote = (redact(lesson.quote) or typed) if typed else lesson.text
+        return {
+            "operation": "contradict" if replaced else "add",
+            "rule_id": replaced.id if replaced else "",
+            "text": lesson.text,
+            "lasting": lesson.lasting and typed is not None,
+            "everywhere": lesson.everywhere,
+            "evidence": [{"moment": "m1", "quote": quote}],
+        }
+
+    def _reaching(self, scope: str) -> list[Rule]:
+        owners = (names.GLOBAL, names.owner_of(scope))
+        return [rule for rule in self.rules if names.owner_of(rule.scope) in owners]
+
+    def _saying(self, text: str, scope: str) -> Rule | None:
+        rules = [rule for rule in self._reaching(scope) if rule.status != Status.REJECTED]
+        same = (rule for rule in rules if rule.text == text)
+        alike = (rule for rule in rules if restates(meaning_of(text), meaning_of(rule.text)))
+        return next(same, None) or next(alike, None)
+
+    def _look(self) -> None:
+        self._guidance.clear()
+        with self.workspace.database.read() as session:
+            self.rules = list_rules(session)

@@ -1,0 +1,1 @@
+"""The effect report: what the profile has changed, as far as the history shows."""

@@ -1,0 +1,40 @@
+"""Compares the sessions before a rule was delivered with those after."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from shadowclone.profile.lifecycle import SESSIONS_TO_ACTIVATE
+from shadowclone.report.statistics import Comparison, Rate
+
+
+class Sitting(NamedTuple):
+    """A session, as far as one scope saw it."""
+
+    start: int
+    family: int
+    agent: str
+
+
+def compare(
+    sittings: Iterable[Sitting], hits: Collection[int], delivered: Mapping[str, int], since: int = 0
+) -> Comparison:
+    """`hits` are families, and `delivered` says when each agent first got the rule."""
+    first = min(delivered.values())
+    before: list[bool] = []
+    after: list[bool] = []
+    for start, family, agent in sittings:
+        if since < start < first:
+            before.append(family in hits)
+        elif start > since and start >= delivered.get(agent, start + 1):
+            after.append(family in hits)
+    return Comparison(Rate(sum(before), len(before)), Rate(sum(after), len(after)))
+
+
+def made_at(sittings: list[Sitting], said_in: Collection[int], delivered_at: int) -> int:
+    """When the last of the sessions that made a rule began. Comparing starts after it.
+
+    A rule exists because it came up often just then, so with those sessions counted it would seem
+    to work whatever it did.
+    """
+    making = sorted(s.start for s in sittings if s.family in said_in and s.start < delivered_at)
+    return max(making[:SESSIONS_TO_ACTIVATE], default=0)
