@@ -21,8 +21,11 @@ def parse_instant(text: str | None) -> int | None:
         moment = datetime.fromisoformat(text or "")
     except ValueError:
         return None
-    at = round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
-    return at if 0 < at < _YEAR_9999 else None
+    return checked_instant(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+
+
+def checked_instant(at: float) -> int | None:
+    return round(at) if 0 < at < _YEAR_9999 else None
 
 
 def format_instant(at: int) -> str:

@@ -36,6 +36,7 @@ class Learning:
         # Reading begins now, on the cores that would idle while Prefect starts.
         self._readings = Lookahead(pool, read_batch, self._scan.batches())
         self._messages: list[list[Message]] = []
+        self._missed: dict[int, bool] = {}
         self._assessments: Lookahead[list[TextRef], list[Assessment | None]]
 
     @property
@@ -66,6 +67,7 @@ class Learning:
 
     def assess_batch(self, number: int) -> int:
         assessments = self._assessments.result(number)
+        self._missed[number] = None in assessments
         with self.workspace.database.write() as session:
             statements = store_assessments(session, self._messages[number], assessments)
         self._progress("Finding steering", number + 1, len(self._messages))
@@ -75,7 +77,9 @@ class Learning:
         """Return the number of active rules."""
         with editing_rules(self.workspace, "Learn") as session:
             quote_recurring_echoes(session)
-            mark_settled(session)
+            # A store may have turned busy since it was indexed. The next run then tries again.
+            if not any(self._missed.values()):
+                mark_settled(session)
         return len(active_ids(self.workspace))
 
     def mirror(self) -> Mirror:

@@ -26,7 +26,7 @@ from shadowclone.config.consent import (
     source_named,
 )
 from shadowclone.errors import UserError
-from shadowclone.observe.registry import ADAPTERS, detected_roots
+from shadowclone.observe.registry import ADAPTERS, adapter, detected_roots
 from shadowclone.profile.editing import refresh
 from shadowclone.workspace import Workspace
 
@@ -74,7 +74,7 @@ def init(
     offered = named or [
         name
         for name in SOURCES
-        if (name not in ADAPTERS or detected_roots(name, workspace.paths))
+        if (name not in ADAPTERS or detected_roots(name, workspace.settings))
         and not workspace.consent.policy.forbidder("sources", name)
     ]
     if not yes:
@@ -104,7 +104,7 @@ def _first_run(workspace: Workspace) -> None:
     say()
     mirror = learn_with_progress(workspace)
     views.show_mirror(workspace, mirror)
-    if mirror.candidates and typer.confirm("Review the waiting rules now?", default=True):
+    if views.needs_review(mirror) and typer.confirm("Review the waiting rules now?", default=True):
         review_inbox(workspace)
     agents = present_agents(workspace)
     if agents and typer.confirm(f"Deliver your active rules to {', '.join(agents)}?", default=True):
@@ -139,7 +139,7 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
                 "name": name,
                 "enabled": name in consent.sources,
                 "reads": reads,
-                "detected": [str(root) for root in detected_roots(name, workspace.paths)],
+                "detected": [str(root) for root in detected_roots(name, workspace.settings)],
             }
             for name, reads in SOURCES.items()
         ]
@@ -226,7 +226,7 @@ def _scope(workspace: Workspace, target: str) -> str:
 def _describe(workspace: Workspace, name: str, state: str = "") -> None:
     say(f"{name}: {state}" if state else name, bold=True)
     if name in ADAPTERS:
-        found = detected_roots(name, workspace.paths)
-        roots = map(workspace.paths.shorten, found or ADAPTERS[name].roots(workspace.paths)[:1])
+        found = detected_roots(name, workspace.settings)
+        roots = map(workspace.paths.shorten, found or adapter(name).roots(workspace.settings)[:1])
         say(f"  {'Found' if found else 'Nothing found in'} {', '.join(roots)}")
     say(f"  Reads: {SOURCES[name]}")

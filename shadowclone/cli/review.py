@@ -17,7 +17,7 @@ _QUOTES_SHOWN = 3
 
 
 def review(context: typer.Context) -> None:
-    """Go through the waiting rules: accept, edit, reject or widen each with one key."""
+    """Go through the waiting rules: accept, edit, reject, widen or place each with one key."""
     if not is_interactive():
         raise UserError("review needs a terminal. Use: shadowclone rules accept|reject|move ID")
     review_inbox(workspace_of(context))
@@ -26,7 +26,7 @@ def review(context: typer.Context) -> None:
 def review_inbox(workspace: Workspace) -> None:
     refresh(workspace)
     with workspace.database.read() as session:
-        waiting = [rule.id for rule in list_rules(session, Status.CANDIDATE)]
+        waiting = [rule.id for rule in list_rules(session) if _waits(rule)]
     for number, rule_id in enumerate(waiting, 1):
         if not _review_candidate(workspace, rule_id, f"{number} of {len(waiting)}"):
             return
@@ -42,20 +42,27 @@ def review_inbox(workspace: Workspace) -> None:
     say("\nThat was all." if waiting or shared else "Nothing waits for review.")
 
 
+def _waits(rule: Rule) -> bool:
+    """An active rule from an unknown folder reaches no agent until it is placed."""
+    is_unplaced = rule.status == Status.ACTIVE and names.is_unknown(rule.scope)
+    return not rule.hidden and (rule.status == Status.CANDIDATE or is_unplaced)
+
+
 def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool:
     """Return whether to go on."""
     with workspace.database.read() as session:
         rule = session.get(Rule, rule_id)
         # An earlier answer may have settled this one too.
-        if rule is None or rule.status != Status.CANDIDATE or rule.hidden:
+        if rule is None or not _waits(rule):
             return True
         views.show_rules(workspace, position, [rule], None)
         views.show_quotes(workspace, witnesses(session, Evidence.rule_id == rule.id), _QUOTES_SHOWN)
         if rule.contradicts and (rival := session.get(Rule, rule.contradicts)):
             say(f"  It contradicts your active rule: {rival.text}")
-    while (
-        key := _press("[a]ccept  [e]dit  [r]eject  [w]iden  [s]kip  [q]uit", "aerwsq")
-    ) not in "sq":
+    if names.is_unknown(rule.scope):
+        say("  Its folder is not known, so it reaches no agent until you place it.")
+    choices = "[a]ccept  [e]dit  [r]eject  [w]iden  [p]lace  [s]kip  [q]uit"
+    while (key := _press(choices, "aerwpsq")) not in "sq":
         try:
             decided = _decide(workspace, rule, key)
         except UserError as error:
@@ -69,6 +76,12 @@ def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool
 def _decide(workspace: Workspace, rule: Rule, key: str) -> Rule:
     if key == "r":
         return curation.reject(workspace, rule.id)
+    if key == "p":
+        question = "Repository (github.com/acme/api), owner or folder"
+        target = typer.prompt(question, default="", show_default=False).strip()
+        if not target:
+            raise UserError("It was not placed.")
+        return curation.move(workspace, rule.id, target)
     if key == "w":
         owner = names.owner_of(rule.scope)
         if owner != rule.scope and _press(f"[o] all of {owner}  [g] everywhere", "og") == "o":

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from shadowclone.cli.terminal import count, day, say, warn
-from shadowclone.config.consent import AGENT_COMMANDS
+from shadowclone.config.consent import AGENT_COMMANDS, SHELL
 from shadowclone.integrations.records import read_installs
 from shadowclone.models.rules import Rule
 from shadowclone.profile.evidence import Witness
@@ -77,6 +77,8 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
     read = [count(totals.sessions, "session"), count(totals.prompts, "prompt")]
     if AGENT_COMMANDS in workspace.consent.sources:
         read.append(count(totals.commands, "agent command"))
+    if SHELL in workspace.consent.sources:
+        read.append(count(totals.history_entries, "shell history entry", "shell history entries"))
     say(f"Your history: {', '.join(read)}.", bold=True)
     if totals.steering:
         rate = (
@@ -107,7 +109,7 @@ def warn_of_gaps(workspace: Workspace, mirror: Mirror) -> None:
     if mirror.totals.skipped_lines:
         warn(f"Skipped {count(mirror.totals.skipped_lines, 'line')}: corrupt, or over 64 MB.")
     if mirror.unreadable_files:
-        warn(f"Skipped {count(mirror.unreadable_files, 'file')}: unreadable or damaged.")
+        warn(f"Skipped {count(mirror.unreadable_files, 'file')}: busy, unreadable or damaged.")
     warn_of_blind_exclusions(workspace)
 
 
@@ -119,11 +121,15 @@ def warn_of_blind_exclusions(workspace: Workspace) -> None:
         )
 
 
+def needs_review(mirror: Mirror) -> bool:
+    return bool(mirror.candidates) or any(names.is_unknown(rule.scope) for rule in mirror.active)
+
+
 def next_command(workspace: Workspace, mirror: Mirror) -> str:
-    if mirror.candidates:
+    if needs_review(mirror):
         return "shadowclone review"
     if mirror.active:
         return "shadowclone rules" if read_installs(workspace.paths) else "shadowclone install"
-    if not mirror.totals.prompts:
+    if not (mirror.totals.prompts or mirror.totals.history_entries):
         return "shadowclone sources   (no prompts were found where it looked)"
     return 'shadowclone remember "a rule of your own"'

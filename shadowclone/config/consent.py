@@ -15,16 +15,34 @@ GIT_METADATA = "git-metadata"
 AGENT_COMMANDS = "agent-commands"
 AGENT_INSTRUCTIONS = "agent-instructions"
 SKILLS = "skills"
+SHELL = "shell"
 
 SOURCES = {
     "claude-code": "What you typed to Claude Code, and when you interrupted or refused it. "
     "Never tool output, file contents or thinking.",
     "codex": "What you typed to Codex, and when you interrupted or refused it. "
     "Never tool output, file contents, thinking or auth.json.",
+    "claude-prompts": "Claude Code's list of the prompts that you typed, which outlives its "
+    "transcripts. Never what you pasted.",
+    "cursor": "What you typed to Cursor's editor and CLI, and when you interrupted or refused it. "
+    "To place a chat, also the names of the folders on the way to its project. "
+    "Never tool output, file contents, thinking or your login.",
+    "antigravity": "What you typed to Antigravity, in its logs, databases and prompt history. "
+    "Never tool output, file contents, thinking or your login.",
+    "gemini-cli": "What you typed to Gemini CLI, and when you interrupted or refused it. "
+    "Never tool output, file contents, thinking or your login.",
+    "copilot-cli": "What you typed to Copilot CLI, and when you interrupted or refused it. "
+    "Never tool output, file contents or thinking.",
+    "opencode": "What you typed to OpenCode, and when you interrupted or refused it. "
+    "Never tool output, file contents, thinking or your login.",
+    "pi": "What you typed to Pi, and when you interrupted it. "
+    "Never tool output, file contents or thinking.",
+    SHELL: "The commands in your zsh, bash and fish history, whatever folder you ran them in. "
+    "One that seems to hold a secret is dropped whole.",
     GIT_METADATA: "The remote of each folder that you worked in. To place a deleted worktree, "
     "also the worktree and branch names of those repositories and of the ones beside it.",
-    AGENT_COMMANDS: "The shell commands that agents ran, in the transcripts that you allow. "
-    "Never their output.",
+    AGENT_COMMANDS: "The shell commands that agents ran, in the transcripts that you allow, "
+    "and whether each succeeded. Never their output.",
     AGENT_INSTRUCTIONS: "CLAUDE.md and AGENTS.md, global and at the top of your repositories. "
     "Only learn --deep reads them, and shows them to the model so that it does not repeat them.",
     SKILLS: "The skills in your agents' folders, so that an edit in one reaches the others.",

@@ -46,6 +46,7 @@ class Options(BaseSettings):
     )
 
     workers: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1, le=1024)
+    history_files: list[str] = []
     distill: DistillOptions = DistillOptions()
     local: LocalOptions = LocalOptions()
     skills: SkillOptions = SkillOptions()

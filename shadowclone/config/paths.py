@@ -10,7 +10,17 @@ class Paths:
     MOVERS = (
         "CLAUDE_CONFIG_DIR",
         "CODEX_HOME",
+        "COPILOT_HOME",
         "CURSOR_CONFIG_DIR",
+        "CURSOR_DATA_DIR",
+        "GEMINI_CLI_HOME",
+        "GEMINI_HOME",
+        "OPENCODE_DB",
+        "PI_CODING_AGENT_DIR",
+        "PI_CODING_AGENT_SESSION_DIR",
+        "HISTFILE",
+        "ZDOTDIR",
+        "fish_history",
         "XDG_CONFIG_HOME",
         "XDG_DATA_HOME",
         "SHADOWCLONE_POLICY",
@@ -54,6 +64,46 @@ class Paths:
         self.locks = self.state / "locks"
 
     @property
+    def user_data(self) -> Path:
+        """Where programs that follow XDG on every platform keep their data."""
+        return self._folder("XDG_DATA_HOME") or self.home / ".local/share"
+
+    @property
+    def claude_folders(self) -> list[Path]:
+        is_moved = self.environ.get("CLAUDE_CONFIG_DIR")
+        return [self.claude] if is_moved else [self.claude, self.home / ".config/claude"]
+
+    @property
+    def cursor_data(self) -> Path:
+        return self._folder("CURSOR_DATA_DIR") or self.cursor
+
+    @property
+    def antigravity(self) -> Path:
+        return self._folder("GEMINI_HOME") or self.gemini
+
+    @property
+    def gemini_cli(self) -> Path:
+        return (self._folder("GEMINI_CLI_HOME") or self.home) / ".gemini"
+
+    @property
+    def copilot(self) -> Path:
+        return self._folder("COPILOT_HOME") or self.home / ".copilot"
+
+    @property
+    def opencode(self) -> Path:
+        return self.user_data / "opencode"
+
+    @property
+    def opencode_database(self) -> Path:
+        name = self.environ.get("OPENCODE_DB") or "opencode.db"
+        return self.expand(name) if name.startswith("~") else self.opencode / name
+
+    @property
+    def pi_sessions(self) -> Path:
+        agent = self._folder("PI_CODING_AGENT_DIR") or self.home / ".pi/agent"
+        return self._folder("PI_CODING_AGENT_SESSION_DIR") or agent / "sessions"
+
+    @property
     def entries(self) -> list[Path]:
         """All that we keep in the state folder."""
         kept = (value for value in vars(self).values() if isinstance(value, Path))
@@ -83,4 +133,4 @@ class Paths:
         # Not from platformdirs, whose import alone would use up a hook's spare time.
         if sys.platform == "darwin":
             return self.home / "Library/Application Support"
-        return self._folder("XDG_DATA_HOME") or self.home / ".local/share"
+        return self.user_data

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shadowclone.doctor import delivery, state
+from shadowclone.doctor import delivery, sources, state
 from shadowclone.doctor.finding import Finding
 from shadowclone.errors import UserError
 from shadowclone.workspace import Workspace
@@ -14,7 +14,7 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
         ("policy", state.check_policy, "shadowclone doctor"),
         ("consent", state.check_consent, "shadowclone sources"),
         ("database", state.check_database, "shadowclone learn"),
-        ("sources", state.check_sources, "shadowclone learn"),
+        ("sources", sources.check_sources, "shadowclone learn"),
         ("profile", state.check_profile, "shadowclone rules"),
         ("delivery", delivery.check_installs, "shadowclone install"),
         ("hooks", delivery.check_faults, "shadowclone install"),

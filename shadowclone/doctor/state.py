@@ -1,28 +1,23 @@
-"""Checks consent, the index and the profile."""
+"""Checks consent, the database and the profile."""
 
 import json
 import shlex
 from collections.abc import Iterator
 
-from sqlalchemy import func, select, text
+from sqlalchemy import text
 from sqlalchemy.exc import DatabaseError
 
 from shadowclone.config.policy import read_policy
 from shadowclone.doctor.finding import Finding
 from shadowclone.engine.choice import found_engines
 from shadowclone.guidance.compiler import MAX_BYTES, compile_scopes
-from shadowclone.models.index import Event, Transcript
 from shadowclone.models.rules import Status
-from shadowclone.observe.registry import ADAPTERS, detected_roots
-from shadowclone.observe.source import Kind
+from shadowclone.observe.registry import ADAPTERS
 from shadowclone.profile.editing import refresh
 from shadowclone.profile.inbox import list_rules
 from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
-
-_LATEST_TRANSCRIPTS = 30
-_REBUILD = "shadowclone learn --rebuild"
 
 
 def check_consent(workspace: Workspace) -> Iterator[Finding]:
@@ -48,32 +43,6 @@ def check_database(workspace: Workspace) -> Iterator[Finding]:
     else:
         fix = f"mv {shlex.join([str(path), f'{path}.damaged'])} && shadowclone learn"
         yield Finding("database", "problem", f"{path} is damaged.", fix)
-
-
-def check_sources(workspace: Workspace) -> Iterator[Finding]:
-    prompts = select(func.count()).where(
-        Event.transcript_id == Transcript.id, Event.kind == Kind.PROMPT
-    )
-    for source in sorted(workspace.consent.sources & ADAPTERS.keys()):
-        with workspace.database.read() as session:
-            query = select(prompts.scalar_subquery(), Transcript.skipped_lines, Transcript.stamp)
-            rows = session.execute(query.where(Transcript.source == source, Transcript.present))
-            latest = sorted(rows, key=lambda row: -int(row.stamp.split(":")[1]))
-        name, skipped = f"source {source}", sum(row.skipped_lines for row in latest)
-        if not detected_roots(source, workspace.paths):
-            detail = "Its folder is missing or empty."
-            yield Finding(name, "warning", detail, f"shadowclone sources disable {source}")
-        elif not latest:
-            yield Finding(name, "warning", "Nothing has been read.", "shadowclone learn")
-        elif not any(row[0] for row in latest[:_LATEST_TRANSCRIPTS]):
-            detail = "Its latest transcripts yield no prompts. If you typed in them, its format "
-            yield Finding(name, "problem", detail + "has changed: upgrade shadowclone.", _REBUILD)
-        else:
-            total = sum(row[0] for row in latest)
-            detail = (
-                f"Transcripts: {len(latest):,}. Prompts: {total:,}. Skipped lines: {skipped:,}."
-            )
-            yield Finding(name, "ok", detail)
 
 
 def check_profile(workspace: Workspace) -> Iterator[Finding]:

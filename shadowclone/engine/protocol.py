@@ -8,9 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from shadowclone.config.options import Options
 from shadowclone.config.paths import Paths
 from shadowclone.engine.process import Finished, Launch
-
-MARKER = "Request from shadowclone."
-"""Opens every prompt. It keeps a client from reading a command there, and marks our own chats."""
+from shadowclone.observe.markup import MARKER as MARKER
 
 
 class Abilities(NamedTuple):

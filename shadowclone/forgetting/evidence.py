@@ -8,10 +8,12 @@ from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.config import edit
-from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
+from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL
 from shadowclone.errors import UserError
 from shadowclone.forgetting.revisions import purge_revisions
+from shadowclone.index.histories import REPEATS
 from shadowclone.index.places import apply_consent, places_within
+from shadowclone.index.settle import mark_unsettled
 from shadowclone.models.calls import Distilled
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
@@ -19,7 +21,7 @@ from shadowclone.observe.source import Kind
 from shadowclone.profile.curation import scope_of_folder
 from shadowclone.profile.editing import editing_rules
 from shadowclone.scope import names
-from shadowclone.signal.store import restore_quote
+from shadowclone.signal.store import restore_quote, words_of
 from shadowclone.workspace import Workspace
 
 Chooser = Callable[[Session], ColumnElement[bool]]
@@ -38,13 +40,17 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
 
     def choose(session: Session) -> ColumnElement[bool]:
         if source == AGENT_COMMANDS:
-            session.execute(delete(Event).filter_by(kind=Kind.COMMAND))
+            of_agents = Event.transcript_id.in_(
+                select(Transcript.id).where(Transcript.source != SHELL)
+            )
+            session.execute(delete(Event).where(Event.kind == Kind.COMMAND, of_agents))
         elif source == GIT_METADATA:
             session.execute(update(Place).values(remote=None, root=None, branch=None))
             session.execute(update(Transcript).values(parser_state=b""))
         else:
             keys = select(Event.key).where(Event.transcript_id.in_(transcripts))
             session.execute(delete(Distilled).where(Distilled.event_key.in_(keys)))
+            _part_from_twins(session, source)
             session.execute(delete(Event).where(Event.transcript_id.in_(transcripts)))
             session.execute(delete(Transcript).filter_by(source=source))
             return Place.session_id.in_(sessions)
@@ -57,6 +63,28 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
     with workspace.lock("learn"):
         workspace.configure("Forget", edit.set_sources({source: False}), derived=True)
         return _forget(workspace, choose)
+
+
+def _part_from_twins(session: Session, source: str) -> None:
+    """Where another source holds the same prompt, only what that one shows too may stay."""
+    own = select(Event.key, Event.place_id).join(Transcript).where(Transcript.source == source)
+    places = dict(session.execute(own.where(Event.key.in_(select(Evidence.event_key)))).all())
+    if source in REPEATS.values():
+        handed_on = (
+            select(Evidence).join(Place).join(AgentSession).where(AgentSession.source != source)
+        )
+        for evidence in session.scalars(handed_on).all():
+            # A transcript has the pastes that a prompt history leaves out.
+            if evidence.event_key in places and not words_of(session, [evidence]):
+                evidence.place_id = places[evidence.event_key]
+    # Their evidence may be about to go, so they are assessed again.
+    twins = Event.key.in_(own.with_only_columns(Event.key).correlate(None)) & (
+        Event.kind == Kind.PROMPT
+    )
+    session.execute(
+        update(Event).where(twins, Event.part.is_not(None)).values(signal=None, score=None)
+    )
+    mark_unsettled(session)
 
 
 def forget_place(workspace: Workspace, scope: str) -> Forgotten:

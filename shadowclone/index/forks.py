@@ -2,13 +2,18 @@
 
 from itertools import groupby
 
-from sqlalchemy import select, text, update
+from sqlalchemy import bindparam, select, text, update
 from sqlalchemy.orm import Session
 
+from shadowclone.config.consent import Consent
+from shadowclone.index.evidence import follow_events
+from shadowclone.index.histories import REPEATS
 from shadowclone.models.index import AgentSession, Event
+from shadowclone.observe.pairing import FORK_OF, HISTORY
 
-# Of several copies the original comes first: one that can still be read, in a session that
-# names no parent, then the earliest, then the one whose transcript ends first.
+# Of several copies the original comes first: one that is allowed and can still be read, outside
+# a prompt history, in a session that names no parent, then the earliest, then the one whose
+# transcript ends first.
 _COPIES = text("""
 WITH shared AS MATERIALIZED (
     SELECT * FROM events
@@ -22,15 +27,23 @@ JOIN ends USING (transcript_id)
 JOIN transcripts t ON t.id = e.transcript_id
 JOIN places p ON p.id = e.place_id
 JOIN sessions s ON s.id = p.session_id
-ORDER BY e."key", t.present DESC, s.parent IS NOT NULL, e.at, ends.at, s.name, t.name""")
+ORDER BY e."key", t.source NOT IN :allowed, t.present DESC, t.name LIKE :history,
+    s.parent IS NOT NULL, e.at, ends.at, s.name, t.name""").bindparams(
+    bindparam("allowed", expanding=True), history=f"{HISTORY}%"
+)
+_NAMESAKES = text("""
+SELECT one.id, other.id FROM sessions one
+JOIN sessions other ON other.source = :transcripts AND other.name = one.name
+WHERE one.source = :history""")
 _PARENTS = text("""
 SELECT child.id, coalesce(parent.id, min(child.id) OVER (PARTITION BY child.source, child.parent))
 FROM sessions child
-LEFT JOIN sessions parent ON parent.source = child.source AND parent.name = child.parent
-WHERE child.parent IS NOT NULL""")
+LEFT JOIN sessions parent
+    ON parent.source = child.source AND parent.name = replace(child.parent, :fork_of, '')
+WHERE child.parent IS NOT NULL""").bindparams(fork_of=FORK_OF)
 
 
-def settle_forks(session: Session) -> None:
+def settle_forks(session: Session, consent: Consent) -> None:
     families = dict(session.execute(select(AgentSession.id, AgentSession.family)).all())
     # Earlier links are kept, since the transcripts that showed them may have gone.
     leaders = {member: family or member for member, family in families.items()}
@@ -46,13 +59,19 @@ def settle_forks(session: Session) -> None:
         leaders[second] = first
 
     copies = []
-    for _, group in groupby(session.execute(_COPIES).all(), lambda row: row[0]):
+    shared = session.execute(_COPIES, {"allowed": sorted(consent.sources)}).all()
+    for _, group in groupby(shared, lambda row: row[0]):
         original, *others = group
         for other in others:
             copies.append({"id": other.id, "is_copy": True})
             join(original.session_id, other.session_id)
     for child, parent in session.execute(_PARENTS):
         join(child, parent)
+    for history, transcripts in REPEATS.items():
+        for one, other in session.execute(
+            _NAMESAKES, {"history": history, "transcripts": transcripts}
+        ):
+            join(one, other)
 
     session.execute(update(Event).where(Event.is_copy).values(is_copy=False))
     session.execute(update(Event), copies)
@@ -62,3 +81,4 @@ def settle_forks(session: Session) -> None:
         if leader_of(member) != family
     ]
     session.execute(update(AgentSession), changed)
+    follow_events(session)

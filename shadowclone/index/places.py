@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 
 from sqlalchemy import select, update
@@ -13,9 +14,9 @@ from shadowclone.index.locator import Locator, Repository
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.scope import names
 
-_PLACES = select(Place.__table__, AgentSession.source, AgentSession.family).join_from(
-    Place, AgentSession
-)
+_PLACES = select(
+    Place.__table__, AgentSession.source, AgentSession.name, AgentSession.family
+).join_from(Place, AgentSession)
 
 
 def locate_places(session: Session, settings: Settings) -> None:
@@ -65,10 +66,16 @@ def apply_consent(session: Session, settings: Settings) -> None:
         root = names.local(place.root) if place.root else None
         # Agents change folder as they work, but the next session will begin where this one did.
         scope = start if names.contains(start, folder) and start != home else folder
+        if names.is_unknown(folder):
+            scope = names.unknown(place.source, place.name)
         if GIT_METADATA in consent.sources:
             scope = place.remote or root or scope
         # A remote that we already know goes on excluding, whatever else is switched off.
-        excluded = consent.excludes(place.remote, root, folder, start) or place.family in forgotten
+        excluded = (
+            consent.excludes(place.remote, root, folder, start, scope)
+            or place.family in forgotten
+            or (not place.folder and _may_lie_within(place.start, consent.excluded))
+        )
         visible = place.source in consent.sources and not excluded
         if (scope, visible) != (place.scope, place.visible):
             changes.append({"id": place.id, "scope": scope, "visible": visible})
@@ -83,7 +90,14 @@ def places_within(session: Session, scopes: set[str]) -> list[int]:
         if within(
             place.remote, place.root and real(place.root), real(place.folder), real(place.start)
         )
+        or (not place.folder and (within(place.scope) or _may_lie_within(place.start, scopes)))
     ]
+
+
+def _may_lie_within(slug: str, scopes: Iterable[str]) -> bool:
+    """A slug is too lossy to place a session, but enough to keep it out."""
+    folders = (scope.removeprefix(names.LOCAL) for scope in scopes if names.is_local(scope))
+    return bool(slug) and any(f"{slug}-".startswith(f"{names.slug_of(f)}-") for f in folders)
 
 
 def _real_scope(folder: str) -> str:

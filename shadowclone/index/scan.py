@@ -1,20 +1,24 @@
-"""Finds the transcripts of enabled sources, and which of them have changed. Opens none."""
+"""Finds the transcripts of enabled sources, and which of them have changed."""
 
 import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
 from shadowclone.models.index import Transcript
 from shadowclone.observe.reading import Checkpoint, Job
-from shadowclone.observe.registry import ADAPTERS
+from shadowclone.observe.registry import ADAPTERS, LOGS, log_adapter, store_adapter
+from shadowclone.observe.survey import Survey
 from shadowclone.workspace import Workspace
 
 _BATCH_BYTES = 96 * 1024 * 1024
 _BATCH_FILES = 500
+
+_Known = dict[str, Row[*tuple[Any, ...]]]
 
 
 @dataclass
@@ -42,36 +46,67 @@ class Scan:
 
 def scan_sources(workspace: Workspace, rebuild: bool = False) -> Scan:
     scan = Scan()
-    slices = workspace.consent.sources & {AGENT_COMMANDS, GIT_METADATA}
-    for source in sorted(workspace.consent.sources & ADAPTERS.keys()):
+    for source in sorted(workspace.consent.sources & ADAPTERS):
         with workspace.database.read() as session:
             rows = session.execute(select(Transcript.__table__).filter_by(source=source))
             known = {row.name: row for row in rows}
-        for name, (path, status) in sorted(_find(workspace, source, scan).items()):
-            stamp = f"{status.st_size}:{status.st_mtime_ns}"
-            checkpoint = Checkpoint()
-            row = known.pop(name, None)
-            if row and not rebuild and slices <= set(row.slices.split()) and row.path == path:
-                if row.stamp == stamp and row.present:
-                    continue
-                # Only growth can be an append. Any other change is a rewrite.
-                if status.st_size > int(row.stamp.partition(":")[0]):
-                    checkpoint = Checkpoint(
-                        row.offset, row.fingerprint, row.parser_state, row.skipped_lines
-                    )
-            if os.access(path, os.R_OK):
-                scan.jobs.append(Job(source, name, path, stamp, status.st_size, slices, checkpoint))
-            else:
-                scan.unreadable += 1
+        (_scan_logs if source in LOGS else _scan_stores)(workspace, source, known, rebuild, scan)
         scan.vanished += [row.id for row in known.values() if row.present]
     return scan
 
 
+def _slices(workspace: Workspace) -> frozenset[str]:
+    return workspace.consent.sources & {AGENT_COMMANDS, GIT_METADATA}
+
+
+def _scan_logs(workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan) -> None:
+    """What is left in `known` has gone."""
+    slices = _slices(workspace)
+    for name, (path, status) in sorted(_find(workspace, source, scan).items()):
+        stamp = f"{status.st_size}:{status.st_mtime_ns}"
+        checkpoint = Checkpoint()
+        row = known.pop(name, None)
+        if row and not rebuild and slices <= set(row.slices.split()) and row.path == path:
+            if row.stamp == stamp and row.present:
+                continue
+            # Only growth can be an append. Any other change is a rewrite.
+            if status.st_size > int(row.stamp.partition(":")[0]):
+                checkpoint = Checkpoint(
+                    row.offset, row.fingerprint, row.parser_state, row.skipped_lines
+                )
+        if os.access(path, os.R_OK):
+            scan.jobs.append(Job(source, name, path, stamp, status.st_size, slices, checkpoint))
+        else:
+            scan.unreadable += 1
+
+
+def _scan_stores(
+    workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan
+) -> None:
+    slices, survey = _slices(workspace), Survey()
+    listed = {found.name: found for found in store_adapter(source).find(workspace.settings, survey)}
+    scan.unreadable += len(survey.unreadable)
+    # A busy store has not gone, and another store's copy must not take its place meanwhile.
+    held = tuple(path + end for path in survey.unreadable for end in "#/")
+    for name in [name for name, row in known.items() if f"{row.path}#".startswith(held)]:
+        del known[name]
+        listed.pop(name, None)
+    for name, found in sorted(listed.items()):
+        stamp, checkpoint = found.stamp, Checkpoint()
+        row = known.pop(name, None)
+        if row and not rebuild and slices <= set(row.slices.split()):
+            if row.stamp == stamp and row.present:
+                continue
+            checkpoint = Checkpoint(row.offset, row.fingerprint)
+        path = found.copies[0].address
+        scan.jobs.append(Job(source, name, path, stamp, found.size, slices, checkpoint, found))
+
+
 def _find(workspace: Workspace, source: str, scan: Scan) -> dict[str, tuple[str, os.stat_result]]:
-    adapter = ADAPTERS[source]
+    adapter = log_adapter(source)
     found: dict[str, tuple[str, os.stat_result]] = {}
     visited: set[str] = set()
-    for root in adapter.roots(workspace.paths):
+    for root in adapter.roots(workspace.settings):
         for path in _walk(str(root), visited, scan):
             name = adapter.name_of(path)
             # While a file is being compressed both forms exist, and the plain one is whole.
@@ -105,4 +140,4 @@ def _walk(root: str, visited: set[str], scan: Scan) -> Iterator[str]:
 
 
 def _unread(job: Job) -> int:
-    return job.size - job.checkpoint.offset
+    return job.size if job.found else job.size - job.checkpoint.offset

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from shadowclone.index.evidence import drop_briefs
 from shadowclone.index.forks import settle_forks
+from shadowclone.index.histories import pair_histories
 from shadowclone.index.places import apply_consent, locate_places
 from shadowclone.models.database import get_mark, set_mark
 from shadowclone.models.index import Transcript
@@ -32,6 +34,8 @@ def settle_index(workspace: Workspace, vanished: Sequence[int]) -> None:
         mark_unsettled(session)
         # Their events stay: agents delete old transcripts, and the totals should not shrink.
         session.execute(update(Transcript), [{"id": each, "present": False} for each in vanished])
-        settle_forks(session)
+        drop_briefs(session)
+        pair_histories(session)
+        settle_forks(session, workspace.consent)
         locate_places(session, workspace.settings)
         apply_consent(session, workspace.settings)

@@ -1,13 +1,16 @@
 """Stores a batch of readings. Events and checkpoints share one transaction."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from sqlalchemy import Connection
 from sqlalchemy.orm import Session
 
+from shadowclone.index.evidence import rekey
 from shadowclone.index.settle import mark_unsettled
+from shadowclone.index.sites import save_place, save_session
+from shadowclone.observe.pairing import HISTORY, hint_in
 from shadowclone.observe.reading import Reading
-from shadowclone.observe.source import Site
 
 # Plain SQL: building a statement for each of thousands of files cost more than reading them.
 _SAVE_TRANSCRIPT = """
@@ -18,21 +21,11 @@ ON CONFLICT (source, name) DO UPDATE SET path = excluded.path, stamp = excluded.
     parser_state = excluded.parser_state, skipped_lines = excluded.skipped_lines,
     damaged = excluded.damaged, present = 1
 RETURNING id"""
-_SAVE_SESSION = """
-INSERT INTO sessions (source, name, parent) VALUES (?, ?, ?)
-ON CONFLICT (source, name) DO UPDATE SET parent = coalesce(parent, excluded.parent)
-RETURNING id"""
-_SAVE_PLACE = """
-INSERT INTO places (session_id, folder, start, branch, remote, scope, visible)
-VALUES (?, ?, ?, ?, ?, '', 0)
-ON CONFLICT (session_id, folder) DO UPDATE SET remote = coalesce(excluded.remote, remote),
-    branch = coalesce(branch, excluded.branch)
-RETURNING id"""
 # An event without words has nothing to assess, and so gets its signal at once.
 _SAVE_EVENT = """
 INSERT OR IGNORE INTO events (transcript_id, place_id, "key", kind, at, "offset", length, checksum,
-    part, lead_offset, lead_length, lead_checksum, signal)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, CASE
+    part, lead_offset, lead_length, lead_checksum, succeeded, signal)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, CASE
     WHEN ?4 = 'command' OR (?4 = 'prompt' AND ?9 IS NULL) THEN 'other'
     WHEN ?9 IS NULL THEN ?4 END)"""
 
@@ -50,20 +43,37 @@ def _store(connection: Connection, reading: Reading) -> int:
         _SAVE_TRANSCRIPT,
         (job.source, job.name, job.path, job.stamp, slices, *reading.checkpoint, reading.damaged),
     ).scalar_one()
+    before = _prompt_keys(connection, transcript) if reading.from_start and job.found else []
     if reading.from_start:
         # Evidence is kept elsewhere and stays.
         execute("DELETE FROM events WHERE transcript_id = ?", (transcript,))
     for site, rows in reading.events.items():
-        place = _place(connection, job.source, site)
+        place = save_place(connection, job.source, site)
         execute(_SAVE_EVENT, [(transcript, place, *row) for row in rows])
     if reading.replaced:
         replaced = [(key, transcript) for key in reading.replaced]
         execute('DELETE FROM events WHERE "key" = ? AND transcript_id = ?', replaced)
+    if reading.outcomes:
+        outcomes = [(succeeded, key, transcript) for key, succeeded in reading.outcomes.items()]
+        execute('UPDATE events SET succeeded = ? WHERE "key" = ? AND transcript_id = ?', outcomes)
+    for subagent in reading.subagents:
+        save_session(connection, job.source, subagent, job.name)
+    if before and not job.name.startswith(HISTORY):
+        rekey(connection, _renamed(before, _prompt_keys(connection, transcript)))
     return sum(map(len, reading.events.values()))
 
 
-def _place(connection: Connection, source: str, site: Site) -> int:
-    execute = connection.exec_driver_sql
-    session = execute(_SAVE_SESSION, (source, site.session, site.parent)).scalar_one()
-    row = (session, site.folder, site.start, site.branch, site.remote)
-    return int(execute(_SAVE_PLACE, row).scalar_one())
+def _prompt_keys(connection: Connection, transcript: int) -> list[int]:
+    query = """SELECT "key" FROM events WHERE transcript_id = ? AND kind = 'prompt' ORDER BY id"""
+    return list(connection.exec_driver_sql(query, (transcript,)).scalars())
+
+
+def _renamed(before: list[int], after: list[int]) -> dict[int, int]:
+    """The new keys of prompts that another store, with other ids, now supplies."""
+    old, new = set(before), set(after)
+    gone: dict[int, deque[int]] = defaultdict(deque)
+    for key in before:
+        if key not in new:
+            gone[hint_in(key)].append(key)
+    fresh = (key for key in after if key not in old)
+    return {gone[hint_in(key)].popleft(): key for key in fresh if gone[hint_in(key)]}

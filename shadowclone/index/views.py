@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, Select, distinct, func, select
 from sqlalchemy.orm import Session
 
-from shadowclone.config.consent import AGENT_COMMANDS, Consent
+from shadowclone.config.consent import AGENT_COMMANDS, SHELL, Consent
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.observe.source import Kind, Span, TextRef
 
@@ -19,6 +19,7 @@ class Totals:
     sessions: int
     prompts: int
     commands: int
+    history_entries: int
     interruptions: int
     denials: int
     preferences: int
@@ -54,7 +55,11 @@ def count_totals(session: Session, consent: Consent) -> Totals:
     for kind, signal, count in session.execute(typed.group_by(Event.kind, Event.signal)):
         kinds[kind] += count
         signals[signal] += count
-    commands = visible_events(func.count()).where(Event.kind == Kind.COMMAND)
+    commands = visible_events(func.count()).where(
+        Event.kind == Kind.COMMAND, AgentSession.source != SHELL
+    )
+    entries = visible_events(func.count()).join(Transcript, Transcript.id == Event.transcript_id)
+    entries = entries.where(Transcript.source == SHELL, Transcript.present)
     families = visible_events(func.count(distinct(AgentSession.family)))
     skipped, damaged = session.execute(
         select(func.total(Transcript.skipped_lines), func.total(Transcript.damaged)).where(
@@ -65,6 +70,7 @@ def count_totals(session: Session, consent: Consent) -> Totals:
         sessions=session.scalar(families.where(Event.kind != Kind.COMMAND)) or 0,
         prompts=kinds[Kind.PROMPT],
         commands=session.scalar(commands) or 0 if AGENT_COMMANDS in consent.sources else 0,
+        history_entries=session.scalar(entries) or 0 if SHELL in consent.sources else 0,
         interruptions=kinds[Kind.INTERRUPTION],
         denials=kinds[Kind.DENIAL] + kinds[Kind.PLAN],
         preferences=signals["preference"],

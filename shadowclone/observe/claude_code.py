@@ -1,16 +1,19 @@
 """Claude Code: `projects/<folder>/<session>.jsonl`, with subagents beside or below."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
 from shadowclone.clock import parse_instant
-from shadowclone.config.paths import Paths
+from shadowclone.config.settings import Settings
+from shadowclone.observe.calls import await_result
 from shadowclone.observe.claude_records import PLAN_TOOL, Record, decode, moments_of
+from shadowclone.observe.formats import Format, Lines
+from shadowclone.observe.lines import RawLine
+from shadowclone.observe.pairing import prompt_key
 from shadowclone.observe.source import (
+    Entry,
     Kind,
-    Line,
     Moment,
     Sighting,
     Site,
@@ -22,10 +25,8 @@ from shadowclone.observe.source import (
 _QUEUE_LIMIT = 50
 
 
-def roots(paths: Paths) -> list[Path]:
-    if paths.environ.get("CLAUDE_CONFIG_DIR"):
-        return [paths.claude / "projects"]
-    return [paths.claude / "projects", paths.home / ".config/claude/projects"]
+def roots(settings: Settings) -> list[Path]:
+    return [folder / "projects" for folder in settings.paths.claude_folders]
 
 
 def name_of(path: str) -> str | None:
@@ -34,12 +35,14 @@ def name_of(path: str) -> str | None:
     return path if is_transcript else None
 
 
-def moments(record: bytes) -> Iterable[Moment]:
-    return moments_of(decode(record))
+def format_of(address: str) -> Format:
+    return Lines(_entry)
 
 
-def prose(record: bytes) -> str:
-    return "\n".join(block.text for block in decode(record).blocks if block.type == "text")
+def _entry(line: bytes) -> Entry:
+    record = decode(line)
+    said = record.blocks if record.type == "assistant" else []
+    return Entry([*moments_of(record)], "\n".join(b.text for b in said if b.type == "text"))
 
 
 class _Queued(msgspec.Struct, array_like=True):
@@ -60,10 +63,12 @@ class _State(msgspec.Struct, omit_defaults=True):
     lead: Span | None = None
     waiting: list[_Queued] = []
     absorbed: list[_Queued] = []
+    calls: dict[str, int] = {}
 
 
 class ClaudeParser:
     def __init__(self, path: Path, state: bytes, read_git: bool) -> None:
+        self.outcomes: dict[int, bool] = {}
         self._read_git = read_git
         self._name = path.stem
         self._is_subagent = path.name.startswith("agent-")
@@ -72,7 +77,7 @@ class ClaudeParser:
     def save(self) -> bytes:
         return msgspec.json.encode(self._state)
 
-    def read(self, line: Line) -> list[Sighting]:
+    def read(self, line: RawLine) -> list[Sighting]:
         record, state = decode(line.content), self._state
         if record.cwd:
             # What was said in another folder may be about another owner's work.
@@ -91,13 +96,18 @@ class ClaudeParser:
             return self._follow_queue(record, line)
         elif record.worktree_session and record.worktree_session.original_cwd:
             state.start = record.worktree_session.original_cwd
+        elif state.calls:
+            for block in record.blocks:
+                if block.tool_use_id in state.calls:
+                    failed = block.is_error or record.tool_denial_kind
+                    self.outcomes[state.calls.pop(block.tool_use_id)] = not failed
         sightings = []
         for part, moment in enumerate(moments_of(record)):
             if sighting := self._sight(record, line, part, moment):
                 sightings.append(sighting)
         return sightings
 
-    def _sight(self, record: Record, line: Line, part: int, moment: Moment) -> Sighting | None:
+    def _sight(self, record: Record, line: RawLine, part: int, moment: Moment) -> Sighting | None:
         state, kind = self._state, moment.kind
         if kind is not Kind.COMMAND:
             # The marker that follows a refusal belongs to the same act.
@@ -110,13 +120,17 @@ class ClaudeParser:
         state.at = parse_instant(record.timestamp) or state.at
         site, span = self._site(record), line.span
         key = stable_hash("claude", record.uuid or (site.session, span), part)
+        if kind is Kind.PROMPT:
+            key = prompt_key(key, moment.text)
+        elif kind is Kind.COMMAND and moment.id:
+            await_result(state.calls, moment.id, key)
         replaces = self._claim_absorbed(moment) if state.absorbed else None
         lead = None if kind is Kind.COMMAND else state.lead
         return Sighting(
             key, kind, state.at, site, span, part if moment.text else None, replaces, lead
         )
 
-    def _follow_queue(self, record: Record, line: Line) -> list[Sighting]:
+    def _follow_queue(self, record: Record, line: RawLine) -> list[Sighting]:
         """In some versions the queue is the only trace of a message typed mid-turn.
 
         One that is removed was handed to the running turn, so it is counted. If a proper
@@ -126,7 +140,7 @@ class ClaudeParser:
         if record.operation == "enqueue":
             typed = next((m.text for m in moments_of(record) if m.kind is Kind.PROMPT), None)
             at = parse_instant(record.timestamp) or state.at
-            key = stable_hash("claude-queue", at, hint_of(typed))
+            key = prompt_key(stable_hash("claude-queue", at, hint_of(typed)), typed)
             state.waiting.append(_Queued(key, at, line.span if typed else None, hint_of(typed)))
             del state.waiting[:-_QUEUE_LIMIT]
         elif record.operation not in ("dequeue", "remove"):

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from shadowclone.observe.lines import decode_record
-from shadowclone.observe.markup import Elements
+from shadowclone.observe.markup import MARKER, Elements
 from shadowclone.observe.source import Kind, Moment
 
 _HEADLESS = frozenset({"sdk-cli", "sdk-py", "sdk-ts", "claude-code-github-action"})
@@ -31,6 +31,7 @@ _NOT_TYPED = (
     "This session is being continued",
     "Caveat: The messages below were generated",
     "Stop hook feedback:",
+    MARKER,
 )
 _DENIALS = (b"The user doesn't want to proceed", b"The user doesn't want to take this action")
 _DIALOG = re.compile(rb'\{\s*"(?:questions|answers)"')

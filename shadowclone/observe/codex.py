@@ -1,17 +1,20 @@
 """Codex: `sessions/` and `archived_sessions/`, each rollout plain or compressed."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from shadowclone.clock import parse_instant
-from shadowclone.config.paths import Paths
+from shadowclone.config.settings import Settings
+from shadowclone.observe.calls import await_result
+from shadowclone.observe.codex_outcomes import outcomes_of
 from shadowclone.observe.codex_records import Item, Record, decode, folder_in, moments_of, prose_of
+from shadowclone.observe.formats import Format, Lines
+from shadowclone.observe.lines import RawLine
 from shadowclone.observe.source import (
+    Entry,
     Kind,
-    Line,
     Moment,
     Sighting,
     Site,
@@ -24,8 +27,8 @@ from shadowclone.scope.names import from_remote
 _ROLLOUT = re.compile(r"(rollout-.+)\.(?:jsonl|jsonl\.zst|json)")
 
 
-def roots(paths: Paths) -> list[Path]:
-    return [paths.codex / "sessions", paths.codex / "archived_sessions"]
+def roots(settings: Settings) -> list[Path]:
+    return [settings.paths.codex / name for name in ("sessions", "archived_sessions")]
 
 
 def name_of(path: str) -> str | None:
@@ -33,12 +36,14 @@ def name_of(path: str) -> str | None:
     return rollout[1] if rollout else None
 
 
-def moments(record: bytes) -> Iterator[Moment]:
-    return moments_of(decode(record))
+def format_of(address: str) -> Format:
+    return Lines(_entry)
 
 
-def prose(record: bytes) -> str:
-    return prose_of(decode(record))
+def _entry(line: bytes) -> Entry:
+    record = decode(line)
+    is_reply = (record.payload or record).role == "assistant"
+    return Entry([*moments_of(record)], prose_of(record) if is_reply else "")
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -59,10 +64,12 @@ class _State(msgspec.Struct, omit_defaults=True):
     unanswered: int | None = None
     just_refused: bool = False
     lead: Span | None = None
+    calls: dict[str, int] = {}
 
 
 class CodexParser:
     def __init__(self, path: Path, state: bytes, read_git: bool) -> None:
+        self.outcomes: dict[int, bool] = {}
         self._read_git = read_git
         self._name = (name_of(path.name) or path.name)[-36:]
         self._state = msgspec.json.decode(state, type=_State) if state else _State()
@@ -70,7 +77,7 @@ class CodexParser:
     def save(self) -> bytes:
         return msgspec.json.encode(self._state)
 
-    def read(self, line: Line) -> list[Sighting]:
+    def read(self, line: RawLine) -> list[Sighting]:
         record, state = decode(line.content), self._state
         if header := record.header:
             self._read_header(header)
@@ -90,6 +97,13 @@ class CodexParser:
                         key, moment.kind, state.at, self._site(), line.span, text_part, None, lead
                     )
                 )
+                # A script's one result says nothing of each command in it.
+                is_script = (record.payload or record).type == "custom_tool_call"
+                if moment.kind is Kind.COMMAND and moment.id and not is_script:
+                    await_result(state.calls, moment.id, key)
+        for call, succeeded in outcomes_of(record) if state.calls else ():
+            if call in state.calls:
+                self.outcomes[state.calls.pop(call)] = succeeded
         return sightings
 
     def _read_header(self, header: Item) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from shadowclone.observe.lines import decode_record
-from shadowclone.observe.markup import Elements
+from shadowclone.observe.markup import MARKER, Elements
 from shadowclone.observe.source import Kind, Moment
 
 _INJECTED_BLOCKS = (
@@ -75,6 +75,7 @@ class Item(Struct, gc=False):
     action: Raw = Raw()
     output: Raw = Raw()
     status: Raw = Raw()
+    exit_code: Raw = Raw()
     reason: Raw = Raw()
     questions: Raw = Raw()
     turn_id: str | None = None
@@ -193,7 +194,7 @@ def _prompt(texts: list[str]) -> Iterator[Moment]:
         # The last heading: a selected file, which comes first, may hold one too.
         text = text.rpartition(_REQUEST)[2] if _REQUEST in text else ""
     text = _PASTES.remove(text).strip()
-    if text != _PLAN_BUTTON and not text.startswith(_INIT_PROMPT):
+    if text != _PLAN_BUTTON and not text.startswith((_INIT_PROMPT, MARKER)):
         yield Moment(Kind.PROMPT, text or None)
 
 
@@ -206,11 +207,11 @@ def _tool_moments(item: Item) -> Iterator[Moment]:
     elif item.type == "custom_tool_call" and item.name == "exec" and item.input:
         for command in _commands_in_script(_TEXT.decode(item.input)):
             yield Moment(Kind.COMMAND, command, call)
-    elif item.type.endswith("_call_output") and _is_refusal(item.output):
+    elif item.type.endswith("_call_output") and is_refusal(item.output):
         yield Moment(Kind.DENIAL, id=call)
 
 
-def _is_refusal(output: Raw) -> bool:
+def is_refusal(output: Raw) -> bool:
     # The length limit keeps out a file that happens to hold the phrase.
     return len(output) < 400 and any(refusal in bytes(output) for refusal in _REFUSALS)
 

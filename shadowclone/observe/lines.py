@@ -15,6 +15,7 @@ from shadowclone.observe.source import Span
 
 MAX_RECORD_BYTES = 64 * 1024 * 1024
 READ_ERRORS = (OSError, zstandard.ZstdError)
+CORRUPT = (msgspec.DecodeError, ValueError, RecursionError)
 
 _BUFFER_BYTES = 256 * 1024
 _ESCAPE = re.compile(
@@ -34,6 +35,11 @@ class RawLine(NamedTuple):
     @property
     def span(self) -> Span:
         return Span(self.offset, len(self.content), zlib.crc32(self.content))
+
+    @property
+    def is_lost(self) -> bool:
+        """For a line that does not decode: whether it is neither blank nor still being written."""
+        return self.finished and not self.content.isspace()
 
 
 def open_transcript(path: Path, buffer_bytes: int = _BUFFER_BYTES) -> BinaryIO:
@@ -87,3 +93,18 @@ def decode_record(decoder: msgspec.json.Decoder[T], record: bytes) -> T:
         # Agents written in JavaScript cut strings in the middle of an emoji. Half of one must
         # not cost the user the whole prompt.
         return decoder.decode(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], record))
+
+
+def decode_lines(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[T | None]:
+    """None for a corrupt line."""
+    with open_transcript(path) as file:
+        for line in read_lines(file, 0, whole=False):
+            try:
+                yield decode_record(decoder, line.content)
+            except CORRUPT:
+                if line.is_lost:
+                    yield None
+
+
+def decode_whole(path: Path, decoder: msgspec.json.Decoder[T]) -> T:
+    return decode_record(decoder, path.read_bytes().removeprefix(codecs.BOM_UTF8))

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable
 
+MARKER = "Request from shadowclone."
+"""Opens our own prompts. It keeps a client from reading a command there, and marks our chats."""
+
 
 class Elements:
     """Tagged elements to be cut out of a prompt, in time linear in its length."""
 
-    def __init__(self, tags: Iterable[str]) -> None:
-        self._opening = re.compile(rf"<({'|'.join(tags)})((?:\s[^<>]{{0,200}})?)>")
+    def __init__(self, tags: Iterable[str], attribute_limit: int = 200) -> None:
+        self._opening = re.compile(rf"<({'|'.join(tags)})((?:\s[^<>]{{0,{attribute_limit}}})?)>")
 
     def remove(self, text: str) -> str:
         if "<" not in text:

@@ -4,18 +4,29 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import msgspec
-
-from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA
-from shadowclone.observe.lines import READ_ERRORS, is_appendable, open_transcript, read_lines
-from shadowclone.observe.registry import ADAPTERS
+from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL
+from shadowclone.observe.chat import Reader
+from shadowclone.observe.lines import (
+    CORRUPT,
+    READ_ERRORS,
+    is_appendable,
+    open_transcript,
+    read_lines,
+)
+from shadowclone.observe.registry import log_adapter, store_adapter
 from shadowclone.observe.source import Kind, Sighting, Site
+from shadowclone.observe.survey import Found
+
+UNATTENDED = b"unattended"
+"""The parser state of a chat in which no prompt is to be expected."""
 
 _FINGERPRINT_BYTES = 4096
 _NO_LEAD = (None, None, None)
 
 
 class Checkpoint(NamedTuple):
+    """In a log the offset counts bytes. In a store it counts events."""
+
     offset: int = 0
     fingerprint: int = 0
     parser_state: bytes = b""
@@ -30,10 +41,12 @@ class Job(NamedTuple):
     size: int
     slices: frozenset[str]
     checkpoint: Checkpoint
+    found: Found | None = None
+    """None for a log."""
 
 
 EventRow = tuple[int | str | None, ...]
-"""Key, kind, time, span, part and the lead's span. Plain tuples cross processes fastest."""
+"""Key, kind, time, span, part, lead and success. Plain tuples cross processes fastest."""
 
 
 class Reading(NamedTuple):
@@ -43,21 +56,31 @@ class Reading(NamedTuple):
     checkpoint: Checkpoint
     from_start: bool
     damaged: bool
+    outcomes: dict[int, bool]
+    """Those of commands that an earlier reading found."""
+    subagents: list[str]
 
 
 def read_batch(jobs: list[Job]) -> list[Reading | None]:
     """None for a transcript that cannot be opened, which is then tried again next time."""
     readings: list[Reading | None] = []
+    readers: dict[str, Reader] = {}
     for job in jobs:
         try:
-            with open_transcript(Path(job.path)) as file:
-                readings.append(_read(job, file))
+            if job.found is None:
+                with open_transcript(Path(job.path)) as file:
+                    readings.append(_read_log(job, file))
+                continue
+            reader = Reader(
+                job.source, store_adapter(job.source).format_of, GIT_METADATA in job.slices
+            )
+            readings.append(_read_store(job, job.found, readers.setdefault(job.source, reader)))
         except OSError:
             readings.append(None)
     return readings
 
 
-def _read(job: Job, file: BinaryIO) -> Reading:
+def _read_log(job: Job, file: BinaryIO) -> Reading:
     path = Path(job.path)
     appendable = is_appendable(path)
     start = job.checkpoint
@@ -65,14 +88,14 @@ def _read(job: Job, file: BinaryIO) -> Reading:
         start = Checkpoint()
     if appendable:
         file.seek(start.offset)
-    parser = ADAPTERS[job.source].parser(path, start.parser_state, GIT_METADATA in job.slices)
+    parser = log_adapter(job.source).parser(path, start.parser_state, GIT_METADATA in job.slices)
     offset, skipped, damaged = start.offset, start.skipped_lines, False
     sightings: list[Sighting] = []
     try:
         for line in read_lines(file, offset, whole=path.suffix == ".json"):
             try:
                 sightings += parser.read(line)
-            except (msgspec.DecodeError, ValueError, RecursionError):
+            except CORRUPT:
                 if appendable and not line.finished:
                     break  # The agent may still be writing it.
                 skipped += not line.content.isspace()
@@ -85,14 +108,41 @@ def _read(job: Job, file: BinaryIO) -> Reading:
     fingerprint = _fingerprint(file, offset) if appendable else 0
     checkpoint = Checkpoint(offset, fingerprint, parser.save(), skipped)
     replaced = [each.replaces for each in sightings if each.replaces]
-    return Reading(job, _rows(job, sightings), replaced, checkpoint, start.offset == 0, damaged)
+    outcomes = parser.outcomes if AGENT_COMMANDS in job.slices else {}
+    rows = _rows(_allowed(job, sightings), outcomes)
+    return Reading(job, rows, replaced, checkpoint, start.offset == 0, damaged, outcomes, [])
 
 
-def _rows(job: Job, sightings: list[Sighting]) -> dict[Site, list[EventRow]]:
+def _read_store(job: Job, found: Found, reader: Reader) -> Reading:
+    """The whole chat is read. If it has only grown, only its new events are handed on."""
+    chat = store_adapter(job.source).read(found, reader)
+    sightings, done = _allowed(job, chat.sightings), job.checkpoint.offset
+    fingerprints = [zlib.crc32(chat.address.encode())]
+    for each in sightings:
+        traits = (each.key, each.at, *each.site, *each.span, each.part, each.lead)
+        fingerprints.append(zlib.crc32(ascii(traits).encode(), fingerprints[-1]))
+    if fingerprints[done : done + 1] != [job.checkpoint.fingerprint]:
+        done = 0
+    state = UNATTENDED if chat.unattended else b""
+    checkpoint = Checkpoint(len(sightings), fingerprints[-1], state, chat.skipped_lines)
+    outcomes = chat.outcomes if AGENT_COMMANDS in job.slices else {}
+    rows = _rows(sightings[done:], outcomes)
+    job = job._replace(path=chat.address)
+    return Reading(job, rows, [], checkpoint, done == 0, chat.damaged, outcomes, chat.subagents)
+
+
+def _allowed(job: Job, sightings: list[Sighting]) -> list[Sighting]:
+    if AGENT_COMMANDS in job.slices or job.source == SHELL:
+        return sightings
+    return [each for each in sightings if each.kind is not Kind.COMMAND]
+
+
+def _rows(sightings: list[Sighting], outcomes: dict[int, bool]) -> dict[Site, list[EventRow]]:
+    """The outcomes that find their command here are taken out of `outcomes`."""
     rows: dict[Site, list[EventRow]] = {}
     for key, kind, at, site, span, part, _, lead in sightings:
-        if kind is not Kind.COMMAND or AGENT_COMMANDS in job.slices:
-            rows.setdefault(site, []).append((key, str(kind), at, *span, part, *(lead or _NO_LEAD)))
+        row = (key, str(kind), at, *span, part, *(lead or _NO_LEAD), outcomes.pop(key, None))
+        rows.setdefault(site, []).append(row)
     return rows
 
 

@@ -1,12 +1,9 @@
-"""What an adapter offers, and what it finds."""
+"""What an adapter finds."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import StrEnum
 from hashlib import blake2b
-from pathlib import Path
-from typing import NamedTuple, Protocol
-
-from shadowclone.config.paths import Paths
+from typing import NamedTuple
 
 
 class Kind(StrEnum):
@@ -22,7 +19,10 @@ class Kind(StrEnum):
 
 
 class Span(NamedTuple):
-    """Where a record lies in its transcript, once that is decompressed."""
+    """Where a record lies in its transcript, once that is decompressed.
+
+    In a `formats.Document`, the offset counts entries and not bytes.
+    """
 
     offset: int
     length: int
@@ -76,37 +76,34 @@ class Moment(NamedTuple):
     id: str = ""
 
 
-class Line(Protocol):
-    @property
-    def content(self) -> bytes: ...
+class Origin(NamedTuple):
+    """What a transcript says about its session. With no `session`, only the folder changes."""
 
-    @property
-    def span(self) -> Span: ...
-
-
-class Parser(Protocol):
-    def read(self, line: Line) -> list[Sighting]:
-        """Raises `msgspec.DecodeError` or `ValueError` for a corrupt record."""
-
-    def save(self) -> bytes:
-        """What a later parser needs in order to go on from here. It holds no text."""
+    session: str = ""
+    folder: str = ""
+    parent: str | None = None
+    branch: str | None = None
+    remote: str | None = None
+    is_subagent: bool = False
 
 
-class Source(Protocol):
-    def roots(self, paths: Paths) -> list[Path]:
-        """The folders that hold transcripts."""
+class Entry(NamedTuple):
+    """One decoded record. Its text goes to the gate alone."""
 
-    def name_of(self, path: str) -> str | None:
-        """What identifies a transcript wherever it is moved. None for any other file."""
-
-    def parser(self, path: Path, state: bytes, read_git: bool) -> Parser:
-        """With `read_git` off, it keeps and reports no remote and no branch."""
-
-    def prose(self, record: bytes) -> str:
-        """What the agent said to the user in one record. For the gate alone."""
-
-    def moments(self, record: bytes) -> Iterable[Moment]:
-        """What one record holds, in the order that `part` counts. For the gate alone."""
+    moments: Sequence[Moment] = ()
+    """In the order that `part` counts."""
+    prose: str = ""
+    """What the agent said to the user."""
+    at: int | None = None
+    identity: str = ""
+    """What a fork or another store keeps of the record. If empty, only its session is known."""
+    origin: Origin | None = None
+    outcomes: Sequence[tuple[str, bool]] = ()
+    """Whether commands succeeded, by the ids of their moments."""
+    subagents: Sequence[str] = ()
+    """The sessions that it started."""
+    is_verbatim: bool = True
+    """False where another store has more of the prompt, such as a paste."""
 
 
 def stable_hash(*parts: object) -> int:

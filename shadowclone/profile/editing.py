@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
 
+from shadowclone.index.forks import settle_forks
 from shadowclone.index.places import apply_consent, locate_places
 from shadowclone.index.settle import mark_unsettled
 from shadowclone.integrations.copies import refresh_copies
@@ -58,6 +59,7 @@ def _follow_consent(session: Session, workspace: Workspace) -> bool:
     if get_mark(session, _CONSENT_MARK) == present:
         return False
     set_mark(session, _CONSENT_MARK, present)
+    settle_forks(session, consent)
     locate_places(session, workspace.settings)
     apply_consent(session, workspace.settings)
     # What has become visible may not have been assessed yet.

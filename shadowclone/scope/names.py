@@ -25,6 +25,20 @@ def is_local(scope: str) -> bool:
     return scope.startswith(LOCAL)
 
 
+def unknown(source: str, session: str) -> str:
+    """Each session has its own, since two unknown folders may be two owners'."""
+    return local(f"{UNKNOWN_FOLDER}/{source}/{re.sub(r'[^A-Za-z0-9_-]', '_', session)}")
+
+
+def is_unknown(scope: str) -> bool:
+    return contains(LOCAL + UNKNOWN_FOLDER, scope)
+
+
+def slug_of(folder: str) -> str:
+    """A folder as Cursor names its project. Several folders can share one."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-")
+
+
 def owner_of(scope: str) -> str:
     """The boundary that evidence never crosses. A folder with no remote is its own owner."""
     return scope if is_local(scope) else "/".join(scope.split("/")[:2])

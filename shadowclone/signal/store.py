@@ -95,7 +95,7 @@ def quote_recurring_echoes(session: Session) -> None:
         if (
             bare
             and len(families[key]) >= _ECHOES_FOR_A_CANDIDATE
-            and (quote := _words(session, group))
+            and (quote := words_of(session, group))
         ):
             session.execute(update(Evidence), [{"id": each, "quote": quote} for each in bare])
 
@@ -107,12 +107,13 @@ def restore_quote(session: Session, evidence: list[Evidence], wording: str) -> N
             each.quote = wording
         elif each.digest == stable_hash("distilled", wording):
             each.quote, each.wording = "(not kept)", wording
-        if each.quote or (quote := _words(session, [each])):
+        if each.quote or (quote := words_of(session, [each])):
             each.quote = each.quote or quote
             return
 
 
-def _words(session: Session, echoes: list[Evidence]) -> str | None:
+def words_of(session: Session, echoes: list[Evidence]) -> str | None:
+    """The clause behind any of this evidence, if a visible transcript still holds it."""
     for echo in echoes:
         rows = session.execute(readable_events().where(Event.key == echo.event_key))
         for assessment in filter(None, assess_batch([ref_of(row) for row in rows])):

@@ -3,6 +3,7 @@
 import pexpect
 
 from tests.home import COMMAND
+from tests.stores import cursor_ide
 
 
 def converse(arguments, *exchanges):
@@ -68,3 +69,20 @@ def test_review_offers_to_make_like_rules_of_several_owners_global(home):
     home.learn()
     converse(["review"], ("[q]uit", "g"))
     assert home.active() == {("global", "Always use uv, never pip")}
+
+
+def test_review_places_a_rule_whose_folder_is_unknown(home):
+    cursor_ide(home, ["always use uv, never pip"], None)
+    home.allow("cursor", "git-metadata")
+    home.learn()
+    assert "uv" not in home.guidance()
+    converse(
+        ["review"],
+        ("[p]lace", "p"),
+        ("owner or folder", "api\n"),
+        ("[p]lace", "p"),
+        ("owner or folder", f"{home.repo()}\n"),
+    )
+    home.learn(rebuild=True)
+    assert home.active() == {("github.com/acme/api", "Always use uv, never pip")}
+    assert "uv" in home.guidance()

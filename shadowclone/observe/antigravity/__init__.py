@@ -1,0 +1,84 @@
+"""Antigravity's CLI and IDE. The folder above them holds credentials, and is not listed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from shadowclone.config.settings import Settings
+from shadowclone.observe.antigravity import database, history, log
+from shadowclone.observe.chat import Chat, Reader, fullest
+from shadowclone.observe.formats import Document, Format
+from shadowclone.observe.pairing import HISTORY
+from shadowclone.observe.source import Origin
+from shadowclone.observe.survey import Copy, Found, Survey, as_one
+
+_PRODUCTS = ("antigravity-cli", "antigravity", "antigravity-ide", "antigravity-acp")
+_STORES = ("brain", "conversations", history.NAME)
+
+
+def roots(settings: Settings) -> list[Path]:
+    return [settings.paths.antigravity / name / store for name in _PRODUCTS for store in _STORES]
+
+
+def find(settings: Settings, survey: Survey) -> Iterator[Found]:
+    products = [settings.paths.antigravity / name for name in _PRODUCTS]
+    copies: dict[str, list[Copy]] = defaultdict(list)
+    for product in products:
+        typed = history.Workspaces([])
+        if copy := survey.file(product / history.NAME):
+            yield Found(HISTORY + copy.address, (copy,))
+            with survey.opening(product / history.NAME):
+                typed = history.workspaces(copy.address)
+        for name, copy in _conversations(product, survey):
+            copies[name].append(copy._replace(version=(copy.version, typed.version(name, copy))))
+    parents = {
+        child.stem: child.parents[2].name
+        for product in products
+        for child in survey.glob(product, "brain/*/.system_generated/subagents/*.json")
+    }
+    yield from (Found(name, tuple(each), "", parents.get(name)) for name, each in copies.items())
+    for product in products:
+        encrypted = survey.glob(product, "conversations/*.pb")
+        if count := sum(path.stem not in copies for path in encrypted):
+            where = settings.paths.shorten(product)
+            survey.unsupported.append(
+                f"Conversations in {where} kept only as encrypted .pb files, "
+                f"which are unsupported: {count:,}."
+            )
+
+
+def read(found: Found, reader: Reader) -> Chat:
+    if found.name.startswith(HISTORY):
+        return reader.read(found.copies[0].address, Origin())
+    origin = Origin(found.name, "", found.parent, is_subagent=bool(found.parent))
+    chats = [reader.read(copy.address, origin) for copy in found.copies]
+    chat = fullest(chats)
+    chat.subagents = sorted({name for each in chats for name in each.subagents} - {found.name})
+    product = next(each for each in Path(chat.address).parents if each.name in _PRODUCTS)
+    typed = reader.once(history.workspaces, str(product / history.NAME))
+    stated = (each.site.folder for each in chats if each.site.folder)
+    folder = typed.folder_of(found.name, chat.prompts) or next(stated, "")
+    # Runs that were given no workspace all share this one, whatever they were about.
+    folder = "" if folder == str(product / "scratch") else folder
+    return chat.at_site(chat.site._replace(folder=folder, start=folder))
+
+
+def format_of(address: str) -> Format:
+    if address.endswith(f"/{history.NAME}"):
+        return Document(history.entries)
+    return Document(database.entries if address.endswith(".db") else log.entries)
+
+
+def _conversations(product: Path, survey: Survey) -> Iterator[tuple[str, Copy]]:
+    for logs in survey.glob(product, "brain/*/.system_generated/logs"):
+        chunks = logs / "chunks/transcript_full"
+        pieces = survey.files(chunks, "*.jsonl")
+        copies = (
+            survey.file(logs / "transcript_full.jsonl"),
+            as_one(chunks, pieces) if pieces else None,
+            survey.file(logs / log.SHORTENED),
+        )
+        yield from ((logs.parents[1].name, copy) for copy in copies if copy)
+    for path in survey.glob(product, "conversations/*.db"):
+        if copy := survey.database(path):
+            yield path.stem, copy

@@ -1,0 +1,99 @@
+"""The CLI's prompt history, which is also the best record of where a conversation took place."""
+
+from bisect import bisect_left
+from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
+
+from shadowclone.observe.fields import instant
+from shadowclone.observe.lines import decode_lines
+from shadowclone.observe.pairing import (
+    FORK_OF,
+    hint_in,
+    is_for_the_client,
+    unnamed_session,
+    words_hint,
+)
+from shadowclone.observe.source import Entry, Kind, Moment, Origin, Sighting
+from shadowclone.observe.survey import Copy
+
+NAME = "history.jsonl"
+
+_NEARBY_MS = 120_000
+
+
+class _Line(msgspec.Struct, rename="camel"):
+    display: str
+    timestamp: float | str | None = None
+    workspace: str | None = None
+    conversation_id: str | None = None
+    type: str | None = None
+
+
+_LINE = msgspec.json.Decoder(_Line)
+
+
+class Workspaces:
+    """The folder of each conversation. It keeps no text."""
+
+    def __init__(self, lines: Sequence[_Line]) -> None:
+        self._named = {line.conversation_id: line.workspace or "" for line in reversed(lines)}
+        # A conversation's first line has no id.
+        self._openings = sorted(
+            (instant(line.timestamp) or 0, words_hint(line.display), line.workspace or "")
+            for line in lines
+            if not line.conversation_id
+        )
+
+    def folder_of(self, conversation: str, prompts: Sequence[Sighting]) -> str:
+        if folder := self._named.get(conversation):
+            return folder
+        if not prompts:
+            return ""
+        at, hint = prompts[0].at, hint_in(prompts[0].key)
+        # The nearer window first, since the same words may open a chat elsewhere soon after.
+        for window in (2000, _NEARBY_MS):
+            near = self._openings[self._before(at - window) : self._before(at + window)]
+            if folders := {folder for _, words, folder in near if words == hint}:
+                return folders.pop() if len(folders) == 1 else ""
+        return ""
+
+    def version(self, conversation: str, copy: Copy) -> str | int:
+        """Changes when the history gains a line that could place the conversation."""
+        return self._named.get(conversation) or self._before(copy.changed_ns // 10**6 + _NEARBY_MS)
+
+    def _before(self, at: int) -> int:
+        return bisect_left(self._openings, (at,))
+
+
+def workspaces(address: str) -> Workspaces:
+    path = Path(address)
+    return Workspaces(list(filter(None, decode_lines(path, _LINE))) if path.is_file() else [])
+
+
+def entries(address: str) -> Iterator[Entry | None]:
+    parents: dict[str, str | None] = {}
+    forking: dict[str, str] = {}
+    for line, following in pairwise([*decode_lines(Path(address), _LINE), None]):
+        if line is None:
+            yield None
+            continue
+        typed, at, folder = line.display.strip(), instant(line.timestamp), line.workspace or ""
+        session = line.conversation_id or _opened_by(line, following, parents)
+        session = session or unnamed_session(folder, at)
+        forked = forking.pop(folder, None)
+        parent = parents.setdefault(session, forked if line.conversation_id else None)
+        if typed.split()[:1] == ["/fork"]:
+            forking[folder] = FORK_OF + session
+        elif typed and line.type != "slash_command" and not is_for_the_client(typed):
+            origin = Origin(session, folder, parent)
+            yield Entry([Moment(Kind.PROMPT, typed)], at=at, identity=f"{NAME} {at}", origin=origin)
+
+
+def _opened_by(line: _Line, following: _Line | None, seen: Container[str]) -> str | None:
+    """The id that a first line lacks is on the next one, if that goes on in the same folder."""
+    if following is None or following.workspace != line.workspace:
+        return None
+    return None if following.conversation_id in seen else following.conversation_id

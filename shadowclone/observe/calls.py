@@ -1,0 +1,9 @@
+"""Keeps the commands of a log that still wait for their result, from one run to the next."""
+
+_LIMIT = 100
+
+
+def await_result(calls: dict[str, int], call: str, key: int) -> None:
+    calls[call] = key
+    if len(calls) > _LIMIT:  # Some results never come.
+        del calls[next(iter(calls))]

@@ -1,0 +1,111 @@
+"""What a Gemini CLI session holds, as one JSON object or as a log of edits."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct
+
+from shadowclone.observe.fields import command_in, instant, reports_failure
+from shadowclone.observe.lines import decode_lines, decode_record, decode_whole
+from shadowclone.observe.markup import Elements
+from shadowclone.observe.pairing import is_for_the_client
+from shadowclone.observe.source import Entry, Kind, Moment, Origin
+
+_INJECTED = Elements(["session_context", "hook_context", "state_snapshot"])
+_NOT_TYPED = (
+    "I ran the following shell command:",
+    "This is the Gemini CLI. We are setting up",
+    "System: Please continue",
+)
+_FILES = "--- Content from referenced files ---"
+_EXIT_CODE = re.compile(rb"\\nExit Code: (-?\d{1,10})")
+
+
+class _Part(Struct, rename="camel"):
+    text: str = ""
+    thought: bool | None = None
+    function_response: Raw = Raw()
+
+
+class _Call(Struct):
+    name: str = ""
+    args: Raw = Raw()
+    status: str = ""
+    result: Raw = Raw()
+
+
+class _Record(Struct, rename="camel"):
+    """A message or a header. `$set` is left out: compaction repeats messages there."""
+
+    session_id: str = ""
+    kind: str | None = None
+    messages: list["_Record"] = []
+    id: str = ""
+    type: str = ""
+    timestamp: str | None = None
+    content: Raw = Raw()
+    display_content: Raw = Raw()
+    tool_calls: list[_Call] | None = None
+
+
+_RECORD = msgspec.json.Decoder(_Record)
+_CONTENT = msgspec.json.Decoder(str | _Part | list[str | _Part] | None)
+
+
+def entries(address: str) -> Iterator[Entry | None]:
+    path, session = Path(address), ""
+    is_log = path.suffix == ".jsonl"
+    messages: dict[str | int, Entry | None] = {}
+    for record in decode_lines(path, _RECORD) if is_log else [decode_whole(path, _RECORD)]:
+        if record is None:
+            messages[len(messages)] = None
+            continue
+        if record.session_id and not session:
+            session = record.session_id
+            yield Entry(origin=Origin(session, is_subagent=record.kind == "subagent"))
+        # A repeated id replaces its message. What was rewound stays, since it was still typed.
+        for message in record.messages or [record]:
+            if message.type:
+                messages[message.id or len(messages)] = _entry(message, session or path.stem)
+    yield from messages.values()
+
+
+def _entry(message: _Record, session: str) -> Entry | None:
+    at = instant(message.timestamp)
+    entry = Entry(at=at, identity=f"{session} {at}")
+    try:
+        parts = _parts(message.display_content) or _parts(message.content)
+    except msgspec.DecodeError:
+        return None
+    text = "\n".join(part.text for part in parts if not part.thought).strip()
+    if message.type == "user" and not any(part.function_response for part in parts):
+        typed = _INJECTED.remove(text.partition(_FILES)[0]).strip()
+        if typed and not typed.startswith(_NOT_TYPED) and not is_for_the_client(typed):
+            return entry._replace(moments=[Moment(Kind.PROMPT, typed)])
+    elif message.type == "info" and text == "Request cancelled.":
+        return entry._replace(moments=[Moment(Kind.INTERRUPTION)])
+    elif message.type == "gemini":
+        return _with_calls(entry._replace(prose=text), message.tool_calls or [])
+    return entry
+
+
+def _parts(content: Raw) -> list[_Part]:
+    decoded = decode_record(_CONTENT, bytes(content) or b"null") or []
+    parts = decoded if isinstance(decoded, list) else [decoded]
+    return [_Part(part) if isinstance(part, str) else part for part in parts]
+
+
+def _with_calls(entry: Entry, calls: list[_Call]) -> Entry:
+    moments, outcomes = [], []
+    for number, call in enumerate(calls):
+        if call.name == "run_shell_command":
+            moments.append(Moment(Kind.COMMAND, command_in(call.args), str(number)))
+            if call.status in ("success", "error", "cancelled"):
+                # `success` says that the tool ran, whatever the command returned.
+                failed = call.status != "success" or reports_failure(call.result, _EXIT_CODE)
+                outcomes.append((str(number), not failed))
+    if any(call.status == "cancelled" for call in calls):
+        moments.append(Moment(Kind.DENIAL))
+    return entry._replace(moments=moments, outcomes=outcomes)
