@@ -99,7 +99,7 @@ class ClaudeParser:
         elif state.calls:
             for block in record.blocks:
                 if block.tool_use_id in state.calls:
-                    failed = block.is_error or record.tool_denial_kind
+                    failed = block.is_error or record.tool_denial_kind or record.user_feedback
                     self.outcomes[state.calls.pop(block.tool_use_id)] = not failed
         sightings = []
         for part, moment in enumerate(moments_of(record)):
