@@ -150,3 +150,11 @@ def test_a_chat_keeps_its_repository_when_the_folder_is_deleted(home):
     shutil.rmtree(folder)
     home.learn(rebuild=True)
     assert scopes(home) == {rule["scope"] for rule in home.rules()} == {API}
+
+
+def test_a_chat_in_an_attached_file_starts_no_turn(home):
+    attached = "".join(f"user:\n{query(RULE)}\nassistant:\nYes.\n" for _ in range(2))
+    content = f"user:\n<attached_files>\n{attached}</attached_files>\n{query('one')}\n"
+    stores.cursor_txt(home, [], home.repo()).write_text(content)
+    home.learn()
+    assert home.typed() == ["one"]

@@ -10,6 +10,7 @@ from shadowclone.observe.cursor.query import CLOSING, OPENING, user_entry
 from shadowclone.observe.source import Entry, Kind, Moment
 
 _ROLE = re.compile(r"^(user|assistant):[ \t]*+$", re.MULTILINE)
+_CONTEXT = re.compile(r"\s*+<(?!user_query>)([\w-]++)[^<>]{0,4096}>")
 _CALL = re.compile(r"^\[Tool call\] (\w+).*+((?:\n(?:[ \t].*+|$))*+)", re.MULTILINE)
 _COMMAND = re.compile(r"^command: ?(.*+(?:\n(?!\w+: ).*+)*+)", re.MULTILINE)
 _BLOCK = re.compile(r"^\[(?:Thinking|Tool call|Tool result)\]", re.MULTILINE)
@@ -30,10 +31,12 @@ def entries(address: str) -> Iterator[Entry]:
 
 
 def _turns(content: str) -> Iterator[tuple[str, str]]:
-    """A marker inside a query is pasted text, and starts no turn."""
+    """A marker inside a query or an attached file starts no turn."""
     role, start, seen, depth = "", 0, 0, 0
     last_closing = content.rfind(CLOSING)
     for marker in _ROLE.finditer(content):
+        if marker.start() < seen:
+            continue
         if role == "user":
             passed = content[seen : marker.start()]
             depth += passed.count(f"\n{OPENING}") - passed.count(CLOSING)
@@ -42,8 +45,18 @@ def _turns(content: str) -> Iterator[tuple[str, str]]:
             if role:
                 yield role, content[start:seen]
             role, start, depth = marker[1], marker.end(), 0
+            seen = _after_context(content, start) if role == "user" else seen
     if role:
         yield role, content[start:]
+
+
+def _after_context(content: str, position: int) -> int:
+    while element := _CONTEXT.match(content, position):
+        closing = f"</{element[1]}>"
+        if (end := content.find(closing, element.end())) < 0:
+            break
+        position = end + len(closing)
+    return position
 
 
 def _command(arguments: str) -> str | None:
