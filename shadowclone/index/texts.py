@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement
 
-from shadowclone.config.consent import AGENT_COMMANDS
+from shadowclone.config.consent import AGENT_COMMANDS, SHELL
 from shadowclone.index.views import readable_events, ref_of
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.observe.source import Kind
 from shadowclone.redact.gate import resolve_redacted
 from shadowclone.workspace import Workspace
 
-SHELL = "shell"
 _CHUNK = 5000
 
 

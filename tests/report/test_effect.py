@@ -1,0 +1,123 @@
+import random
+
+import pytest
+
+from shadowclone.config.paths import Paths
+from shadowclone.integrations.deliveries import record_deliveries
+from shadowclone.report.effect import Sitting, compare, made_at
+from shadowclone.report.statistics import Comparison, Rate
+from shadowclone.workspace import Workspace
+from tests.browser import open_page
+from tests.home import DAY, START
+
+PNPM, FORCE = "use pnpm, not npm", "never force push"
+MARKUP = '<img src=//example.com/x onerror="document.title=1"> & </section><script>x</script>'
+
+
+def deliver(home, day, agent="claude-code"):
+    rules = [rule["id"] for rule in home.rules("active")]
+    with Workspace(Paths(home.paths.environ), lambda: START + int(day * DAY)) as workspace:
+        record_deliveries(workspace, {agent: rules})
+
+
+@pytest.fixture
+def planted(home):
+    """One rule stops coming up once it is delivered, and the other does not."""
+    for day in range(80):
+        home.claude(
+            "add a page", *[PNPM] * (day % 2 and day < 40), *[FORCE] * (day % 4 == 0), day=day
+        )
+    home.codex(PNPM, day=70)
+    home.learn()
+    deliver(home, 39.5)
+
+
+def test_a_planted_drop_is_found_and_a_rule_that_is_still_repeated_gets_advice(home, planted):
+    report = home.cli("report", "--json").json
+    force, pnpm = sorted(report["rules"], key=lambda rule: rule["text"])
+    counts = [(side["count"], side["of"]) for side in map(pnpm["repeats"].get, ("before", "after"))]
+    assert (pnpm["verdict"], counts) == ("fewer", [(17, 34), (0, 40)])
+    assert (force["verdict"], "guard on" in force["advice"]) == ("no clear change", True)
+    assert (report["prompts"], list(report["steering"]["by_agent"])) == (
+        121,
+        ["claude-code", "codex"],
+    )
+
+
+def verdicts(chance, drop, delay):
+    """Of rules that are delivered `delay` sessions after they were first said three times."""
+    for seed in range(500):
+        dice, said, delivered = random.Random(seed), set(), 999
+        sittings = [Sitting(number, number, "agent") for number in range(1, 200)]
+        for number, _, _ in sittings:
+            said |= (
+                {number} if dice.random() < chance * (drop if number >= delivered else 1) else set()
+            )
+            delivered = number + delay if len(said) == 3 and delivered == 999 else delivered
+        if delivered < 200:
+            yield compare(
+                sittings, said, {"agent": delivered}, made_at(sittings, said, delivered)
+            ).verdict
+
+
+@pytest.mark.parametrize("chance", [0.01, 0.05, 0.2, 0.5])
+@pytest.mark.parametrize("delay", [1, 15, 80])
+def test_with_no_effect_one_is_claimed_for_at_most_one_rule_in_twenty(chance, delay):
+    found = list(verdicts(chance, 1, delay))
+    assert found.count("fewer") <= 0.05 * len(found) > 0
+
+
+def test_a_drop_to_a_fifth_is_nearly_always_found():
+    assert list(verdicts(0.25, 0.2, 80)).count("fewer") > 450
+
+
+def test_the_test_and_the_interval_give_the_textbook_values():
+    assert Comparison(Rate(11, 12), Rate(1, 12))._chance() == pytest.approx(145 / 2704156)
+    assert Rate(5, 10).interval == (0.2366, 0.7634)
+
+
+def test_with_too_little_data_it_says_so(home):
+    assert "Too little data" in home.cli("report", "--html").out
+    home.claude("always use uv, never pip")
+    home.learn()
+    assert home.cli("report", "--json").json["rules"][0]["verdict"] == "not delivered"
+    deliver(home, 5)
+    assert "Too little data to judge any rule" in home.cli("report").out
+
+
+def test_a_rule_for_a_repository_that_was_left_looks_dead(home):
+    home.claude("always use uv, never pip", day=0, cwd=home.repo("globex/api"))
+    home.claude("always use pnpm, not npm", day=100)
+    home.learn()
+    assert [r["scope"] for r in home.cli("report", "--json").json["rules"] if r["dead"]] == [
+        "github.com/globex/api"
+    ]
+    home.cli("report", "--html", "--scope", "github.com/acme")
+    assert "globex" not in home.paths.report.read_text()
+
+
+def test_the_page_never_replaces_another_file(home):
+    assert (
+        "not a page of ours"
+        in home.cli("report", "--html", home.write("a.html", "Mine"), fails=True).err
+    )
+
+
+@pytest.mark.browser
+def test_the_page_draws_in_light_and_dark_asks_for_nothing_and_shows_markup_as_text(home, planted):
+    home.cli("remember", MARKUP, "--global")
+    home.cli("report", "--html", file := home / "page.html")
+    backgrounds = set()
+    for scheme, width in (("light", 1100), ("dark", 380)):
+        with open_page(color_scheme=scheme, viewport={"width": width, "height": 800}) as (
+            page,
+            asked,
+        ):
+            page.goto(file.as_uri())
+            assert asked == [file.as_uri()]
+            assert MARKUP in page.locator("h3").all_inner_texts()
+            assert page.locator("img, script").count() == 0
+            assert page.locator("#trend polyline").last.bounding_box()["width"] > 500
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
