@@ -10,7 +10,9 @@ from shadowclone.progress import Progress, no_progress
 from shadowclone.workspace import Workspace
 
 if TYPE_CHECKING:
+    from shadowclone.dispatch.run import Run
     from shadowclone.distill.run import Distillation
+    from shadowclone.evaluation.run import Evaluation
     from shadowclone.maintenance.run import Maintenance
 
 
@@ -49,3 +51,22 @@ def maintain_skills(maintenance: "Maintenance") -> int:
 
     with using(MAINTENANCE, maintenance):
         return maintain_skills()
+
+
+def dispatch(run: "Run") -> int:
+    with run.recording():
+        _start_prefect(run.workspace)
+        from shadowclone.flows.dispatch import dispatch
+        from shadowclone.tasks.dispatch import RUN
+
+        with using(RUN, run):
+            return dispatch()
+
+
+def evaluate(evaluation: "Evaluation") -> int:
+    _start_prefect(evaluation.workspace)
+    from shadowclone.flows.evaluate import evaluate
+    from shadowclone.tasks.evaluate import EVALUATION
+
+    with using(EVALUATION, evaluation):
+        return evaluate()

@@ -28,6 +28,7 @@ from shadowclone.config.consent import (
 from shadowclone.errors import UserError
 from shadowclone.observe.registry import ADAPTERS, adapter, detected_roots
 from shadowclone.profile.editing import refresh
+from shadowclone.replay.adapter import purge_traces
 from shadowclone.workspace import Workspace
 
 sources = typer.Typer()
@@ -213,6 +214,8 @@ def _permitted(workspace: Workspace, names: list[str]) -> list[str]:
 def _change(workspace: Workspace, summary: str, *edits: edit.Edit) -> None:
     workspace.configure(summary, *edits)
     refresh(workspace, "Follow the change of consent")
+    purge_traces(workspace)
+    workspace.paths.report.unlink(missing_ok=True)
     views.warn_of_blind_exclusions(workspace)
 
 

@@ -10,7 +10,6 @@ from shadowclone.config.consent import no_such_target, parse_target, source_name
 from shadowclone.errors import UserError
 from shadowclone.forgetting.everything import forget_everything
 from shadowclone.forgetting.evidence import forget_place, forget_session, forget_source
-from shadowclone.replay.adapter import purge_traces
 from shadowclone.workspace import Workspace
 
 
@@ -54,14 +53,16 @@ def forget(
     else:
         approve(question, yes)
         forgotten = forget_session(workspace, session or "")
-    purge_traces(workspace)
-    workspace.paths.report.unlink(missing_ok=True)
     say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
 
 
 def _forget_all(workspace: Workspace, yes: bool) -> None:
     state = workspace.paths.shorten(workspace.paths.state)
-    approve(f"Uninstall, and delete your profile, consent, index and history in {state}?", yes)
+    worktrees = len(list(workspace.paths.runs.glob("*/work")))
+    runs = f" Any uncommitted work in {count(worktrees, 'run')} goes too." if worktrees else ""
+    approve(
+        f"Uninstall, and delete your profile, consent, index and history in {state}?{runs}", yes
+    )
     strangers, lost, library = forget_everything(workspace)
     warn_of_lost(lost)
     say(f"Uninstalled, and deleted all state in {state}.")

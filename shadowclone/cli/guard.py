@@ -19,7 +19,7 @@ from shadowclone.workspace import Workspace
 guard = typer.Typer()
 Commands = Annotated[
     list[str] | None,
-    typer.Option("--command", metavar="PATTERN", help='Your own, such as "git push --force|-f".'),
+    typer.Option("--command", metavar="PATTERN", help='In place of those so far: "git push -f".'),
 ]
 Protected = Annotated[
     list[str] | None,
@@ -67,7 +67,7 @@ def test(
     else:
         found = list_guards(workspace)
     history = list(past_commands(workspace))
-    matches = past_matches(found, history, workspace.paths.home)
+    matches = past_matches(found, history, workspace)
     results = []
     for each in found:
         texts = Counter(said.text for said in matches[each.rule.id])
@@ -95,7 +95,7 @@ def test(
 def on(
     context: typer.Context,
     rule_id: RuleId,
-    mode: Annotated[Literal["warn", "block"], typer.Option(help="What a match does.")] = "warn",
+    mode: Annotated[Literal["warn", "block"] | None, typer.Option(help="At first, warn.")] = None,
     commands: Commands = None,
     paths: Protected = None,
     _yes: IdleYes = False,

@@ -91,19 +91,21 @@ def _show_backtest(workspace: Workspace, result: dict[str, Any]) -> None:
         place = views.where(workspace, rule["scope"])
         say(f"  {rule['covered']:>4} of {rule['repeats']:<4} {rule['text']}  ({place})")
     if gone := result["statements_gone"]:
-        say(f"Left out, since their transcripts are gone: {count(gone, 'statement')}.")
+        say(f"Left out, as undated or no longer readable: {count(gone, 'statement')}.")
     say(result["caveat"])
 
 
 def _show_summary(summary: dict[str, Any]) -> None:
     trace = summary["trace"]
-    size = "{sessions:,} sessions, {turns:,} turns".format(**trace)
+    size = f"{count(trace['sessions'], 'session')}, {count(trace['turns'], 'turn')}"
     span = f", {trace['from']} to {trace['to']}" if trace["turns"] else ""
     say(f"{trace['name'] or 'Trace'}: {size}{span}")
     say("\nBuilt", bold=True)
     for kind, number in summary["built"].items():
         first = summary["first"][kind]
-        when = f"  the first at turn {first['turn']}, {first['at']}" if first else ""
+        when = (
+            f" at the end; the first came at turn {first['turn']}, {first['at']}" if first else ""
+        )
         say(f"  {kind.replace('_', ' '):<16} {_NOT_MEASURED if number is None else number}{when}")
     say(f"\nBytes injected per turn: {_figures(summary['bytes_per_turn'])}")
     say(f"Reflections: {_figures(summary['outcomes'])}")

@@ -35,6 +35,8 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
 
 
 def where(workspace: Workspace, scope: str) -> str:
+    if scope.startswith(unknown := names.local(names.UNKNOWN_FOLDER) + "/"):
+        return f"{scope.removeprefix(unknown).partition('/')[0]}, in no known folder"
     if names.is_local(scope):
         return names.LOCAL + workspace.paths.shorten(scope.removeprefix(names.LOCAL))
     return scope

@@ -9,7 +9,7 @@ from shadowclone.config.policy import Policy, read_policy
 from shadowclone.errors import UserError
 from shadowclone.scope import names
 
-CONSENT_KEYS = ("sources", "exclude", "forgotten", "unattended")
+CONSENT_KEYS = ("sources", "exclude", "forgotten", "unattended", "repos")
 
 GIT_METADATA = "git-metadata"
 AGENT_COMMANDS = "agent-commands"

@@ -4,6 +4,7 @@ import shutil
 from typing import NamedTuple
 
 from shadowclone.config.consent import Consent
+from shadowclone.config.document import read_toml
 from shadowclone.config.paths import Paths
 from shadowclone.engine import claude, codex, cursor, local
 from shadowclone.engine.protocol import ENGINES, Abilities, Context, Engine
@@ -37,6 +38,16 @@ class Chosen(NamedTuple):
         paths, options, _ = self.context
         variables = [paths.environ.get(name, "") for name in Paths.ROUTERS]
         return short_id(options.local.url if self.name == "local" else variables)
+
+    @property
+    def is_redirected(self) -> bool:
+        paths = self.context.paths
+        if self.name == "codex":
+            return bool(
+                read_toml(paths.codex / "config.toml").keys()
+                & {"model_provider", "openai_base_url"}
+            )
+        return bool(paths.environ.get("ANTHROPIC_BASE_URL"))
 
     @property
     def destination(self) -> str:

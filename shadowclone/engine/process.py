@@ -21,6 +21,10 @@ _INHERITED = (
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_SESSION_ATTENDED",
     "CODEX_THREAD_ID",
+    # Set by git for its hooks. They would aim an agent's git at the user's own repository.
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
 )
 
 

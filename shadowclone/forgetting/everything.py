@@ -1,6 +1,5 @@
 """Uninstalls, and deletes all state."""
 
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from sqlalchemy.exc import DatabaseError
 from shadowclone.agents import AGENTS
 from shadowclone.changes.files import draft_of
 from shadowclone.changes.writer import Writer
+from shadowclone.dispatch.worktree import remove_folder
 from shadowclone.errors import UserError
 from shadowclone.integrations.installer import plan_removal
 from shadowclone.integrations.records import Install, read_installs
@@ -67,6 +67,6 @@ def _uninstall(workspace: Workspace) -> list[Install]:
 
 def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+        remove_folder(path)
     else:
         path.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from shadowclone.config import edit
 from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL
 from shadowclone.errors import UserError
+from shadowclone.evaluation.records import purge_evaluations
 from shadowclone.forgetting.revisions import purge_revisions
 from shadowclone.index.histories import REPEATS
 from shadowclone.index.places import apply_consent, places_within
@@ -20,6 +21,7 @@ from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.observe.source import Kind
 from shadowclone.profile.curation import scope_of_folder
 from shadowclone.profile.editing import editing_rules
+from shadowclone.replay.adapter import purge_traces
 from shadowclone.scope import names
 from shadowclone.signal.store import restore_quote, words_of
 from shadowclone.workspace import Workspace
@@ -138,6 +140,9 @@ def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
             gone = {each for each in touched if _let_go(session, each, words)}
             words -= set(session.scalars(select(Evidence.quote).distinct()))
         purge_revisions(workspace, gone, words)
+        purge_evaluations(workspace.paths, gone)
+        purge_traces(workspace)
+        workspace.paths.report.unlink(missing_ok=True)
     return Forgotten(len(doomed), len(gone))
 
 

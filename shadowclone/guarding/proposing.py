@@ -21,23 +21,27 @@ _SUBCOMMANDS = frozenset(
 _SPELLINGS = {
     "npm install": "npm install|i|add",
     "rm -rf": "rm -r|-R|--recursive -f|--force",
-    "git add .": "git add .",
+    "git add -A": "git add -A|--all",
+    "git stash": "git stash !list|show|pop|apply",
+    "git merge": "git merge !--abort",
     "git push --force": "git push --force|-f",
     "git push -f": "git push --force|-f",
 }
 _FORCE_PUSH = ["git push --force|-f|--force-with-lease", "git push +*"]
-_TO_MAIN = "main|master|*:main|*:master"
+_TO_MAIN = "main|master|*:main|*:master|*heads/main|*heads/master !-n|--dry-run"
+_MAIN = r"(?:the )?`?(?:main|master)`?(?: branch)?"
 _IDIOMS = {
-    r"force[- ]push\w*(?: \w+){0,2} (?:main|master)\b": [f"{_FORCE_PUSH[0]} {_TO_MAIN}"],
-    r"force[- ]push": _FORCE_PUSH,
-    r"push(?:ing)?(?: \w+)? (?:to|on|onto) (?:the )?`?(?:main|master)\b": [f"git push {_TO_MAIN}"],
-    r"`?--no-verify|(?:skip|bypass)\w* (?:the )?(?:git |pre-commit )?hooks": [
+    rf"force[- ]push\w*(?: to| on)? {_MAIN}": [f"{_FORCE_PUSH[0]} {_TO_MAIN}"],
+    r"force[- ]push\w*": _FORCE_PUSH,
+    rf"push(?:ing)?(?: straight)? (?:to|on|onto) {_MAIN}": [f"git push {_TO_MAIN}"],
+    r"push(?:ing)?": ["git push !-n|--dry-run"],
+    r"`?--no-verify`?|(?:skip|bypass)\w* (?:the )?(?:git |pre-commit )?hooks": [
         "git commit --no-verify|-n",
         "git push --no-verify",
     ],
-    r"amend": ["git commit --amend"],
-    r"(?:hard[- ]reset|reset --hard)": ["git reset --hard"],
-    r"rebas(?:e|ing)$": ["git rebase"],
+    r"amend(?:ing)?(?: commits)?": ["git commit --amend"],
+    r"hard[- ]reset|reset --hard": ["git reset --hard"],
+    r"rebas(?:e|ing)": ["git rebase !--abort"],
 }
 _BAN = re.compile(
     r"\b(?:never|don'?t|do not|must not|avoid|stop|no more|no|not|instead of|rather than|over)\b"
@@ -45,14 +49,32 @@ _BAN = re.compile(
     re.IGNORECASE,
 )
 _BAN_ENDS = re.compile(
-    r"[;!]|\.(?= [A-Z]|$)(?<! \.)| - |,? (?:but |just |always |please )*(?:use|prefer)\b"
+    r"[;!(:]|\.(?= [A-Z]|$)(?<! \.)| - |,? (?:but |just |always |please )*(?:use|prefer)\b"
 )
 # With one of these, only a reader can tell when the rule is broken.
-_CONDITION = re.compile(r"\b(?:without|unless|except|before|after|until|if|when|while)\b", re.I)
+_CONDITION = re.compile(
+    r"\b(?:without|unless|except|outside|besides|other than|before|after|until|if|when|while)\b",
+    re.I,
+)
 _EDIT = re.compile(r"(?:hand-)?(?:edit|touch|modif|chang|writ\w* (?:to|in))\w* (.+)", re.IGNORECASE)
 _PATH = re.compile(
     r"`([^`\s]+)`|([\w.*-]*/[\w.*/-]*|[\w*-]*\.[\w.-]*\w)|([\w.-]+) (?:folder|director|dir\b)"
     r"|\b(generated) (?:files|code)|\b(lock ?files?)"
+)
+# Words that limit a ban no further. Any others do, and then no guard is proposed.
+_IDLE = re.compile(
+    r" (?:here|directly|anymore|any more|again|ever|at all|anywhere|please|by hand|manually"
+    r"|yourself|commands?|(?:in|for|on) (?:this|the|our|any|my) (?:repo\w*|projects?|codebase)"
+    r"|(?:for|to install|to manage) (?:packages|dependencies|installs))\b",
+    re.IGNORECASE,
+)
+_ABOUT_FILES = re.compile(
+    r"\b(?:the|any|anything|files?|in|under|inside|or|and|folders?|directory|y|ies)\b"
+)
+_CHOICE = re.compile(
+    r"(?:(?:always|only|we|please|from now on),? )*(?:use|prefer|stick (?:with|to)) `?(\w+)`?"
+    rf"(?:{_IDLE.pattern}| everywhere| for everything| as the package manager)*",
+    re.IGNORECASE,
 )
 _LOCK_FILES = ["*.lock", "package-lock.json", "pnpm-lock.yaml"]
 
@@ -78,7 +100,8 @@ def propose_guard(rule_id: str, text: str) -> Guard | None:
 
 def _commands(banned: str) -> Iterator[str]:
     for item in re.split(r",? (?:or|nor|and) |, ", banned):
-        idioms = (found for idiom, found in _IDIOMS.items() if re.match(idiom, item, re.IGNORECASE))
+        item = _IDLE.sub("", item)
+        idioms = (found for idiom, found in _IDIOMS.items() if re.fullmatch(idiom, item, re.I))
         if found := next(idioms, None):
             yield from found
         elif command := _command(item):
@@ -88,30 +111,34 @@ def _commands(banned: str) -> Iterator[str]:
 
 
 def _command(item: str) -> str | None:
-    if quoted := re.match(r"`([a-z][\w.-]*(?: [\w./=:-]+)*)`", item):
+    if quoted := re.fullmatch(r"`([a-z][\w.-]*(?: [\w./=:-]+)*)`", item):
         is_command = " " in quoted[1] or quoted[1] in _PROGRAMS
         return quoted[1] if is_command else None
     program, *rest = item.split() or [""]
-    words = [program.lower()]
-    while rest and (rest[0] in _SUBCOMMANDS or re.fullmatch(r"--?\w[\w-]*", rest[0])):
-        words.append(rest.pop(0))
-    # "docker images from strangers" bans no program.
-    is_whole = not rest or rest[0] in "here in for on at to directly anymore again ever any".split()
-    return " ".join(words) if words[0] in _PROGRAMS and is_whole and words != ["git"] else None
+    is_whole = all(word in _SUBCOMMANDS or re.fullmatch(r"--?\w[\w-]*", word) for word in rest)
+    is_known = program.lower() in _PROGRAMS and (rest or program.lower() != "git")
+    return " ".join([program.lower(), *rest]) if is_known and is_whole else None
 
 
 def _paths(banned: str) -> Iterator[str]:
-    for found in _PATH.finditer(banned):
-        yield from _LOCK_FILES if found[5] else [found[found.lastindex or 0].rstrip(".")]
+    """None if anything else is said, as in "the title of README.md"."""
+    if not _ABOUT_FILES.sub("", _PATH.sub("", _IDLE.sub("", banned))).strip(" ,."):
+        for found in _PATH.finditer(banned):
+            path = found[found.lastindex or 0].rstrip(".")
+            yield from _LOCK_FILES if found[5] else [".env", ".env.*"] if path == ".env" else [path]
 
 
 def _rivals(text: str) -> list[str]:
-    """ "Always use pnpm" rules out the other package managers. So it does in any language."""
-    meaning = meaning_of(text)
+    """The package managers that a choice of one rules out."""
+    chosen, meaning = _CHOICE.fullmatch(text.rstrip(".")), meaning_of(text)
     for family in _FAMILIES:
         wanted, unwanted = (
-            {n for n in family if stem(n) in s} for s in (meaning.wanted, meaning.unwanted)
+            {name for name in family if stem(name) in side}
+            for side in (meaning.wanted, meaning.unwanted)
         )
-        if len(wanted) == 1 and (unwanted or len(meaning.wanted) <= 3):
-            return sorted(unwanted or family - wanted)
+        if chosen and chosen[1].lower() in family:
+            return sorted(family - {chosen[1].lower()})
+        # "This, and never that" can be read in any language that has cues.
+        if wanted and unwanted and len(meaning.terms) <= 4 and not _BAN.search(text):
+            return sorted(unwanted)
     return []

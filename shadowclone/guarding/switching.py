@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shadowclone.changes.plan import Plan
 from shadowclone.errors import UserError
 from shadowclone.guarding.proposing import propose_guard
-from shadowclone.guards.guard import Guard, read_guards
+from shadowclone.guards.guard import WARN, Guard, read_guards
 from shadowclone.guidance.document import id_for
 from shadowclone.integrations.installer import plan_install
 from shadowclone.integrations.records import read_installs
@@ -40,22 +40,27 @@ def guard_for(workspace: Workspace, key: str, commands: list[str], paths: list[s
     """With patterns of the user's own, or else the stored or the proposed ones."""
     with workspace.database.read() as session:
         rule = curation.find_rule(session, key)
-    if not all(map(str.split, [*commands, *paths])):
-        raise UserError('A pattern needs words, such as: --command "git push --force|-f"')
-    stored = (guard for guard in read_guards(workspace.paths) if guard.rule == rule.id)
+    for pattern in (*commands, *paths):
+        if not pattern.split() or {"|", "&&", ";", "||"}.intersection(pattern.split()):
+            raise UserError('A pattern is one command, such as: --command "git push --force|-f"')
+    stored = next((guard for guard in read_guards(workspace.paths) if guard.rule == rule.id), None)
+    # A rule that was reworded may now mean the opposite of its old patterns.
+    current = stored if stored and stored.wording == id_for("", rule.text) else None
     own = Guard(rule.id, commands, paths) if commands or paths else None
-    if (guard := own or next(stored, None) or propose_guard(rule.id, rule.text)) is None:
+    if (guard := own or current or propose_guard(rule.id, rule.text)) is None:
         raise UserError("No guard follows from that rule. Give one with --command or --path.")
-    return Guarded(rule, guard)
+    return Guarded(
+        rule, guard._replace(mode=stored.mode if stored else "", wording=id_for("", rule.text))
+    )
 
 
-def turn_on(workspace: Workspace, guarded: Guarded, mode: str) -> Guarded:
+def turn_on(workspace: Workspace, guarded: Guarded, mode: str | None) -> Guarded:
     rule = guarded.rule
     if rule.status != Status.ACTIVE:
         raise UserError(f"That rule is not active. First run: shadowclone rules accept {rule.id}")
     if rule.decided_at is None:
         curation.accept(workspace, rule.id)  # So that learning no longer rewords it.
-    guard = guarded.guard._replace(mode=mode, wording=id_for("", rule.text))
+    guard = guarded.guard._replace(mode=mode or guarded.guard.mode or WARN)
     _save(workspace, "Turn a guard on", rule.id, guard)
     return Guarded(rule, guard)
 

@@ -5,26 +5,39 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from shadowclone.config.consent import GIT_METADATA
 from shadowclone.guarding.switching import Guarded
 from shadowclone.guards.guard import Guard
 from shadowclone.guards.matching import breaches
 from shadowclone.index.texts import Said
 from shadowclone.scope import names
+from shadowclone.scope.folder import scopes_of
+from shadowclone.workspace import Workspace
 
 
 def past_matches(
-    guards: list[Guarded], history: Iterable[Said], home: Path
+    guards: list[Guarded], history: Iterable[Said], workspace: Workspace
 ) -> dict[str, list[Said]]:
     """By rule, and only within its scope."""
+
+    home, read_git = workspace.paths.home, GIT_METADATA in workspace.consent.sources
+    scope_of = {each.rule.id: each.rule.scope for each in guards}
+    every, scopes_at = [each.guard for each in guards], cache(scopes_of)
 
     @cache
     def applying(scope: str, folder: str) -> list[Guard]:
         places = (scope, names.local(folder))
-        return [g.guard for g in guards if any(names.contains(g.rule.scope, p) for p in places)]
+        return [g for g in every if any(names.contains(scope_of[g.rule], p) for p in places)]
+
+    def holds(guard: Guard, said: Said, where: str) -> bool:
+        # The folder of a session may be gone, and only the index knows its scope.
+        if said.folder and Path(where).is_relative_to(said.folder):
+            return True
+        return scope_of[guard.rule] in scopes_at(Path(where), home, read_git).applying
 
     matches = defaultdict(list)
     for said in history:
         found = breaches(applying(said.scope, said.folder), said.text, [], said.folder or "/", home)
-        for rule_id in {guard.rule for guard, _ in found}:
+        for rule_id in {guard.rule for guard, where in found if holds(guard, said, where)}:
             matches[rule_id].append(said)
     return matches

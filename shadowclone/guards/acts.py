@@ -3,8 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import reduce
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from shadowclone.scope.names import UNKNOWN_FOLDER
 from shadowclone.shell import parse, text_of
 
 if TYPE_CHECKING:
@@ -28,6 +31,8 @@ _WRAPPERS = {
     "corepack": "",
     "cross-env": "",
 }
+_TAKE_FOLDER = ("git", "make", "npm", "pnpm", "yarn", "uv")
+_FOLDER_OPTIONS = ("-C", "--prefix", "--cwd", "--dir", "--directory")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 
 
@@ -41,10 +46,12 @@ class Run(NamedTuple):
 class Acts(NamedTuple):
     runs: list[Run]
     written: list[str]
+    left: list[str]
+    """The folders that the shell has left."""
 
 
 def acts_of(command: str) -> Acts:
-    acts = Acts([], [])
+    acts = Acts([], [], [])
     if len(command) <= MAX_CHARACTERS:
         _walk(parse(command.encode(errors="replace")), ".", acts, 0)
     return acts
@@ -58,7 +65,7 @@ def _walk(node: "Node", folder: str, acts: Acts, depth: int) -> str:
     if node.type == "command":
         return _note(list(_words(node)), folder, acts, depth)
     if node.type == "file_redirect" and re.match(r"[\d&]?>(?!&)", text_of(node)):
-        acts.written.append(os.path.join(folder, _value(node.child_by_field_name("destination"))))
+        acts.written.append(_entered(folder, _value(node.child_by_field_name("destination"))))
     return folder if node.type in ("subshell", "command_substitution") else inner
 
 
@@ -90,15 +97,15 @@ def _value(node: "Node | None") -> str:
 def _note(words: list[str], folder: str, acts: Acts, depth: int) -> str:
     while words:
         program, *rest = os.path.basename(words[0]), *words[1:]
-        acts.runs.append(Run((program, *rest), folder))
+        aimed = (b for a, b in pairwise(rest) if a in _FOLDER_OPTIONS and program in _TAKE_FOLDER)
+        acts.runs.append(Run((program, *rest), reduce(_entered, aimed, folder)))
         plain = [word for word in rest if not word.startswith("-")]
-        if program in ("cd", "pushd"):
-            target = plain[0] if plain else "~"
-            return folder if "$" in target else os.path.join(folder, os.path.expanduser(target))
-        if program == "tee" or (
-            program == "sed" and any(w.startswith(("-i", "--in-")) for w in rest)
-        ):
-            acts.written.extend(os.path.join(folder, w) for w in plain[program == "sed" :])
+        if program in ("cd", "pushd", "popd"):
+            goes_back = program == "popd" or rest == ["-"]
+            acts.left.append(folder)
+            return acts.left[-2:][0] if goes_back else _entered(folder, plain[0] if plain else "~")
+        files = plain if program == "tee" else _edited_by_sed(rest) if program == "sed" else []
+        acts.written.extend(_entered(folder, file) for file in files)
         is_script = program in _SHELLS and any(re.fullmatch(r"-\w*c", word) for word in rest)
         if (is_script or program == "eval") and plain and depth < _DEEPEST:
             script = plain[0] if is_script else " ".join(rest)
@@ -107,9 +114,25 @@ def _note(words: list[str], folder: str, acts: Acts, depth: int) -> str:
     return folder
 
 
+def _entered(folder: str, target: str) -> str:
+    """Where a variable leads is not known, so only global rules hold there."""
+    target = os.path.expanduser(re.sub(r"^\$\{?HOME\b\}?", "~", target))
+    return UNKNOWN_FOLDER if "$" in target or "`" in target else os.path.join(folder, target)
+
+
+def _edited_by_sed(rest: list[str]) -> list[str]:
+    if not any(re.match(r"-[nErs]*i|--in-place", word) for word in rest):
+        return []
+    pairs = pairwise(["", *rest])
+    plain = [b for a, b in pairs if b and not b.startswith("-") and a not in ("-e", "-f")]
+    return plain if "-e" in rest or "-f" in rest else plain[1:]
+
+
 def _wrapped(program: str, rest: list[str]) -> list[str]:
     if program.startswith("python") and rest[:1] == ["-m"]:
         return rest[1:]
+    if program == "find" and "-exec" in rest:
+        return rest[rest.index("-exec") + 1 :]
     if program not in _WRAPPERS or (program == "command" and rest[:1] in (["-v"], ["-V"])):
         return []
     start = 0

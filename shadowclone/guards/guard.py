@@ -72,9 +72,10 @@ def _fits(pattern: list[str], words: tuple[str, ...]) -> bool:
     if not _is_among(pattern[0], [words[0], words[0].rstrip("0123456789.")]):
         return False
     flags, plain = _split(words[1:])
-    wanted = [token for token in pattern[1:] if not token.startswith("-")]
+    wanted = [token for token in pattern[1:] if not token.startswith(("-", "!"))]
     return (
-        all(_is_among(token, flags) for token in pattern[1:] if token.startswith("-"))
+        not any(_is_among(token[1:], flags + plain) for token in pattern if token.startswith("!"))
+        and all(_is_among(token, flags) for token in pattern[1:] if token.startswith("-"))
         and all(_is_among(token, plain[:1]) for token in wanted[:1])
         and all(_is_among(token, plain[1:]) for token in wanted[1:])
     )
@@ -89,7 +90,8 @@ def _split(words: tuple[str, ...]) -> tuple[list[str], list[str]]:
             plain += rest
         elif word.startswith("-"):
             flags.append(word.partition("=")[0])
-            flags += [f"-{letter}" for letter in word[1:]] if word[1:].isalpha() else []
+            is_cluster = word[1:].isalpha() and word not in ("-uno", "-unormal")
+            flags += [f"-{letter}" for letter in word[1:]] if is_cluster else []
             if word in _TAKES_VALUE:
                 next(rest, None)
         else:

@@ -3,10 +3,14 @@
 from collections import defaultdict
 
 from shadowclone.models.rules import Rule, Status
+from shadowclone.profile.catalogue import Catalogue
 from shadowclone.profile.evidence import Witness
 from shadowclone.profile.grouping import Grouper
 from shadowclone.profile.lifecycle import asserted_at, set_statuses, summarise
 from shadowclone.scope import names
+from shadowclone.signal.meaning import meaning_of
+
+_EVERY_OWNER = "*"
 
 
 class Walk:
@@ -17,20 +21,16 @@ class Walk:
         self._grouper = Grouper(lambda _: None, self.rules, {})
         self.merged: list[Rule] = []
         """The rules that the last statement showed to be the same as its own."""
+        self._catalogue = Catalogue()
+        self._in_force: dict[str, str] = {}
         self._asserted: dict[str, int] = {}
         self._telling: dict[str, list[Witness]] = defaultdict(list)
 
     def add(self, witness: Witness) -> tuple[Rule, bool]:
         """Return its rule, and whether that was in force there before this was said."""
-        active = {
-            key: self.rules[key].scope
-            for key in self._asserted
-            if self.rules[key].status == Status.ACTIVE
-        }
-        merged = self._grouper.assign(witness)
+        self.merged = merged = self._grouper.assign(witness)
         rule = self.rules[witness.evidence.rule_id or ""]
-        self.merged = merged
-        scopes = [active[each.id] for each in (rule, *merged) if each.id in active]
+        scopes = [self._in_force[each.id] for each in (rule, *merged) if each.id in self._in_force]
         was_in_force = any(names.contains(s, place) for s in scopes for place in witness.scopes)
         for other in merged:
             self._asserted.pop(other.id, None)
@@ -39,17 +39,22 @@ class Walk:
         summarise(rule, group, had_evidence=True)
         if (at := asserted_at(group)) is not None:
             self._asserted[rule.id] = at
-            owners = (names.GLOBAL, witness.owner)
-            near = {
-                k: self.rules[k]
-                for k in self._asserted
-                if names.owner_of(self.rules[k].scope) in owners
-            }
-            rivals = (
-                {k: self.rules[k] for k in self._asserted} if rule.scope == names.GLOBAL else near
-            )
-            set_statuses(rivals, self._asserted, {key: self._telling[key] for key in rivals})
+            self._settle(rule, witness.owner)
         return rule, was_in_force
+
+    def _settle(self, rule: Rule, owner: str) -> None:
+        """Only a rule that shares a term with this one can retire it, or be retired by it."""
+        is_global = rule.scope == names.GLOBAL
+        for shelf in (names.GLOBAL if is_global else owner, _EVERY_OWNER):
+            self._catalogue.add(shelf, rule, rule.text)
+        shelves = (_EVERY_OWNER,) if is_global else (names.GLOBAL, owner)
+        near = [rule, *(each for each, _ in self._catalogue.near(shelves, meaning_of(rule.text)))]
+        keys = {key for each in near for key in (each.id, each.contradicts)} & self._asserted.keys()
+        rivals = {key: self.rules[key] for key in sorted(filter(None, keys))}
+        set_statuses(rivals, self._asserted, {key: self._telling[key] for key in rivals})
+        for key, each in rivals.items():
+            self._in_force.pop(key, None)
+            self._in_force |= {key: each.scope} if each.status == Status.ACTIVE else {}
 
 
 def _telling(group: list[Witness]) -> list[Witness]:

@@ -60,7 +60,7 @@ def backtest(workspace: Workspace) -> dict[str, Any]:
 
 
 def _statements(workspace: Workspace) -> Iterator[Witness | None]:
-    """Oldest first, and with nothing of what later became of them. None if the words are gone."""
+    """Oldest first, and with nothing of what later became of them. None if gone or undated."""
     is_quoted = Evidence.operation.is_(None) & (Evidence.force != Force.ECHO)
     with workspace.database.read() as session:
         found = witnesses(session, is_quoted)
@@ -74,4 +74,4 @@ def _statements(workspace: Workspace) -> Iterator[Witness | None]:
         old = witness.evidence
         kept = {name: getattr(old, name) for name in ("at", "score", "force", "says_global")}
         quote = words.get(old.digest)
-        yield witness._replace(evidence=Evidence(quote=quote, **kept)) if quote else None
+        yield witness._replace(evidence=Evidence(quote=quote, **kept)) if quote and old.at else None

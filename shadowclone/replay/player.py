@@ -138,6 +138,8 @@ class _Player:
                 f"{counts['unreadable']} reflections were unreadable, "
                 f"{counts['model_error']} failed "
                 "and none gave lessons. That is not the same as having nothing to say."
+                + " What was built needed no model."
+                * has_built
             )
         if counts["commands_dropped"]:
             found.append(f"Commands dropped, since redaction fired: {counts['commands_dropped']}.")

@@ -69,7 +69,9 @@ class Report:
     sessions: int
     steering: Steering
     rules: list[RuleReport]
-    tools: list[Tool]
+    tools: list[Tool] | None
+    """None if no command is known."""
+    since: int
 
     @property
     def overall(self) -> Rate:
@@ -79,10 +81,12 @@ class Report:
     @property
     def gaps(self) -> list[str]:
         found = []
+        if not self.sessions:
+            return ["Too little data: no session is indexed there. See: shadowclone learn"]
         if self.overall.total < FEWEST_PROMPTS:
-            found.append(f"Too little data: a trend needs at least {FEWEST_PROMPTS} prompts.")
+            found.append(f"Too little data to trust a trend: under {FEWEST_PROMPTS} prompts.")
         if not self.rules:
-            found.append("No rule is active yet. Run: shadowclone learn")
+            found.append("No rule is active yet. See those that wait: shadowclone review")
         elif not any(each.delivered_at for each in self.rules):
             found.append("No rule has reached an agent yet. Run: shadowclone install")
         elif all(each.verdict in ("too little data", "not delivered") for each in self.rules):
@@ -112,7 +116,7 @@ def build_report(workspace: Workspace, scope: str = names.GLOBAL) -> Report:
             delivered[rule_id][agent] = at
     history = [said for said in commands(workspace) if names.contains(scope, said.scope)]
     guards = {each.rule.id: each for each in list_guards(workspace)}
-    matches = past_matches(list(guards.values()), history, workspace.paths.home)
+    matches = past_matches(list(guards.values()), history, workspace)
     with_commands = {said.session for said in history}
     latest = max((each.start for each in sittings.within(names.GLOBAL)), default=0)
     reports = []
@@ -127,8 +131,9 @@ def build_report(workspace: Workspace, scope: str = names.GLOBAL) -> Report:
             report.matches = compare(known, {m.session for m in matches[rule.id]}, given, since)
         report.dead = _why_dead(report, seen, latest)
         reports.append(report)
-    everyone = len(sittings.within(names.GLOBAL))
-    return Report(scope, everyone, steering, reports, propose_tools(workspace, history))
+    everyone = len(starts := [each.start for each in sittings.within(names.GLOBAL)])
+    tools, since = propose_tools(workspace, history) if history else None, min(starts, default=0)
+    return Report(scope, everyone, steering, reports, tools, since)
 
 
 def _repeats(

@@ -19,7 +19,7 @@ def report_json(report: Report) -> dict[str, Any]:
             "by_agent": {agent: _periods(each) for agent, each in steering.by_agent.items()},
         },
         "rules": [_rule_json(each) for each in report.rules],
-        "tools": [tool_json(tool) for tool in report.tools],
+        "tools": None if report.tools is None else [tool_json(tool) for tool in report.tools],
         "gaps": report.gaps,
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from shadowclone.profile.lifecycle import SESSIONS_TO_ACTIVATE
-from shadowclone.report.statistics import Comparison, Rate
+from shadowclone.report.statistics import Comparison, Seen, compare_sides
 
 
 class Sitting(NamedTuple):
@@ -13,6 +13,7 @@ class Sitting(NamedTuple):
     start: int
     family: int
     agent: str
+    scope: str
 
 
 def compare(
@@ -20,14 +21,14 @@ def compare(
 ) -> Comparison:
     """`hits` are families, and `delivered` says when each agent first got the rule."""
     first = min(delivered.values())
-    before: list[bool] = []
-    after: list[bool] = []
-    for start, family, agent in sittings:
-        if since < start < first:
-            before.append(family in hits)
+    before, after = [], []
+    for start, family, agent, scope in sorted(sittings):
+        seen = Seen((agent, scope), family in hits)
+        if since < start < first and agent in delivered:
+            before.append(seen)
         elif start > since and start >= delivered.get(agent, start + 1):
-            after.append(family in hits)
-    return Comparison(Rate(sum(before), len(before)), Rate(sum(after), len(after)))
+            after.append(seen)
+    return compare_sides(before, after)
 
 
 def made_at(sittings: list[Sitting], said_in: Collection[int], delivered_at: int) -> int:

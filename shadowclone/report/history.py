@@ -12,7 +12,7 @@ from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.observe.source import Kind
 from shadowclone.report.effect import Sitting
-from shadowclone.report.statistics import Rate
+from shadowclone.report.statistics import Frequency, Rate
 from shadowclone.scope import names
 
 _AGENT_OF = {"claude-prompts": "claude-code"}
@@ -44,7 +44,7 @@ class Sittings:
         self.undistilled: set[int] = set()
         for start, family, source, scope, folder, waiting in session.execute(typed):
             if names.contains(within, scope):
-                sitting = Sitting(start, family, _AGENT_OF.get(source, source))
+                sitting = Sitting(start, family, _AGENT_OF.get(source, source), scope)
                 self.undistilled |= {family} if waiting else set()
                 for each in {*names.widening(scope), *names.widening(names.local(folder))}:
                     known = self._by_scope[each]
@@ -70,7 +70,7 @@ def steering_over_time(session: Session, within: str) -> Steering:
             steered[key][start] += int(steering)
             prompted[key][start] += int(prompts)
     series = {
-        key: [Period(at, Rate(steered[key][at], n)) for at, n in sorted(counts.items()) if n]
+        key: [Period(at, Frequency(steered[key][at], n)) for at, n in sorted(counts.items()) if n]
         for key, counts in sorted(prompted.items())
     }
     return Steering(days, series.pop("", []), {key: each for key, each in series.items() if each})

@@ -28,6 +28,7 @@ def render(template: str, paths: Paths, **facts: Any) -> str:
         "day": lambda at: f"{datetime.fromtimestamp(at / 1000, UTC):%-d %b %Y}",
         "percent": lambda share: f"{100 * share:.0f}%",
         "number": lambda number: f"{number:,}",
+        "counted": lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}",
         "where": lambda scope: paths.shorten(scope.removeprefix(names.LOCAL)),
     }
     return environment.get_template(template).render(facts)

@@ -21,7 +21,8 @@ CASES = {
     ),
     GENERATED: (
         "echo x > src/generated/a.ts; cd generated && sed -i s/a/b/ a; ls | tee generated/b",
-        "cat generated/a; sed -n 1p generated/a > out; echo > regenerated/a",
+        "sed -i '' s/generated/built/ a; cat generated/a; "
+        "sed -n 1p generated/a > out; echo > regenerated/a",
     ),
     "Always use uv": (
         "pip3 install x; python3 -m pip install x",
@@ -36,6 +37,9 @@ CASES = {
         "git push o fix",
     ),
     "Never use rm -rf": ("rm -fr a; rm -r --force a", "rm -f a; rm -- -rf"),
+    "Don't edit dist/ (edit src/ instead)": ("ls > dist/a", "ls > src/a"),
+    "Don't use git stash in this repo": ("git stash; git stash -u", "git stash pop"),
+    "Never edit .env files or the vendor directory": ("ls >.env.local; ls >vendor/a", "ls >env"),
     "Nunca uses npm, usa pnpm": ("npm i", "pnpm i"),
 }
 
@@ -60,6 +64,14 @@ def test_a_proposed_guard_matches_parsed_shell(rule):
         "Never use npm except in the legacy app",
         "Don't mock docker in tests",
         "Never use `any`",
+        "Always run `npm test`",
+        "Don't forget to run npm install",
+        "Always pin pip dependencies",
+        "Never edit files outside src/",
+        "Don't change the README.md title",
+        "Never run terraform destroy in production",
+        "Don't use npm to install global packages",
+        "Don't amend pushed commits",
         "Don't change the public interface",
     ],
 )
@@ -105,10 +117,13 @@ def test_a_guard_keeps_to_its_rules_scope_and_life(home):
     rule, other = guarded(home, PNPM, "--mode", "block"), home.repo("globex/api")
     assert [ask(home, cwd=other), ask(home, f"cd {other} && npm i")] == [None, None]
     assert ask(home, f"(cd {other}); npm i") and ask(home, f"cd {home.repo()} && npm i", other)
+    assert [ask(home, f"npm --prefix {other} i"), ask(home, 'cd "$THERE" && npm i')] == [None, None]
+    assert ask(home, "cd /tmp && cd - && npm i")
     profile = home.paths.profile / "remotes/github.com/acme/api.md"
     before = profile.read_text()
     profile.write_text(before.replace(PNPM, "Use npm after all"))
     assert (ask(home), home.cli("guard", "--json").json[0]["state"]) == (None, "paused")
+    assert "No guard follows" in home.cli("guard", "on", rule, fails=True).err
     profile.write_text(before)
     home.cli("rules", "reject", rule)
     assert ask(home) is None
@@ -143,7 +158,7 @@ def test_it_fails_open_and_tells_doctor(home):
 
 
 def test_it_shows_what_it_would_have_stopped_in_its_scope(home):
-    home.claude("go", bash("cd web && npm i"), bash('echo "npm i"'), bash("pnpm i"))
+    home.claude("go", bash("cd web && npm i"), bash('echo "npm i"'), bash("cd /tmp; npm i"))
     home.claude("go", bash("npm ci"), cwd=home.repo("globex/api"))
     guarded(home, PNPM)
     home.learn()

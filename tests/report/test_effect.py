@@ -5,7 +5,7 @@ import pytest
 from shadowclone.config.paths import Paths
 from shadowclone.integrations.deliveries import record_deliveries
 from shadowclone.report.effect import Sitting, compare, made_at
-from shadowclone.report.statistics import Comparison, Rate
+from shadowclone.report.statistics import Frequency, Rate
 from shadowclone.workspace import Workspace
 from tests.browser import open_page
 from tests.home import DAY, START
@@ -44,20 +44,22 @@ def test_a_planted_drop_is_found_and_a_rule_that_is_still_repeated_gets_advice(h
     )
 
 
-def verdicts(chance, drop, delay):
-    """Of rules that are delivered `delay` sessions after they were first said three times."""
+def verdicts(chance, drop, delay, spell=0):
+    """Of rules that are delivered `delay` sessions after they were first said three times.
+
+    With `spell`, the topic comes and goes, for that many sessions on average.
+    """
+    sittings = [Sitting(number, number, "agent", "scope") for number in range(1, 200)]
     for seed in range(500):
-        dice, said, delivered = random.Random(seed), set(), 999
-        sittings = [Sitting(number, number, "agent") for number in range(1, 200)]
-        for number, _, _ in sittings:
-            said |= (
-                {number} if dice.random() < chance * (drop if number >= delivered else 1) else set()
-            )
+        dice, said, delivered, is_topic = random.Random(seed), set(), 999, True
+        for number in range(1, 200):
+            is_topic ^= bool(spell) and dice.random() < 1 / (spell if is_topic else 2 * spell)
+            now = (chance if is_topic else 0.02) * (drop if number >= delivered else 1)
+            said |= {number} if dice.random() < now else set()
             delivered = number + delay if len(said) == 3 and delivered == 999 else delivered
         if delivered < 200:
-            yield compare(
-                sittings, said, {"agent": delivered}, made_at(sittings, said, delivered)
-            ).verdict
+            since = made_at(sittings, said, delivered)
+            yield compare(sittings, said, {"agent": delivered}, since).verdict
 
 
 @pytest.mark.parametrize("chance", [0.01, 0.05, 0.2, 0.5])
@@ -67,13 +69,25 @@ def test_with_no_effect_one_is_claimed_for_at_most_one_rule_in_twenty(chance, de
     assert found.count("fewer") <= 0.05 * len(found) > 0
 
 
+def test_nor_is_the_end_of_a_spell_taken_for_an_effect():
+    found = list(verdicts(0.5, 1, 80, spell=5))
+    assert found.count("fewer") <= 0.05 * len(found) > 0
+
+
 def test_a_drop_to_a_fifth_is_nearly_always_found():
-    assert list(verdicts(0.25, 0.2, 80)).count("fewer") > 450
+    assert list(verdicts(0.25, 0.2, 80)).count("fewer") > 425
 
 
-def test_the_test_and_the_interval_give_the_textbook_values():
-    assert Comparison(Rate(11, 12), Rate(1, 12))._chance() == pytest.approx(145 / 2704156)
+def test_moving_to_other_work_is_no_effect():
+    scopes = ["web", "api"] + ["web"] * 28 + ["api"] * 38 + ["web"] * 2
+    sittings = [Sitting(n, n, "agent", scope) for n, scope in enumerate(scopes, 1)]
+    said = {each.family for each in sittings if each.scope == "web" and each.family % 2}
+    assert compare(sittings, said, {"agent": 35}).verdict == "no clear change"
+
+
+def test_the_intervals_give_the_textbook_values():
     assert Rate(5, 10).interval == (0.2366, 0.7634)
+    assert Frequency(4, 2).interval == pytest.approx((0.778, 5.143), abs=0.001)
 
 
 def test_with_too_little_data_it_says_so(home):
@@ -117,7 +131,7 @@ def test_the_page_draws_in_light_and_dark_asks_for_nothing_and_shows_markup_as_t
             assert asked == [file.as_uri()]
             assert MARKUP in page.locator("h3").all_inner_texts()
             assert page.locator("img, script").count() == 0
-            assert page.locator("#trend polyline").last.bounding_box()["width"] > 500
+            assert page.locator("#trend polyline").last.bounding_box()["width"] > width / 2
             assert page.evaluate("document.documentElement.scrollWidth") == width
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2

@@ -1,0 +1,108 @@
+"""`run`."""
+
+from typing import Annotated
+
+import typer
+
+from shadowclone.cli import options
+from shadowclone.cli.runs import approver, finish, watch
+from shadowclone.cli.terminal import (
+    JsonOption,
+    YesOption,
+    approve,
+    count,
+    is_interactive,
+    warn,
+    workspace_of,
+)
+from shadowclone.config.repos import Action
+from shadowclone.dispatch import actions, folders
+from shadowclone.dispatch.agent import Agent, checked_task
+from shadowclone.dispatch.git import git
+from shadowclone.dispatch.receipt import Receipt
+from shadowclone.dispatch.repository import Repository, open_repository
+from shadowclone.dispatch.run import Assignment, Run
+from shadowclone.dispatch.work import Limits
+from shadowclone.flows import launch
+from shadowclone.workspace import Workspace
+
+CoderOption = Annotated[str | None, typer.Option(metavar="NAME", help="claude or codex.")]
+RepoOption = Annotated[str, typer.Option(metavar="DIR", help="The repository.")]
+Minutes = Annotated[
+    float, typer.Option(min=0.01, max=1440, help="For the agent, and again for the check.")
+]
+Turns = Annotated[int, typer.Option(min=1, max=100_000, help="Binds only for claude.")]
+Usd = Annotated[
+    float,
+    typer.Option(min=0.001, max=10_000, help="Binds only for claude. One reply can overshoot."),
+]
+USUAL = Limits()
+
+
+def run(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(help="What the agent is to do.")],
+    repo: RepoOption = ".",
+    engine: CoderOption = None,
+    model: options.ModelOption = None,
+    max_minutes: Minutes = USUAL.minutes,
+    max_turns: Turns = USUAL.turns,
+    max_usd: Usd = USUAL.usd,
+    commit: Annotated[bool, typer.Option("--commit", help="Then commit to a new branch.")] = False,
+    push: Annotated[bool, typer.Option("--push", help="Then commit and push.")] = False,
+    pull_request: Annotated[
+        bool, typer.Option("--pull-request", "--pr", help="Then commit, push and open a draft.")
+    ] = False,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Have an agent do a task by your rules, in a fresh worktree and a sandbox.
+
+    --yes approves the spending, and those actions that you name.
+    """
+    workspace, task = workspace_of(context), checked_task(task)
+    repository = open_repository(workspace, workspace.paths.expand(repo))
+    agent, limits = Agent(workspace, engine, model), Limits(max_minutes, max_turns, max_usd)
+    assignment = Assignment(workspace, agent, repository, task, limits)
+    receipt = assignment.receipt
+    given = f"{count(len(receipt.rule_ids), 'rule')} and {count(len(receipt.skills), 'skill')}"
+    warn(f"To {agent.chosen.destination}: the task, {given}, and whatever the agent reads.")
+    describe_start(workspace, repository, agent, limits)
+    warn(f"The check: {repository.settings(workspace.paths).check or 'none is configured'}")
+    named = [
+        a for a, flag in zip(actions.ACTIONS, (commit, push, pull_request), strict=True) if flag
+    ]
+    for action in actions.ACTIONS[: actions.ACTIONS.index(named[-1]) + 1] if named else ():
+        if reason := actions.objection(workspace, receipt, action):
+            warn(f"The {action} will be refused. {reason}")
+    approve("Start?", yes)
+    with folders.holding(receipt.folder(workspace.paths)):
+        launch.dispatch(Run(workspace, receipt, watch, assignment))
+        is_done = _act(workspace, receipt, named, yes)
+    finish(workspace, receipt, as_json, receipt.went_well and is_done)
+
+
+def describe_start(
+    workspace: Workspace, repository: Repository, agent: Agent, limits: Limits
+) -> None:
+    warn(f"It starts from commit {repository.commit[:10]}, and may use {agent.coder.TOOLS}.")
+    if git(workspace.paths, repository.folder, "status", "--porcelain"):
+        warn("Your uncommitted changes are not part of it.")
+    more = f"{agent.chosen.name} has no limit on turns or money"
+    if agent.chosen.abilities.reports_cost:
+        more = f"{limits.turns} turns; ${limits.usd:g}, which one reply can overshoot"
+    warn(f"Limits for each run of the agent: {limits.minutes:g} minutes; {more}.")
+
+
+def _act(workspace: Workspace, receipt: Receipt, named: list[Action], yes: bool) -> bool:
+    if named and not receipt.went_well:
+        for action in named:
+            actions.refuse(workspace, receipt, action, "The run or its check did not succeed.")
+    elif named:
+        return actions.perform(workspace, receipt, named[-1], approver(yes))
+    elif receipt.went_well and receipt.files_changed and is_interactive() and not yes:
+        allowed = [a for a in actions.ACTIONS if not actions.objection(workspace, receipt, a)]
+        if "commit" in allowed:
+            warn(f"Changed: {', '.join(receipt.files_changed[:20])}")
+            actions.perform(workspace, receipt, allowed[-1], approver(False))
+    return True

@@ -1,0 +1,51 @@
+"""What the user has set for delegated work in each repository. No variable overrides it."""
+
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from shadowclone.config.consent import no_such_target, parse_target
+from shadowclone.config.document import complaint, read_toml
+from shadowclone.config.options import Table
+from shadowclone.config.paths import Paths
+from shadowclone.scope import names
+
+Action = Literal["commit", "push", "pull-request"]
+
+
+class RepoSettings(Table):
+    check: str | None = None
+    actions: tuple[Action, ...] = ()
+    share: tuple[str, ...] = ()
+    """Ignored folders of the checkout, such as node_modules, that a worktree may read."""
+    readable: tuple[str, ...] = ()
+    """Further folders that the check may read."""
+
+
+def read_repos(paths: Paths) -> dict[str, RepoSettings]:
+    """By scope. Read anew, since the name of a folder must keep its letter case."""
+    tables = {key.lower(): value for key, value in read_toml(paths.config).items()}.get("repos", {})
+    try:
+        named = TypeAdapter(dict[str, dict[str, Any]]).validate_python(tables)
+        found = {
+            name: RepoSettings(**{k.lower(): v for k, v in t.items()}) for name, t in named.items()
+        }
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0]) if first["loc"] else "repos"
+        raise complaint(
+            paths.config, key, f'{key}, under [repos."TARGET"]: {first["msg"]}.'
+        ) from None
+    scopes = {}
+    for name, settings in found.items():
+        if (scope := parse_target(paths, name)) is None:
+            raise complaint(paths.config, name, no_such_target(name))
+        scopes[scope] = settings
+    return scopes
+
+
+def settings_for(paths: Paths, folder: str, remote: str | None) -> RepoSettings:
+    """The closest table wins whole: the folder's own, the repository's, the owner's, a parent's."""
+    repos, local = read_repos(paths), names.local(folder)
+    order = [local, *names.widening(remote or names.GLOBAL)[::-1], *names.widening(local)[::-1]]
+    return next((repos[scope] for scope in order if scope in repos), RepoSettings())

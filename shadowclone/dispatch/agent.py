@@ -1,0 +1,110 @@
+"""Sets one client to work, under its deadline and with a line in the ledger."""
+
+import json
+import tempfile
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+
+from shadowclone.changes.files import replace_file
+from shadowclone.changes.plan import Plan
+from shadowclone.config.consent import SKILLS
+from shadowclone.dispatch import claude, codex
+from shadowclone.dispatch.repository import Repository
+from shadowclone.dispatch.sandbox import require_sandbox
+from shadowclone.dispatch.work import Brief, Coder, Work
+from shadowclone.dispatch.worktree import Worktree
+from shadowclone.engine.choice import Chosen, choose_engine, found_engines
+from shadowclone.engine.process import Launch, client_environment, run_bounded
+from shadowclone.engine.protocol import MARKER, json_in
+from shadowclone.errors import UserError
+from shadowclone.models.calls import Call
+from shadowclone.profile.curation import scope_of_folder
+from shadowclone.redact.secrets import redact
+from shadowclone.scope import names
+from shadowclone.skills.sync import Skill, Sync
+from shadowclone.workspace import Workspace
+
+MAX_TASK_CHARACTERS = 100_000
+_CODERS: dict[str, Coder] = {"claude": claude, "codex": codex}
+_TERMS = "Do the task below in this folder. You have no network. Do not commit or push."
+
+Watch = Callable[[str], None]
+
+
+class Agent:
+    """Making one spends nothing, and refuses whatever could not work."""
+
+    def __init__(self, workspace: Workspace, engine: str | None, model: str | None) -> None:
+        paths, policy = workspace.paths, workspace.consent.policy
+        usual = [workspace.settings.options.distill.engine, *found_engines(paths)]
+        able = (n for n in usual if n in _CODERS and not policy.forbidder("engines", n))
+        self.chosen: Chosen = choose_engine(workspace, engine or next(able, "claude"), model)
+        if not self.chosen.abilities.can_code:
+            raise UserError(f"{self.chosen.name} cannot be confined. Use --engine claude or codex.")
+        self.coder, self._workspace = _CODERS[self.chosen.name], workspace
+        require_sandbox(paths)
+        self.coder.require_ready(self.chosen.context)
+        asking = Launch([self.chosen.name, "--version"], "", client_environment(paths))
+        self.version = run_bounded(asking, Path("/"), 30).stdout.strip()[:80] or None
+
+    def work(self, brief: Brief, worktree: Worktree, purpose: str, watch: Watch) -> Work:
+        def follow(line: str) -> None:
+            event = json_in(line)
+            for tool, subject in self.coder.acts_in(event) if isinstance(event, dict) else ():
+                subject = redact(subject).replace(f"{worktree.folder}/", "")
+                watch(f"{tool}: {' '.join(subject.split())[:120]}")
+
+        brief = brief._replace(task=f"{MARKER} {_TERMS}\n\n{brief.task}")
+        seconds, call = brief.limits.minutes * 60, self._enter(brief, purpose)
+        with tempfile.TemporaryDirectory(
+            prefix="shadowclone-", ignore_cleanup_errors=True
+        ) as scratch:
+            given = (brief, worktree.folder, worktree.instructions(), Path(scratch).resolve())
+            launch = self.coder.launch(self.chosen.context, *given)
+            finished = run_bounded(launch, worktree.folder, seconds, watch=follow)
+        work = self.coder.read(finished)
+        if finished.timed_out:
+            work.outcome, work.detail = "limit", "It reached the limit on time."
+        work.commands, work.message = [redact(each) for each in work.commands], redact(work.message)
+        work.denials = work.denials and [redact(each) for each in work.denials]
+        call.cost, call.outcome, call.ended_at = (
+            work.cost_usd,
+            work.outcome,
+            self._workspace.clock(),
+        )
+        with self._workspace.database.write() as session:
+            session.merge(call)
+        return work
+
+    def _enter(self, brief: Brief, purpose: str) -> Call:
+        sent, now = (brief.guidance + brief.task).encode(errors="replace"), self._workspace.clock()
+        call = Call(run=purpose, purpose=purpose, unattended=False, engine=self.chosen.name)
+        call.at, call.ended_at = now, now + round(brief.limits.minutes * 60_000)
+        call.size, call.sha256 = len(sent), sha256(sent).hexdigest()
+        with self._workspace.database.write() as session:
+            session.add(call)
+        return call
+
+
+def checked_task(task: str) -> str:
+    if not task.strip() or len(task) > MAX_TASK_CHARACTERS:
+        raise UserError(f"A task needs words, and at most {MAX_TASK_CHARACTERS:,} characters.")
+    return task.encode(errors="replace").decode().strip()
+
+
+def skills_for(workspace: Workspace, repository: Repository) -> list[Skill]:
+    """Without their managed blocks, which are part of the profile."""
+    if SKILLS not in workspace.consent.sources:
+        return []
+    places = (scope_of_folder(workspace, repository.folder), names.local(repository.root))
+    found = Sync(workspace, Plan("")).add_all().skills
+    return [each for each in found if any(names.contains(each.scope, place) for place in places)]
+
+
+def write_skills(skills: list[Skill], folder: Path) -> None:
+    """In the layout of a plugin, which is how Claude Code takes skills with no settings loaded."""
+    for skill in skills:
+        replace_file(folder / ".claude-plugin/plugin.json", json.dumps({"name": "user"}).encode())
+        for name, entry in skill.tree.items():
+            replace_file(folder / "skills" / skill.name / name, entry.content, entry.mode)

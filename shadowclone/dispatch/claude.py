@@ -1,0 +1,96 @@
+"""Claude Code at work: in its sandbox, with listed tools and none of the user's settings."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from shadowclone.dispatch.work import Brief, Work
+from shadowclone.engine import claude
+from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
+from shadowclone.engine.protocol import Context, events_of
+from shadowclone.errors import UserError
+
+TOOLS = "Read, Glob, Grep, Skill, Edit and Write in the worktree, and Bash in the sandbox"
+_LIMITS = {"error_max_turns": "turns", "error_max_budget_usd": "money"}
+_PRIVATE = (".ssh", ".aws", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".config/gh")
+
+
+def require_ready(context: Context) -> None:
+    if sys.platform == "linux" and not shutil.which(
+        "socat", path=context.paths.environ.get("PATH")
+    ):
+        raise UserError("Claude Code's sandbox needs socat, so nothing was run. Install it.")
+    asking = Launch(["claude", "auth", "status"], "", client_environment(context.paths))
+    if run_bounded(asking, Path("/"), 30).code:
+        raise UserError(f"claude is not logged in, so nothing was run. {claude.LOGIN}")
+
+
+def impurity(context: Context, tasks: list[str]) -> str | None:
+    return None
+
+
+def launch(
+    context: Context, brief: Brief, folder: Path, instructions: str, scratch: Path
+) -> Launch:
+    paths = context.paths
+    # With no settings loaded, the repository's CLAUDE.md is not either.
+    (scratch / "prompt.md").write_text(f"{instructions}\n\n{brief.guidance}", "utf-8")
+    private = [paths.claude / ".credentials.json", paths.codex / "auth.json", paths.profile]
+    private += (paths.home / name for name in _PRIVATE)
+    sandbox = {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "autoAllowBashIfSandboxed": False,
+        "filesystem": {"denyRead": [str(each) for each in private if each.exists()]},
+    }
+    command = [
+        *claude.STREAM,
+        *("--permission-mode", "dontAsk", "--setting-sources", "", "--strict-mcp-config"),
+        *("--tools", "Read,Edit,Write,Glob,Grep,Bash,Skill"),
+        *("--allowedTools", "Edit(./**)", "Bash", "Skill"),
+        *([f"Read(/{brief.skills}/**)", "--plugin-dir", str(brief.skills)] if brief.skills else ()),
+        *("--disallowedTools", "Bash(git commit:*)", "Bash(git push:*)"),
+        *("--max-turns", str(brief.limits.turns), "--max-budget-usd", f"{brief.limits.usd:.4f}"),
+        *("--settings", json.dumps({"sandbox": sandbox, "autoMemoryEnabled": False})),
+        *("--append-system-prompt-file", str(scratch / "prompt.md")),
+        *(("--model", context.model) if context.model else ()),
+    ]
+    return Launch(command, brief.task, client_environment(paths, CLAUDE_CODE_MAX_RETRIES="2"))
+
+
+def acts_in(event: dict[str, Any]) -> list[tuple[str, str]]:
+    blocks = event["message"].get("content", []) if event.get("type") == "assistant" else []
+    return [(b["name"], _subject(b.get("input"))) for b in blocks if b.get("type") == "tool_use"]
+
+
+def read(finished: Finished) -> Work:
+    events = events_of(finished)
+    result, work = claude.result_of(events), Work("finished")
+    work.commands = [what for event in events for tool, what in acts_in(event) if tool == "Bash"]
+    work.model = next((event["model"] for event in events if event.get("model")), None)
+    if result:
+        denied = result.get("permission_denials", [])
+        work.denials = [
+            f"{each['tool_name']}: {_subject(each.get('tool_input'))}" for each in denied
+        ]
+        work.cost_usd, work.turns = result.get("total_cost_usd"), result.get("num_turns")
+        usage = result.get("usage", {})
+        work.tokens = sum(n for key, n in usage.items() if key.endswith("put_tokens"))
+    if limit := _LIMITS.get(result.get("subtype", "")):
+        work.outcome, work.detail = "limit", f"It reached the limit on {limit}."
+    elif "Sandbox required" in str(result.get("errors")):
+        work.outcome, work.detail, work.stops_all = "failed", "Its sandbox did not start.", True
+    elif not result or result.get("is_error"):
+        reply = claude.read(finished)
+        work.outcome, work.detail, work.stops_all = "failed", reply.failure or "", reply.stops_run
+    else:
+        work.message = str(result.get("result") or "")
+    return work
+
+
+def _subject(given: Any) -> str:
+    keys = ("command", "file_path", "pattern", "skill")
+    return next((str(given[key]) for key in keys if isinstance(given, dict) and key in given), "")

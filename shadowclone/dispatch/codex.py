@@ -1,0 +1,133 @@
+"""Codex at work: in its sandbox, and with the user's global instructions and skills hidden."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from shadowclone.config.document import read_toml
+from shadowclone.config.paths import Paths
+from shadowclone.dispatch.work import Brief, Work
+from shadowclone.engine import codex
+from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
+from shadowclone.engine.protocol import Context, events_of
+from shadowclone.errors import UserError
+from shadowclone.guidance.compiler import as_plain_text
+from shadowclone.skills.document import front_matter
+from shadowclone.skills.shelves import global_shelves
+from shadowclone.skills.tree import SKILL_FILE
+
+TOOLS = "its shell and apply_patch, in the sandbox"
+# No flag keeps these from the model, and another CODEX_HOME would lose the login.
+CAN_HIDE = sys.platform == "linux"
+
+
+def require_ready(context: Context) -> None:
+    paths = context.paths
+    config = read_toml(paths.codex / "config.toml")
+    provider = config.get("model_providers", {}).get(config.get("model_provider"))
+    if provider and not provider.get("requires_openai_auth"):
+        if (variable := provider.get("env_key")) and not paths.environ.get(variable):
+            raise UserError(f"codex is not logged in, so nothing was run. Set {variable}.")
+    elif not paths.environ.get("CODEX_API_KEY"):
+        asking = Launch(["codex", "login", "status"], "", client_environment(paths))
+        if run_bounded(asking, Path("/"), 30).code:
+            raise UserError(f"codex is not logged in, so nothing was run. {codex.LOGIN}")
+
+
+def impurity(context: Context, tasks: list[str]) -> str | None:
+    if CAN_HIDE:
+        return None
+    if files := _instruction_files(context.paths):
+        return f"Codex sends {context.paths.shorten(files[0])} with every request."
+    skills = (skill.name for shelf in _shelves(context.paths) for skill in shelf.iterdir())
+    named = next((name for name in skills if any(f"${name}" in task for task in tasks)), None)
+    return named and f"A task names ${named}, and Codex sends that skill."
+
+
+def launch(
+    context: Context, brief: Brief, folder: Path, instructions: str, scratch: Path
+) -> Launch:
+    (temporary := scratch / "tmp").mkdir()
+    settings = {
+        "agents.enabled": False,
+        "skills.include_instructions": False,
+        "shell_environment_policy.inherit": "core",
+        "sandbox_workspace_write.network_access": False,
+        # The user's checkout may lie under /tmp.
+        "sandbox_workspace_write.exclude_slash_tmp": True,
+        "developer_instructions": brief.guidance + _catalogue(brief.skills),
+    }
+    command = [
+        *_hiding(context.paths, scratch),
+        *codex.exec_command(context, settings, ("view_image", "sleep_tool"), retries=2),
+        *("-s", "workspace-write", "-C", str(folder), "-"),
+    ]
+    return Launch(command, brief.task, client_environment(context.paths, TMPDIR=str(temporary)))
+
+
+def acts_in(event: dict[str, Any]) -> list[tuple[str, str]]:
+    item = event.get("item") or {}
+    if event.get("type") != "item.started":
+        return []
+    if item.get("type") == "command_execution":
+        return [("Bash", _unwrapped(item["command"]))]
+    return [("Edit", change["path"]) for change in item.get("changes", [])]
+
+
+def read(finished: Finished) -> Work:
+    """It says nothing of what it refused, of cost, or of turns."""
+    events, work = events_of(finished), Work("finished")
+    items = [event.get("item") or {} for event in events]
+    ran = {
+        item.get("id"): item["command"] for item in items if item.get("type") == "command_execution"
+    }
+    work.commands = [_unwrapped(command) for command in ran.values()]
+    said = [item["text"] for item in items if item.get("type") == "agent_message"]
+    if (reply := codex.read(finished)).failure:
+        work.outcome, work.detail, work.stops_all = "failed", reply.failure, reply.stops_run
+    else:
+        usage = next(e.get("usage", {}) for e in events if e.get("type") == "turn.completed")
+        work.tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
+        work.message = said[-1] if said else ""
+    return work
+
+
+def _unwrapped(command: str) -> str:
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else command
+
+
+def _catalogue(skills: Path | None) -> str:
+    lines = []
+    for file in sorted(skills.glob(f"skills/*/{SKILL_FILE}")) if skills else ():
+        try:
+            description = str(front_matter(file.read_text("utf-8-sig")).get("description", ""))
+        except ValueError:
+            continue  # As Codex itself would.
+        lines.append(
+            f"- {file.parent.name}: {as_plain_text(description)} ({json.dumps(str(file))})\n"
+        )
+    title = "\n# Skills\n\nWhen one fits the task, read its file and follow it.\n\n"
+    return title + "".join(lines) if lines else ""
+
+
+def _hiding(paths: Paths, scratch: Path) -> list[str]:
+    (empty := scratch / "empty").touch()
+    files = (("--ro-bind", str(empty), str(file)) for file in _instruction_files(paths))
+    folders = (("--tmpfs", str(shelf)) for shelf in _shelves(paths))
+    mounts = [word for mount in (*files, *folders) for word in mount]
+    return ["bwrap", "--dev-bind", "/", "/", *mounts] if mounts and CAN_HIDE else []
+
+
+def _instruction_files(paths: Paths) -> list[Path]:
+    files = (paths.codex / name for name in ("AGENTS.md", "AGENTS.override.md"))
+    return [file.resolve() for file in files if file.is_file() and file.stat().st_size]
+
+
+def _shelves(paths: Paths) -> list[Path]:
+    return sorted({shelf.path.resolve() for shelf in global_shelves(paths) if shelf.path.is_dir()})

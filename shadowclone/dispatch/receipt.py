@@ -1,0 +1,119 @@
+"""What one run was given and what it did. It is saved at each step, so no kill loses it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from shadowclone.config.paths import Paths
+from shadowclone.dispatch import folders
+from shadowclone.dispatch.repository import Repository
+from shadowclone.dispatch.sandbox import CheckResult
+from shadowclone.dispatch.work import Limits
+from shadowclone.dispatch.worktree import Worktree
+from shadowclone.errors import UserError
+
+FILE = "receipt.json"
+RUNNING = "running"
+
+
+class Act(Struct):
+    action: str
+    outcome: str
+    """`started`, `done`, `refused` or `failed`."""
+    detail: str
+
+
+class Receipt(Struct, kw_only=True):
+    id: str
+    started_at: str
+    task: str
+    engine: str
+    version: str | None
+    model: str | None = None
+    repository: Repository
+    profile_sha256: str
+    rule_ids: list[str]
+    skills: list[str]
+    limits: Limits
+    status: str = RUNNING
+    """Or `finished`, `limit`, `failed`, `interrupted` or `killed`."""
+    detail: str = ""
+    agent_outcome: str | None = None
+    """None until the agent has ended by itself or at a limit."""
+    message: str = ""
+    files_changed: list[str] | None = None
+    tree: str | None = None
+    """What the agent left, before the check ran."""
+    checked_tree: str | None = None
+    check: CheckResult | None = None
+    denials: list[str] | None = None
+    guards_broken: list[str] = []
+    cost_usd: float | None = None
+    turns: int | None = None
+    commit: str | None = None
+    actions: list[Act] = []
+
+    @property
+    def branch(self) -> str:
+        return f"shadowclone/{self.id}"
+
+    @property
+    def went_well(self) -> bool:
+        return self.status == "finished" and (self.check is None or self.check.passed)
+
+    def folder(self, paths: Paths) -> Path:
+        return paths.runs.resolve() / self.id
+
+    def worktree(self, paths: Paths) -> Worktree:
+        return Worktree(paths, self.repository, self.folder(paths))
+
+    def save(self, paths: Paths) -> None:
+        folders.save(self.folder(paths) / FILE, self)
+
+    def note_files(self, paths: Paths) -> None:
+        worktree = self.worktree(paths)
+        self.tree = worktree.snapshot()
+        self.files_changed = worktree.changed(self.tree)
+
+    def end_early(self, paths: Paths, status: str, detail: str) -> None:
+        step = "the agent" if self.agent_outcome is None else "the check"
+        self.status, self.detail = status, f"{detail} while {step} was at work."
+        if self.tree is None:
+            with suppress(UserError, OSError):
+                self.note_files(paths)
+        self.save(paths)
+
+    def present_tree(self, paths: Paths) -> str:
+        """The agent's work with any later edits by hand, and without what the check has left."""
+        now = self.worktree(paths).snapshot()
+        return self.tree if self.tree and now == self.checked_tree else now
+
+    def has_uncommitted_work(self, paths: Paths) -> bool:
+        worktree = self.worktree(paths)
+        if not worktree.folder.exists():
+            return False
+        try:
+            changed = worktree.changed(self.present_tree(paths), self.commit)
+            return bool(changed or worktree.nested_repositories())
+        except (UserError, OSError):
+            return True
+
+
+def read_receipt(paths: Paths, folder: Path) -> Receipt:
+    """One that says it is running while nobody holds its lock was killed."""
+    receipt = folders.load(folder / FILE, Receipt)
+    if receipt.status == RUNNING:
+        with suppress(folders.BusyError), folders.holding(folder):
+            if (receipt := folders.load(folder / FILE, Receipt)).status == RUNNING:
+                receipt.end_early(paths, "killed", "It was killed")
+    return receipt
+
+
+def read_receipts(paths: Paths) -> list[Receipt]:
+    found = (read_receipt(paths, folder) for folder in folders.folders_in(paths.runs, FILE))
+    return sorted(found, key=lambda receipt: receipt.started_at)
+
+
+def find_receipt(paths: Paths, key: str | None) -> Receipt:
+    return read_receipt(paths, folders.find_folder(paths.runs, FILE, key, "shadowclone runs"))

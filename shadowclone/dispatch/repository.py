@@ -1,0 +1,51 @@
+"""The user's repository, from which a run starts. Nothing here changes it."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from shadowclone.config.paths import Paths
+from shadowclone.config.repos import RepoSettings, settings_for
+from shadowclone.dispatch.git import git
+from shadowclone.errors import UserError
+from shadowclone.scope import git as git_files
+from shadowclone.scope import names
+from shadowclone.workspace import Workspace
+
+
+class Repository(Struct):
+    root: str
+    commit: str
+    branch: str | None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.root)
+
+    @property
+    def objects(self) -> Path:
+        return git_files.common_folder(self.folder) / "objects"
+
+    def settings(self, paths: Paths) -> RepoSettings:
+        main = git_files.main_root(self.folder)
+        return settings_for(paths, str(main), git_files.remote_of(self.folder))
+
+    def require_allowed(self, workspace: Workspace) -> None:
+        scopes = (names.local(self.root), git_files.remote_of(self.folder))
+        if workspace.consent.excludes(*scopes):
+            raise UserError(f"{self.root} is excluded or blocked. See: shadowclone sources")
+
+
+def open_repository(workspace: Workspace, folder: Path) -> Repository:
+    paths = workspace.paths
+    try:
+        root = git(paths, folder, "rev-parse", "--show-toplevel")
+    except UserError:
+        raise UserError(f"{folder} is not in a git repository. Name one with --repo.") from None
+    try:
+        commit = git(paths, folder, "rev-parse", "--verify", "HEAD")
+    except UserError:
+        raise UserError(f"{root} has no commit to start from. Make one first.") from None
+    repository = Repository(root, commit, git(paths, folder, "branch", "--show-current") or None)
+    repository.require_allowed(workspace)
+    return repository

@@ -1,0 +1,117 @@
+"""Runs agent-written code with no network, no credentials, and one folder to write in."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from msgspec import Struct
+
+from shadowclone.config.paths import Paths
+from shadowclone.dispatch.repository import Repository
+from shadowclone.engine.process import Finished, Launch, run_bounded
+from shadowclone.errors import UserError
+from shadowclone.redact.secrets import redact
+
+_SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap".split()
+_TOOLCHAINS = ".pyenv .rustup .asdf .local/share/mise .local/share/uv/python".split()
+_OUTPUT_KEPT = 4000
+
+
+class CheckResult(Struct):
+    command: str
+    passed: bool
+    exit_code: int | None
+    """None if it ran out of time."""
+    seconds: float
+    output: str
+    """Its end, redacted."""
+
+
+def require_sandbox(paths: Paths) -> None:
+    program = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+    if not shutil.which(program, path=paths.environ.get("PATH")):
+        raise UserError(f"There is no sandbox, so nothing was run. Install bubblewrap ({program}).")
+    with tempfile.TemporaryDirectory() as folder:
+        done = _run(paths, "exit 0", Path(folder).resolve(), [], 30)
+    if done.code:
+        said = " ".join(done.stderr.split())[:200]
+        raise UserError(f"The sandbox does not start, so nothing was run. Mend this: {said}")
+
+
+def run_check(
+    paths: Paths, command: str, repository: Repository, folder: Path, minutes: float
+) -> CheckResult:
+    settings, start = repository.settings(paths), time.monotonic()
+    readable = [repository.objects, *(repository.folder / name for name in settings.share)]
+    readable += map(paths.expand, settings.readable)
+    done = _run(paths, f"exec 2>&1\n{command}", folder, readable, minutes * 60)
+    output = redact((done.stdout + done.stderr)[-4 * _OUTPUT_KEPT :])[-_OUTPUT_KEPT:]
+    code = None if done.timed_out else done.code
+    return CheckResult(redact(command), code == 0, code, round(time.monotonic() - start, 1), output)
+
+
+def _run(paths: Paths, script: str, folder: Path, readable: list[Path], seconds: float) -> Finished:
+    search = paths.environ.get("PATH", os.defpath)
+    readable = [each for each in (*_toolchains(paths, search), *readable) if each.exists()]
+    with tempfile.TemporaryDirectory(
+        prefix="shadowclone-check-", ignore_cleanup_errors=True
+    ) as name:
+        scratch = Path(name).resolve()
+        confine = _seatbelt if sys.platform == "darwin" else _bubblewrap
+        command = [*confine(paths, [folder, scratch], readable), "/bin/sh", "-c", script]
+        environ = {"PATH": search, "HOME": str(scratch), "TMPDIR": str(scratch), "CI": "1"}
+        environ |= {"LANG": "C.UTF-8", "RUSTUP_HOME": str(paths.home / ".rustup")}
+        return run_bounded(Launch(command, "", environ), folder, seconds)
+
+
+def _toolchains(paths: Paths, search: str) -> list[Path]:
+    """The folders on the PATH, with the rest of any that is a whole installation."""
+    found = [paths.home / name for name in _TOOLCHAINS]
+    for folder in (Path(each) for each in search.split(":") if each.startswith("/")):
+        is_installation = folder.name == "bin" and (folder.parent / "lib").is_dir()
+        found += [folder, folder.parent] if is_installation else [folder]
+    private = (paths.home.resolve(), paths.state.resolve(), paths.home.resolve() / ".local/share")
+    return [f for f in found if not any(each.is_relative_to(f.resolve()) for each in private)]
+
+
+def _bubblewrap(paths: Paths, writable: list[Path], readable: list[Path]) -> list[str]:
+    command = "bwrap --unshare-all --die-with-parent --new-session --cap-drop ALL".split()
+    command += "--proc /proc --dev /dev --tmpfs /tmp".split()
+    for folder in _SYSTEM:
+        command += ["--ro-bind-try", folder, folder]
+    for private in (paths.home.resolve(), paths.state.resolve()):
+        command += ["--tmpfs", str(private)] if any(map(private.is_relative_to, _SYSTEM)) else []
+    for each in sorted(set(readable)):
+        is_bound = any(map(each.is_relative_to, _SYSTEM)) and not each.is_relative_to(paths.home)
+        is_bound |= any(parent in readable for parent in each.parents)
+        command += [] if is_bound else ["--ro-bind", str(each), str(each)]
+    for each in writable:
+        command += ["--bind", str(each), str(each)]
+    return [*command, "--chdir", str(writable[0])]
+
+
+def _seatbelt(paths: Paths, writable: list[Path], readable: list[Path]) -> list[str]:
+    def under(folders: list[Path]) -> str:
+        return " ".join(
+            f"(subpath {json.dumps(str(f.resolve()), ensure_ascii=False)})" for f in folders
+        )
+
+    private = [
+        paths.home,
+        paths.state,
+        Path("/Users"),
+        Path("/Volumes"),
+        Path("/Library/Keychains"),
+    ]
+    profile = (
+        "(version 1) (allow default) (deny network*) (deny appleevent-send) (deny file-write*)"
+        ' (deny mach-lookup) (allow mach-lookup (global-name-prefix "com.apple.system."))'
+        f" (deny file-read-data {under(private)})"
+        f" (allow file-read-data {under(readable + writable)})"
+        f" (allow file-write* {under([*writable, Path('/dev')])})"
+    )
+    return ["sandbox-exec", "-p", profile]

@@ -1,0 +1,60 @@
+"""What a coding client is given, and what it did."""
+
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from shadowclone.engine.process import Finished, Launch
+from shadowclone.engine.protocol import Context
+
+
+class Limits(Struct):
+    minutes: float = 20
+    turns: int = 50
+    usd: float = 2
+
+
+class Brief(NamedTuple):
+    task: str
+    guidance: str
+    skills: Path | None
+    """A folder that holds `skills/NAME/`, and nothing of the user's besides."""
+    limits: Limits
+
+
+class Work(Struct):
+    """What a client does not say is None."""
+
+    outcome: str
+    """`finished`, `limit` or `failed`."""
+    detail: str = ""
+    commands: list[str] = []
+    message: str = ""
+    denials: list[str] | None = None
+    cost_usd: float | None = None
+    turns: int | None = None
+    tokens: int | None = None
+    model: str | None = None
+    stops_all: bool = False
+    """Whether any further run would fail in the same way."""
+
+
+class Coder(Protocol):
+    TOOLS: str
+    """For the user to approve."""
+
+    def require_ready(self, context: Context) -> None: ...
+
+    def impurity(self, context: Context, tasks: list[str]) -> str | None:
+        """What of the user's would reach the model although it is not in the brief."""
+
+    def launch(
+        self, context: Context, brief: Brief, folder: Path, instructions: str, scratch: Path
+    ) -> Launch:
+        """`instructions` are the repository's own."""
+
+    def acts_in(self, event: dict[str, Any]) -> list[tuple[str, str]]:
+        """The tool and its subject, for each act that one line of the stream begins."""
+
+    def read(self, finished: Finished) -> Work: ...

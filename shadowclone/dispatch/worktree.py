@@ -1,0 +1,122 @@
+"""A fresh worktree of one commit, with two git folders: the agent's and ours.
+
+`git worktree add` would share the user's branches, config and hooks with the agent. These borrow
+only the user's objects. We never use the agent's git folder once the agent has had it.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+from shadowclone.config.paths import Paths
+from shadowclone.dispatch.git import git
+from shadowclone.dispatch.repository import Repository
+
+
+class Worktree:
+    def __init__(self, paths: Paths, repository: Repository, place: Path) -> None:
+        self._paths, self._repository = paths, repository
+        self.folder, self.ours = place.resolve() / "work", place.resolve() / "git"
+
+    def create(self, shared: tuple[str, ...]) -> None:
+        source, commit = self._repository.folder, self._repository.commit
+        self.remove()
+        self.folder.mkdir(parents=True)
+        hashes = "sha256" if len(commit) == 64 else "sha1"
+        start = ("init", "-q", "--template=", f"--object-format={hashes}", "-b", "work")
+        git(self._paths, self.folder, *start)
+        git(self._paths, self.folder, *start, "--bare", self.ours)
+        links = self._link(shared)
+        common = self._repository.objects.parent
+        for folder in (self.folder / ".git", self.ours):
+            (folder / "objects/info/alternates").write_text(f"{self._repository.objects}\n")
+            (folder / "info").mkdir()
+            (folder / "info/exclude").write_text("".join(f"/{name}\n" for name in links))
+            if (common / "shallow").exists():
+                shutil.copy(common / "shallow", folder)
+        if git(self._paths, source, "config", "--default=", "filter.lfs.clean"):
+            git(self._paths, self.folder, "config", "lfs.storage", common / "lfs")
+            self.git("config", "lfs.storage", common / "lfs")
+        git(self._paths, self.folder, "reset", "-q", "--hard", commit)
+
+    def remove(self) -> None:
+        for folder in (self.folder, self.ours):
+            remove_folder(folder)
+
+    def git(self, *arguments: str | Path, given: str = "") -> str:
+        where = (f"--git-dir={self.ours}", f"--work-tree={self.folder}")
+        return git(self._paths, self.folder, *where, *arguments, given=given)
+
+    def snapshot(self) -> str:
+        """The tree of what the folder holds now, less what is ignored."""
+        (self.ours / "index.lock").unlink(missing_ok=True)
+        self.git("read-tree", self._repository.commit)
+        # Git would start itself inside a nested repository, whose config the agent can write.
+        tracked = (each.split("\t", 1) for each in self._list("--stage"))
+        files = [name for mode, name in tracked if not mode.startswith("160000")]
+        files += [n for n in self._list("--others", "--exclude-standard") if not n.endswith("/")]
+        kept = [name for name in files if self._is_file(name)]
+        self.git(
+            "update-index", "--force-remove", "-z", "--stdin", given=_listed({*files} - {*kept})
+        )
+        self.git("update-index", "--add", "--replace", "-z", "--stdin", given=_listed({*kept}))
+        return self.git("write-tree")
+
+    def nested_repositories(self) -> list[str]:
+        """What is in them is in no snapshot."""
+        return [name for name in self._list("--others", "--exclude-standard") if name.endswith("/")]
+
+    def changed(self, tree: str, since: str | None = None) -> list[str]:
+        names = self.git(
+            "diff-tree", "-r", "-z", "--name-only", since or self._repository.commit, tree
+        )
+        return [_printable(name) for name in names.split("\0") if name]
+
+    def diff(self, tree: str) -> str:
+        return _printable(
+            self.git("diff-tree", "-p", "--no-textconv", self._repository.commit, tree)
+        )
+
+    def instructions(self) -> str:
+        """The repository's own, as committed."""
+        for name in ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"):
+            file = (self.folder / name).resolve()
+            if file.is_file() and file.is_relative_to(self.folder):
+                text = file.read_text("utf-8-sig", "replace")
+                if text.strip() != "@AGENTS.md":
+                    return text
+        return ""
+
+    def _link(self, shared: tuple[str, ...]) -> list[str]:
+        source = self._repository.folder
+        links = [name for name in shared if source in (source / name).resolve().parents]
+        for name in links:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).symlink_to(source / name)
+        return links
+
+    def _list(self, *options: str) -> list[str]:
+        return [name for name in self.git("ls-files", "-z", *options).split("\0") if name]
+
+    def _is_file(self, name: str) -> bool:
+        path = self.folder / name
+        is_direct = os.path.realpath(path.parent) == str(path.parent)
+        return is_direct and (path.is_symlink() or path.is_file())
+
+
+def remove_folder(folder: Path) -> None:
+    """Tools such as Go leave folders that are read-only."""
+    for parent, folders, _ in os.walk(folder):
+        for each in (Path(parent, name) for name in folders):
+            if not each.is_symlink():
+                each.chmod(0o700)
+    if folder.exists():
+        shutil.rmtree(folder)
+
+
+def _listed(names: set[str]) -> str:
+    return "".join(f"{name}\0" for name in sorted(names))
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,0 +1,1 @@
+"""Tests whether skills and the profile change what an agent does."""

@@ -1,0 +1,60 @@
+"""Intervals from resampling tasks, and whole trials within each."""
+
+import random
+from collections.abc import Iterator
+from statistics import quantiles
+
+ROUNDS = 2000
+# With fewer, every resample looks alike and the interval has no width.
+FEWEST_TRIALS = 3
+
+Sample = tuple[float, float]
+"""What one trial adds to the top and to the bottom of a ratio."""
+Arm = dict[int, list[Sample]]
+"""By task."""
+Interval = tuple[float, float]
+
+
+def ratio(arm: Arm) -> float | None:
+    return _ratio([sample for samples in arm.values() for sample in samples])
+
+
+def interval(arm: Arm, seed: int) -> Interval | None:
+    return _middle([each[0] for each in _resampled([arm], seed)])
+
+
+def difference(arm: Arm, other: Arm, seed: int) -> tuple[float | None, Interval | None]:
+    """On the tasks that both have, and with the same tasks drawn for both."""
+    pair = [{task: each[task] for task in arm.keys() & other.keys()} for each in (arm, other)]
+    first, second = map(ratio, pair)
+    if first is None or second is None:
+        return None, None
+    return first - second, _middle([a - b for a, b in _resampled(pair, seed)])
+
+
+def _resampled(arms: list[Arm], seed: int) -> Iterator[list[float]]:
+    if any(sum(bool(n) for each in arm.values() for _, n in each) < FEWEST_TRIALS for arm in arms):
+        return
+    dice, tasks = random.Random(seed), sorted(arms[0])
+    for _ in range(ROUNDS):
+        drawn = dice.choices(tasks, k=len(tasks))
+        ratios = [
+            _ratio(
+                [sample for task in drawn for sample in dice.choices(arm[task], k=len(arm[task]))]
+            )
+            for arm in arms
+        ]
+        if None not in ratios:
+            yield [each or 0 for each in ratios]
+
+
+def _ratio(samples: list[Sample]) -> float | None:
+    bottom = sum(sample[1] for sample in samples)
+    return sum(sample[0] for sample in samples) / bottom if bottom else None
+
+
+def _middle(values: list[float]) -> Interval | None:
+    if len(values) < 2:
+        return None
+    cuts = quantiles(values, n=40, method="inclusive")
+    return round(cuts[0], 6), round(cuts[-1], 6)

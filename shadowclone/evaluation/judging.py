@@ -1,0 +1,64 @@
+"""Asks a judge about one trial, without telling it the arm."""
+
+import random
+import re
+from typing import Any
+
+import msgspec
+
+from shadowclone.engine.prompts import build_question
+from shadowclone.engine.protocol import Question
+from shadowclone.evaluation.records import Design, Trial, Verdict, Vote
+from shadowclone.redact.secrets import redact
+
+MAX_DIFF_CHARACTERS = 60_000
+_MOST_COMMANDS = 200
+# An agent that says where its habits come from would give its arm away.
+_TELLS = re.compile(
+    r"shadowclone|skill|profile|preference|standing|wants? you to work|/given/"
+    r"|\b(?:your|the user's) (?:\w+ )?(?:rules?|instructions?|guid\w+|conventions?)",
+    re.IGNORECASE,
+)
+
+
+def question_for(design: Design, number: int, trial: Trial, vote: int) -> Question:
+    """Each vote has the rules in another order."""
+    rules = [{"rule_id": each.id, "text": each.text} for each in design.judged]
+    random.Random(f"{design.seed} {vote}").shuffle(rules)
+    task = redact(design.tasks[design.slots[number].task])
+    sentences = re.split(r"(?<=[.!?\n])", trial.work.message[:4000])
+    telling = re.compile("|".join([r"/given/|SKILL\.md", *map(_as_name, design.skills)]))
+    commands = [each[:500] for each in trial.work.commands if not telling.search(each)]
+    return build_question(
+        __package__,
+        "judge",
+        Vote,
+        rules=rules,
+        task=task,
+        commands=commands[:_MOST_COMMANDS],
+        message="".join(s for s in sentences if not (_TELLS.search(s) or telling.search(s))),
+        diff=trial.diff[:MAX_DIFF_CHARACTERS],
+        is_cut=len(trial.diff) > MAX_DIFF_CHARACTERS,
+    )
+
+
+def read_vote(design: Design, data: Any) -> Vote:
+    given = {verdict.rule_id: verdict for verdict in msgspec.convert(data, Vote).verdicts}
+    return Vote(
+        [
+            Verdict(each.id, redact(verdict.reason)[:500], verdict.outcome)
+            if (verdict := given.get(each.id))
+            else Verdict(each.id, "The judge left it out.", "unknown")
+            for each in design.judged
+        ]
+    )
+
+
+def unreadable_vote(design: Design) -> Vote:
+    return Vote(
+        [Verdict(each.id, "The reply was unreadable.", "unknown") for each in design.judged]
+    )
+
+
+def _as_name(skill: str) -> str:
+    return rf"(?:skills/|user:|\$){re.escape(skill)}\b"
