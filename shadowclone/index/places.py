@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Row, select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.config.consent import GIT_METADATA, Consent
@@ -60,8 +61,8 @@ def apply_consent(session: Session, settings: Settings) -> None:
     forgotten = set(
         session.scalars(select(AgentSession.family).where(AgentSession.name.in_(consent.forgotten)))
     )
-    changes = []
-    for place in session.execute(_PLACES).all():
+    places, scopes, excluded = session.execute(_PLACES).all(), {}, set()
+    for place in places:
         folder, start = real(place.folder), real(place.start)
         root = names.local(place.root) if place.root else None
         # Agents change folder as they work, but the next session will begin where this one did.
@@ -70,13 +71,18 @@ def apply_consent(session: Session, settings: Settings) -> None:
             scope = names.unknown(place.source, place.name)
         if GIT_METADATA in consent.sources:
             scope = place.remote or root or scope
+        scopes[place.id] = scope
         # A remote that we already know goes on excluding, whatever else is switched off.
-        excluded = (
+        if (
             consent.excludes(place.remote, root, folder, start, scope)
             or place.family in forgotten
             or (not place.folder and _may_lie_within(place.start, consent.excluded))
-        )
-        visible = place.source in consent.sources and not excluded
+        ):
+            excluded.add(place.id)
+    excluded, changes = _with_unplaced_kin(places, excluded), []
+    for place in places:
+        scope = scopes[place.id]
+        visible = place.source in consent.sources and place.id not in excluded
         if (scope, visible) != (place.scope, place.visible):
             changes.append({"id": place.id, "scope": scope, "visible": visible})
     session.execute(update(Place), changes)
@@ -84,14 +90,22 @@ def apply_consent(session: Session, settings: Settings) -> None:
 
 def places_within(session: Session, scopes: set[str]) -> list[int]:
     within, real = Consent(frozenset(), tuple(scopes)).excludes, cache(_real_scope)
-    return [
+    places = session.execute(_PLACES).all()
+    inside = {
         place.id
-        for place in session.execute(_PLACES)
+        for place in places
         if within(
             place.remote, place.root and real(place.root), real(place.folder), real(place.start)
         )
         or (not place.folder and (within(place.scope) or _may_lie_within(place.start, scopes)))
-    ]
+    }
+    return sorted(_with_unplaced_kin(places, inside))
+
+
+def _with_unplaced_kin(places: Sequence[Row[*tuple[Any, ...]]], ids: set[int]) -> set[int]:
+    """A fork or a subagent that records no folder most likely worked in its parent's."""
+    families = {place.family for place in places if place.id in ids and place.family}
+    return ids | {place.id for place in places if not place.folder and place.family in families}
 
 
 def _may_lie_within(slug: str, scopes: Iterable[str]) -> bool:

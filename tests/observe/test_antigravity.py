@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests import stores
-from tests.observe.seen import allow, assert_equals_a_rebuild, scopes
+from tests.observe.seen import allow, assert_equals_a_rebuild, commands, scopes
 from tests.stores import AGY, add_lines
 
 RULE = "always use uv, never pip"
@@ -75,3 +75,53 @@ def test_doctor_reports_an_encrypted_store_as_unsupported(home):
     checks = home.cli("doctor", "--json").json["checks"]
     (check,) = (each for each in checks if each["check"] == "source antigravity")
     assert (check["status"], "unsupported" in check["detail"]) == ("warning", True)
+
+
+def request(content, minute=0):
+    at = f"2026-09-01T09:{minute:02}:00Z"
+    return {"source": "USER_EXPLICIT", "type": "USER_INPUT", "created_at": at, "content": content}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "\n</USER_REQUEST>\nThe user has this file open: private",
+        '\n</USER_REQUEST>\n<mention name="a">private</mention>',
+        " half-a-secr\n<truncated 900 bytes>\nprivate\n</ADDITIONAL_METADATA>",
+    ],
+)
+def test_nothing_after_the_request_is_the_users(home, rest):
+    log = stores.antigravity_log(home, [], None, file="transcript.jsonl")
+    add_lines(log, request(f"<USER_REQUEST>\nfix it{rest}"))
+    home.learn()
+    assert home.typed() == ["fix it"]
+
+
+@pytest.mark.parametrize("leave_out", [("sources", "exclude"), ("forget", "--yes", "--repo")])
+def test_a_fork_and_a_subagent_with_no_folder_are_left_out_with_their_parent(home, leave_out):
+    stores.antigravity_db(home, ["one"], home.repo())
+    forked = stores.antigravity_log(home, ["one", RULE], None).read_bytes()
+    home.write(f"{AGY}/brain/fork/.system_generated/logs/transcript_full.jsonl", forked)
+    by_file(home, stores.antigravity_log(home, ["one"], None))
+    stores.antigravity_log(home, ["the brief"], None, "child")
+    assert home.learn().totals.commands == 3
+    home.cli(*leave_out, "github.com/acme")
+    assert (home.typed(), commands(home), home.active()) == ([], [], set())
+    assert leave_out[0] == "sources" or b"never pip" not in home.stored()
+
+
+def test_a_conversation_resumed_elsewhere_changes_folder(home):
+    log = stores.antigravity_log(home, [], None)
+    history = home.write(f"{AGY}/history.jsonl", "")
+    for minute, owner in enumerate(["acme", "other", "other", "acme"]):
+        typed, folder = f"{owner} {minute}", str(home.repo(f"{owner}/api"))
+        line = {"display": typed, "timestamp": 1788253200_400 + minute * 60_000}
+        add_lines(log, request(f"<USER_REQUEST>\n{typed}\n</USER_REQUEST>", minute))
+        home.learn()
+        add_lines(
+            history, {**line, "workspace": folder, "conversationId": "one" if minute else None}
+        )
+        home.learn()
+    home.cli("sources", "exclude", "github.com/other")
+    assert home.typed() == ["acme 0", "acme 3"]
+    assert_equals_a_rebuild(home)

@@ -57,16 +57,30 @@ def read(found: Found, reader: Reader) -> Chat:
     product = next(each for each in Path(chat.address).parents if each.name in _PRODUCTS)
     typed = reader.once(history.workspaces, str(product / history.NAME))
     stated = (each.site.folder for each in chats if each.site.folder)
-    folder = typed.folder_of(found.name, chat.prompts) or next(stated, "")
+    stays = typed.stays_of(found.name, chat.prompts) or [history.Stay(0, next(stated, ""))]
     # Runs that were given no workspace all share this one, whatever they were about.
-    folder = "" if folder == str(product / "scratch") else folder
-    return chat.at_site(chat.site._replace(folder=folder, start=folder))
+    scratch = str(product / "scratch")
+    return _placed(chat, [s._replace(folder="") if s.folder == scratch else s for s in stays])
 
 
 def format_of(address: str) -> Format:
     if address.endswith(f"/{history.NAME}"):
         return Document(history.entries)
     return Document(database.entries if address.endswith(".db") else log.entries)
+
+
+def _placed(chat: Chat, stays: list[history.Stay]) -> Chat:
+    sightings, folder, left_behind = [], stays[0].folder, None
+    for each in chat.sightings:
+        now = next((stay for stay in reversed(stays) if stay.since <= each.at), stays[0])
+        if now.folder != folder:
+            # What was said in another folder may be about another owner's work.
+            folder, left_behind = now.folder, each.lead
+        site = chat.site._replace(folder=folder, start=folder)
+        lead = None if each.lead == left_behind else each.lead
+        sightings.append(each._replace(site=site, lead=lead))
+    chat.sightings = sightings
+    return chat
 
 
 def _conversations(product: Path, survey: Survey) -> Iterator[tuple[str, Copy]]:

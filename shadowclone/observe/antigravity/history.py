@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -22,6 +23,7 @@ from shadowclone.observe.survey import Copy
 NAME = "history.jsonl"
 
 _NEARBY_MS = 120_000
+_LAG_MS = 2000  # A log keeps whole seconds, so its time can be the earlier one.
 
 
 class _Line(msgspec.Struct, rename="camel"):
@@ -35,11 +37,21 @@ class _Line(msgspec.Struct, rename="camel"):
 _LINE = msgspec.json.Decoder(_Line)
 
 
+class Stay(NamedTuple):
+    since: int
+    folder: str
+
+
 class Workspaces:
     """The folder of each conversation. It keeps no text."""
 
     def __init__(self, lines: Sequence[_Line]) -> None:
-        self._named = {line.conversation_id: line.workspace or "" for line in reversed(lines)}
+        self._stays: dict[str, list[Stay]] = {}
+        for line in lines:
+            if line.conversation_id and line.workspace:
+                stays = self._stays.setdefault(line.conversation_id, [])
+                if not stays or stays[-1].folder != line.workspace:
+                    stays.append(Stay((instant(line.timestamp) or 0) - _LAG_MS, line.workspace))
         # A conversation's first line has no id.
         self._openings = sorted(
             (instant(line.timestamp) or 0, words_hint(line.display), line.workspace or "")
@@ -47,22 +59,24 @@ class Workspaces:
             if not line.conversation_id
         )
 
-    def folder_of(self, conversation: str, prompts: Sequence[Sighting]) -> str:
-        if folder := self._named.get(conversation):
-            return folder
-        if not prompts:
-            return ""
-        at, hint = prompts[0].at, hint_in(prompts[0].key)
+    def stays_of(self, conversation: str, prompts: Sequence[Sighting]) -> list[Stay]:
+        """More than one if it was resumed in another folder."""
+        stays = self._stays.get(conversation, [])
+        opened_in = self._opened_in(prompts[0]) if prompts else ""
+        return [Stay(0, opened_in), *stays] if opened_in else stays
+
+    def _opened_in(self, first: Sighting) -> str:
+        at, hint = first.at, hint_in(first.key)
         # The nearer window first, since the same words may open a chat elsewhere soon after.
-        for window in (2000, _NEARBY_MS):
+        for window in (_LAG_MS, _NEARBY_MS):
             near = self._openings[self._before(at - window) : self._before(at + window)]
             if folders := {folder for _, words, folder in near if words == hint}:
                 return folders.pop() if len(folders) == 1 else ""
         return ""
 
-    def version(self, conversation: str, copy: Copy) -> str | int:
+    def version(self, conversation: str, copy: Copy) -> object:
         """Changes when the history gains a line that could place the conversation."""
-        return self._named.get(conversation) or self._before(copy.changed_ns // 10**6 + _NEARBY_MS)
+        return self._stays.get(conversation) or self._before(copy.changed_ns // 10**6 + _NEARBY_MS)
 
     def _before(self, at: int) -> int:
         return bisect_left(self._openings, (at,))

@@ -15,9 +15,13 @@ from shadowclone.observe.source import Entry, Kind, Moment
 SHORTENED = "transcript.jsonl"
 
 _SHELL_TOOL = "run_command"
+# The client closes a request on a line of its own. Elsewhere the user may be naming the tag.
 _REQUEST = re.compile(
-    r"\s*<USER_REQUEST>(.*?)(?:</USER_REQUEST>(?=\s*+(?:<[A-Z_]+>|\Z))|\n<[A-Z_]+>\n|\Z)", re.DOTALL
+    r"\s*<USER_REQUEST>(.*?)(?:\n</USER_REQUEST>|</USER_REQUEST>(?=[ \t]*+(?:[<\r\n]|\Z))"
+    r"|\n<[A-Z_]+>\n|\Z)",
+    re.DOTALL,
 )
+_CUT = re.compile(r"(?<!\S)\S*+\n<truncated \d+ bytes>")
 # Results stay undecoded. Only the client's own opening lines are compared.
 _HEADER = rb'"(?:(?:Created|Completed) At: [^\\]*+|\\[nt]| )*+'
 _OUTCOME = re.compile(
@@ -89,7 +93,9 @@ def _entry(step: _Step, waiting: deque[tuple[str, str]], shortened: bool) -> Ent
 
 
 def _text(step: _Step) -> str:
-    return decode_record(_TEXT, bytes(step.content) or b"null") or ""
+    """Up to a cut, which can take the end of the request, and leave half a secret on each side."""
+    text = decode_record(_TEXT, bytes(step.content) or b"null") or ""
+    return _CUT.split(text, maxsplit=1)[0] if "<truncated " in text else text
 
 
 def _command(step: _Step, call: _Call, shortened: bool) -> str | None:
