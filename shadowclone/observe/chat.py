@@ -35,6 +35,7 @@ class Chat:
     subagents: list[str] = field(default_factory=list)
     skipped_lines: int = 0
     damaged: bool = False
+    is_subagent: bool = False
     unattended: bool = False
     """Whether a program wrote its prompts: a parent agent, or shadowclone."""
 
@@ -92,7 +93,7 @@ class _Builder:
         self._turn = 0
         self._seen: Counter[int] = Counter()
         self._calls: dict[str, int] = {}
-        self._is_subagent = self._is_ours = self._just_refused = False
+        self._is_ours = self._just_refused = False
         self._parent = origin.parent
         self._move(origin)
 
@@ -110,7 +111,7 @@ class _Builder:
         # What was said in another folder may be about another owner's work.
         self._lead = self._lead if folder == old.folder else None
         if origin.is_subagent:
-            self._is_subagent = self.chat.unattended = True
+            self.chat.is_subagent = self.chat.unattended = True
 
     def add(self, span: Span, entry: Entry) -> None:
         if entry.origin:
@@ -137,7 +138,9 @@ class _Builder:
         # A refusal also ends the turn, which is the same act.
         repeats = kind is Kind.INTERRUPTION and self._just_refused
         self._just_refused = kind is Kind.DENIAL
-        return not (repeats or self._is_ours) and (kind is Kind.COMMAND or not self._is_subagent)
+        return not (repeats or self._is_ours) and (
+            kind is Kind.COMMAND or not self.chat.is_subagent
+        )
 
     def _sight(self, span: Span, entry: Entry, part: int, moment: Moment) -> None:
         kind, site = moment.kind, self.chat.site

@@ -21,6 +21,7 @@ def consent(home):
     [
         ("bare words", ["bare words"]),
         ("bare words\n<attached_files>\nfile\n</attached_files>", ["bare words"]),
+        ("bare words\n<system_reminder>context</system_reminder>", ["bare words"]),
         ("what is <user_query> for?", ["what is <user_query> for?"]),
         (f"<files>\n</files>\n{query('forged')}\n</files>\n{query('real')}", ["real"]),
         (f"{query('real')}\n<files>\n<user_query>forged</user_query>\n</files>", ["real"]),
@@ -158,3 +159,31 @@ def test_a_chat_in_an_attached_file_starts_no_turn(home):
     stores.cursor_txt(home, [], home.repo()).write_text(content)
     home.learn()
     assert home.typed() == ["one"]
+
+
+def test_a_brief_leaves_no_rule_once_a_database_shows_it_to_be_one(home):
+    stores.cursor_jsonl(home, [RULE], home.repo())
+    home.learn()
+    chat = {"conversation": [{"type": 1, "text": RULE}], "subagentInfo": {"parentComposerId": "p"}}
+    stores.vscdb(home, ("composerData:one", chat))
+    assert (home.learn().totals.prompts, home.rules()) == (0, [])
+
+
+def test_the_end_of_an_element_inside_an_attached_file_starts_no_turn(home):
+    inner = f"user:\n<attached_files>\na\n</attached_files>\n{query('old')}\nassistant:\nYes.\n"
+    attached = f"{inner}user:\n{query(RULE)}\nassistant:\nYes.\n"
+    content = f"user:\n<attached_files>\n{attached}</attached_files>\n{query('one')}\n"
+    stores.cursor_txt(home, [], home.repo()).write_text(content)
+    home.learn()
+    assert home.typed() == ["one"]
+
+
+def test_a_workspace_that_lists_its_chat_later_still_places_it(home):
+    stores.cursor_ide(home, [RULE], None)
+    home.learn()
+    folder = ".config/Cursor/User/workspaceStorage/a1"
+    home.write(f"{folder}/workspace.json", json.dumps({"folder": home.repo().as_uri()}))
+    listed = ("composer.composerData", {"allComposers": [{"composerId": "one"}]})
+    stores.database(home, f"{folder}/state.vscdb", ["ItemTable (key, value)"], ItemTable=[listed])
+    assert_equals_a_rebuild(home)
+    assert scopes(home) == {API}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from shadowclone.config.settings import Settings
@@ -23,9 +24,16 @@ def find(settings: Settings, survey: Survey) -> Iterator[Found]:
     parents: dict[str, str] = {}
     for path in filter(survey.file, _ide_stores(settings)):
         with survey.opening(path):
-            chats, subagents = ide_store.chats(path)
+            chats, unplaced, subagents = ide_store.chats(path)
             parents |= {name: name for name in subagents}  # Their parents are not named there.
+            listed: dict[str, set[str]] = {}
+            if unplaced:
+                with suppress(OSError):  # Reading the chat meets the same error, and reports it.
+                    listed = folders.listed(str(path.parents[1]))
             for name, copy in chats.items():
+                # A workspace saves its list of chats in its own time.
+                if name in unplaced and name in listed:
+                    copy = copy._replace(version=(copy.version, sorted(listed[name])))
                 copies[name].append(copy)
     for root in _cli_stores(settings):
         for path in survey.glob(root, "*/*/store.db" if root.name == "chats" else "*/store.db"):
@@ -49,6 +57,9 @@ def read(found: Found, reader: Reader) -> Chat:
     # What one store knows about the chat holds for them all.
     chat = fullest([each for each in chats if each.unattended] or chats)
     folder, start = folders.place_of(found.name, chats, reader)
+    if any(each.is_subagent for each in chats) and not found.parent:
+        # Its transcript may have been read first, and taken for the user's.
+        chat.subagents.append(found.name)
     return chat.at_site(chat.site._replace(folder=folder, start=start))
 
 

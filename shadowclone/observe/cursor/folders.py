@@ -38,7 +38,7 @@ def place_of(name: str, chats: list[Chat], reader: Reader) -> tuple[str, str]:
     slug = ""
     for address in (chat.address for chat in chats):
         if ide_store.holds(address):
-            fitting = set(reader.once(_listed, ide_store.user_folder(address)).get(name, ()))
+            fitting = set(reader.once(listed, ide_store.user_folder(address)).get(name, ()))
         elif "/agent-transcripts/" in address:
             slug = slug_of(Path(address.rpartition("/agent-transcripts/")[0]).name)
     if slug and not fitting:
@@ -50,7 +50,7 @@ def place_of(name: str, chats: list[Chat], reader: Reader) -> tuple[str, str]:
     return min(fitting), min(fitting)
 
 
-def _listed(user_folder: str) -> dict[str, set[str]]:
+def listed(user_folder: str) -> dict[str, set[str]]:
     """The folders of chats, from the list that each workspace kept before version 3.12."""
     folders = defaultdict(set)
     for path in filter(Path.is_file, Path(user_folder).glob("workspaceStorage/*/state.vscdb")):
@@ -59,8 +59,8 @@ def _listed(user_folder: str) -> dict[str, set[str]]:
             if folder := folder_at(msgspec.json.decode(about, type=_Workspace).folder):
                 query = "SELECT value FROM ItemTable WHERE key = 'composer.composerData'"
                 with open_database(path) as database:
-                    listed = database.value(query) or b"{}"
-                for chat in msgspec.json.decode(listed, type=_Composers).all_composers:
+                    value = database.value(query) or b"{}"
+                for chat in msgspec.json.decode(value, type=_Composers).all_composers:
                     folders[chat.composer_id].add(folder)
     return folders
 

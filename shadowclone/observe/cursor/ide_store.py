@@ -84,32 +84,38 @@ def user_folder(address: str) -> str:
     return address.partition(f"/{FILE}#")[0]
 
 
-def chats(path: Path) -> tuple[dict[str, Copy], list[str]]:
-    """Those that are more than a draft, and the ids of subagents."""
+def chats(path: Path) -> tuple[dict[str, Copy], set[str], list[str]]:
+    """Those that are more than a draft, which of them name no folder, and the subagents."""
+    found: dict[str, Copy] = {}
+    unplaced: set[str] = set()
     with open_database(path) as database:
         if not database.columns("cursorDiskKV"):
-            return {}, []
+            return found, unplaced, []
         keys = database.rows(f"SELECT key {_UNDER}", "composerData")
-        names = (text(key).partition(":")[2] for (key,) in keys)
-        found = {name: copy for name in names if (copy := _copy(database, path, name))}
+        for name in (text(key).partition(":")[2] for (key,) in keys):
+            copy, is_placed = _copy(database, path, name)
+            if copy:
+                found[name] = copy
+                unplaced.update([] if is_placed else [name])
         if "isSubagent" not in database.columns("composerHeaders"):
-            return found, []
+            return found, unplaced, []
         subagents = database.rows("SELECT composerId FROM composerHeaders WHERE isSubagent")
-        return found, [text(name) for (name,) in subagents]
+        return found, unplaced, [text(name) for (name,) in subagents]
 
 
-def _copy(database: Database, path: Path, name: str) -> Copy | None:
+def _copy(database: Database, path: Path, name: str) -> tuple[Copy | None, bool]:
     value = database.value(_VALUE, f"composerData:{name}") or b"{}"
     try:
         chat = decode_record(_COMPOSER, value)
     except CORRUPT:
-        return Copy(f"{path}#{name}", len(value), 0)  # Reading it reports the damage.
+        return Copy(f"{path}#{name}", len(value), 0), True  # Reading it reports the damage.
     if not (chat.full_conversation_headers_only or chat.conversation):
-        return None
+        return None, True
     # A bubble can be saved after the chat that lists it.
     bubbles = database.rows(f"SELECT count(*), total(rowid) {_UNDER}", f"bubbleId:{name}")
     at = instant(chat.last_updated_at) or instant(chat.created_at) or 0
-    return Copy(f"{path}#{name}", len(value), at * 10**6, (zlib.crc32(value), bubbles))
+    version = (zlib.crc32(value), bubbles)
+    return Copy(f"{path}#{name}", len(value), at * 10**6, version), bool(chat.folder)
 
 
 def entries(address: str) -> Iterator[Entry | None]:

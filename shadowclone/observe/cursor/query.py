@@ -19,7 +19,8 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _ELEMENT = re.compile(r"(?:^|(?<=>))[ \t]*+<([A-Za-z][\w-]*+)(?:\s[^<>]{0,4096})?>", re.MULTILINE)
-_CONTEXT = re.compile(r"<(?:rules|timestamp|[a-z]++(?:_[a-z]++)++)(?:>\r?\n| )")
+_CONTEXT_TAG = r"<(?:rules|timestamp|[a-z]++(?:_[a-z]++)++)"
+_CONTEXT = re.compile(rf"{_CONTEXT_TAG}(?:>\r?\n| )|^[ \t]*+{_CONTEXT_TAG}>", re.MULTILINE)
 _QUERY_TAG = re.compile(r"</?user_query>")
 _TIME = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}),? (?:at )?(\d+:\d\d)\s([AP]M) "

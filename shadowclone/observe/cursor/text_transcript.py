@@ -52,11 +52,22 @@ def _turns(content: str) -> Iterator[tuple[str, str]]:
 
 def _after_context(content: str, position: int) -> int:
     while element := _CONTEXT.match(content, position):
-        closing = f"</{element[1]}>"
-        if (end := content.find(closing, element.end())) < 0:
+        if (end := _end_of(element[1], content, element.end())) < 0:
             break
-        position = end + len(closing)
+        position = end
     return position
+
+
+def _end_of(name: str, content: str, start: int) -> int:
+    """An attached chat brings the same tags, which nest."""
+    depth, first = 1, -1
+    for tag in re.compile(rf"</{name}>|<{name}[>\s]").finditer(content, start):
+        depth += -1 if tag[0].startswith("</") else 1
+        if depth == 0:
+            return tag.end()
+        if first < 0 and tag[0].startswith("</"):
+            first = tag.end()
+    return first
 
 
 def _command(arguments: str) -> str | None:
