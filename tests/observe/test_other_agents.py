@@ -1,5 +1,11 @@
 """What is particular to Gemini CLI, Copilot CLI, OpenCode and Pi."""
 
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
 from tests import stores
 from tests.observe.seen import allow, commands, scopes
 from tests.stores import add_lines, text_block
@@ -100,3 +106,21 @@ def test_pi_counts_only_the_users_own_acts(home):
     )
     allow(home, "pi")
     assert (home.learn().totals.interruptions, home.typed()) == (1, ["one", "two"])
+
+
+def test_a_malformed_gemini_message_costs_only_itself(home):
+    path = stores.gemini_json(home, ["one"], home.repo())
+    session = json.loads(path.read_text())
+    session["messages"] += [None, {"id": "x", "type": "user", "timestamp": []}]
+    path.write_text(json.dumps(session))
+    allow(home, "gemini-cli")
+    assert (home.learn().totals.skipped_lines, home.typed()) == (2, ["one"])
+
+
+@pytest.mark.parametrize("table", ["message", "part"])
+def test_a_number_for_opencodes_data_costs_only_its_row(home, table):
+    path = stores.opencode_db(home, ["one"], home.repo())
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(f"UPDATE {table} SET data = 5 WHERE rowid = 2 + ?", [table == "part"])
+    allow(home, "opencode")
+    assert (home.learn().totals.skipped_lines, home.typed()) == (1, ["one"])

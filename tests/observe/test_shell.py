@@ -105,3 +105,9 @@ def test_shell_can_be_the_only_source(home, flows):
     assert "1 shell history entry" in home.cli("learn").out
     checks = {c["check"]: c["status"] for c in home.cli("doctor", "--json").json["checks"]}
     assert checks["consent"] == checks["source shell"] == "ok"
+
+
+def test_a_fish_history_whose_start_is_damaged_is_still_fishs(home):
+    name = ".local/share/fish/fish_history"
+    home.write(name, b"\0\0\n  when: 1\n" + HISTORIES[name])
+    assert entries(home) == TYPED

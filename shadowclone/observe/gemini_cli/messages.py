@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from shadowclone.observe.fields import command_in, instant, reports_failure
-from shadowclone.observe.lines import decode_lines, decode_record, decode_whole
+from shadowclone.observe.lines import CORRUPT, decode_lines, decode_record, decode_whole
 from shadowclone.observe.markup import Elements
 from shadowclone.observe.pairing import is_for_the_client
 from shadowclone.observe.source import Entry, Kind, Moment, Origin
@@ -41,7 +41,7 @@ class _Record(Struct, rename="camel"):
 
     session_id: str = ""
     kind: str | None = None
-    messages: list["_Record"] = []
+    messages: list[Raw] = []
     id: str = ""
     type: str = ""
     timestamp: str | None = None
@@ -66,10 +66,19 @@ def entries(address: str) -> Iterator[Entry | None]:
             session = record.session_id
             yield Entry(origin=Origin(session, is_subagent=record.kind == "subagent"))
         # A repeated id replaces its message. What was rewound stays, since it was still typed.
-        for message in record.messages or [record]:
-            if message.type:
+        for message in map(_message, record.messages) if record.messages else [record]:
+            if message is None:
+                messages[len(messages)] = None
+            elif message.type:
                 messages[message.id or len(messages)] = _entry(message, session or path.stem)
     yield from messages.values()
+
+
+def _message(record: Raw) -> _Record | None:
+    try:
+        return decode_record(_RECORD, bytes(record))
+    except CORRUPT:
+        return None
 
 
 def _entry(message: _Record, session: str) -> Entry | None:

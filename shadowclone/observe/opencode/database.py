@@ -44,7 +44,11 @@ def entries(address: str) -> Iterator[Entry | None]:
         )
         query = "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id"
         for message, data in database.rows(query, name):
-            parts[message].append(data or b"")
+            parts[message].append(_bytes(data))
     folder, parent = map(text, session[0] if session else (None, None))
-    stored = (Stored(data or b"", parts[message], instant(at)) for message, at, data in messages)
+    stored = (Stored(_bytes(data), parts[message], instant(at)) for message, at, data in messages)
     return entries_of(name, folder, parent, stored)
+
+
+def _bytes(data: object) -> bytes:
+    return data if isinstance(data, bytes) else b""

@@ -94,7 +94,7 @@ _ZSH = Lines(_decode_zsh, _split_zsh)
 _BASH = Lines(_decode_bash, _split_bash)
 _FISH = Lines(_decode_fish, _split_fish)
 _OPENINGS = {_ZSH_TIME: _ZSH, _BASH_TIME: _BASH, _FISH_COMMAND: _FISH}
-_NAMES = {"bash": _BASH, "zsh": _ZSH, "zhistory": _ZSH, ".histfile": _ZSH}
+_NAMES = {"bash": _BASH, "zsh": _ZSH, "zhistory": _ZSH, ".histfile": _ZSH, "fish": _FISH}
 
 
 def dialect_of(path: Path) -> Lines:
