@@ -1,6 +1,5 @@
 """Parses config.toml. Standard library only: hooks read consent through it."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib  # Late, since most calls of the guards' hook read no config.
+
     text = decode(path, read_bytes(path))
     try:
         return tomllib.loads(text)

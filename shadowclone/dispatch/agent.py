@@ -57,8 +57,10 @@ class Agent:
 
         brief = brief._replace(task=f"{MARKER} {_TERMS}\n\n{brief.task}")
         seconds, call = brief.limits.minutes * 60, self._enter(brief, purpose)
+        # Claude Code's sandbox keeps sockets here, and a socket's path must be short.
+        parent = None if len(tempfile.gettempdir()) < 30 else "/tmp"
         with tempfile.TemporaryDirectory(
-            prefix="shadowclone-", ignore_cleanup_errors=True
+            "", "shadowclone-", parent, ignore_cleanup_errors=True
         ) as scratch:
             given = (brief, worktree.folder, worktree.instructions(), Path(scratch).resolve())
             launch = self.coder.launch(self.chosen.context, *given)

@@ -58,7 +58,9 @@ def launch(
         *("--append-system-prompt-file", str(scratch / "prompt.md")),
         *(("--model", context.model) if context.model else ()),
     ]
-    return Launch(command, brief.task, client_environment(paths, CLAUDE_CODE_MAX_RETRIES="2"))
+    (temporary := scratch / "tmp").mkdir()
+    environ = client_environment(paths, CLAUDE_CODE_MAX_RETRIES="2", TMPDIR=str(temporary))
+    return Launch(command, brief.task, environ)
 
 
 def acts_in(event: dict[str, Any]) -> list[tuple[str, str]]:

@@ -1,0 +1,27 @@
+import json
+import shutil
+
+import pytest
+
+from tests.conftest import OUTER_ENVIRONMENT
+from tests.dispatch.project import make_project
+
+RESULT = {"type": "result", "subtype": "success", "result": "Done.", "total_cost_usd": 0.25}
+
+
+@pytest.fixture
+def agent(home, flows):
+    """A project, and a way to make a shell script stand in for Claude Code. The sandbox is real."""
+    bubblewrap = shutil.which("bwrap", path=OUTER_ENVIRONMENT["PATH"])
+    if bubblewrap is None:
+        pytest.skip("This needs bubblewrap.")
+    home.program("bwrap", f'exec {bubblewrap} "$@"')
+    home.program("socat", "")
+    make_project(home)
+
+    def script(body):
+        start = f'[ "$1" = -p ] || exit 0\necho "$@" >> {home.path}/calls'
+        home.program("claude", f"{start}\n{body}\necho '{json.dumps(RESULT)}'")
+
+    script("echo two > app.txt")
+    return script
