@@ -15,7 +15,7 @@ from shadowclone.observe.registry import ADAPTERS, LOGS, log_adapter, store_adap
 from shadowclone.observe.survey import Survey
 from shadowclone.workspace import Workspace
 
-_BATCH_BYTES = 96 * 1024 * 1024
+_BATCH_BYTES = 160 * 1024 * 1024
 _BATCH_FILES = 500
 
 _Known = dict[str, Row[*tuple[Any, ...]]]

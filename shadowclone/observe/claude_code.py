@@ -7,7 +7,7 @@ import msgspec
 from shadowclone.clock import parse_instant
 from shadowclone.config.settings import Settings
 from shadowclone.observe.calls import await_result
-from shadowclone.observe.claude_records import PLAN_TOOL, Record, decode, moments_of
+from shadowclone.observe.claude_records import PLAN_TOOL, SHELL_TOOLS, Record, decode, moments_of
 from shadowclone.observe.formats import Format, Lines
 from shadowclone.observe.lines import RawLine
 from shadowclone.observe.pairing import prompt_key
@@ -86,12 +86,15 @@ class ClaudeParser:
             state.start = state.start or record.cwd
             state.headless = record.is_headless
         if record.type == "assistant":
-            state.just_refused = False
+            state.just_refused = runs_command = False
             for block in record.blocks:
                 if block.name == PLAN_TOOL:
                     state.plan_call = block.id
                 elif block.text and not record.is_sidechain:
                     state.lead = line.span
+                runs_command |= block.name in SHELL_TOOLS
+            if not runs_command:
+                return []  # Nearly half of all lines.
         elif record.type == "queue-operation":
             return self._follow_queue(record, line)
         elif record.worktree_session and record.worktree_session.original_cwd:

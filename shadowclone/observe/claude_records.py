@@ -15,7 +15,7 @@ from shadowclone.observe.markup import MARKER, Elements
 from shadowclone.observe.source import Kind, Moment
 
 _HEADLESS = frozenset({"sdk-cli", "sdk-py", "sdk-ts", "claude-code-github-action"})
-_SHELL_TOOLS = frozenset({"Bash", "PowerShell"})
+SHELL_TOOLS = frozenset({"Bash", "PowerShell"})
 _INJECTED = Elements(
     ["system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "pasted_content"]
 )
@@ -151,7 +151,7 @@ def decode(line: bytes) -> Record:
 
 def moments_of(record: Record) -> Iterable[Moment]:
     if record.type == "assistant":
-        calls = [block for block in record.blocks if block.name in _SHELL_TOOLS]
+        calls = [block for block in record.blocks if block.name in SHELL_TOOLS]
         return map(_command, calls) if calls and not record.is_headless else ()
     if record.is_meta or record.is_sidechain or record.is_compact_summary or record.is_headless:
         return ()

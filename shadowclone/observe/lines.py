@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 import zstandard
@@ -25,7 +25,7 @@ _ESCAPE = re.compile(
 T = TypeVar("T")
 
 
-class RawLine(NamedTuple):
+class RawLine(msgspec.Struct, gc=False):
     offset: int
     content: bytes
     """Empty if the record is past the size limit."""

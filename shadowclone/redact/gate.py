@@ -1,12 +1,17 @@
 """The only way from a `TextRef` to text."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from shadowclone.observe.lines import CORRUPT, READ_ERRORS
 from shadowclone.observe.registry import adapter
 from shadowclone.observe.source import PROSE, TextRef
 from shadowclone.redact.secrets import redact
+
+# Short prompts and commands recur all through a history.
+_SHORT = 300
+_redact_short = lru_cache(maxsize=32_768)(redact)
 
 
 def resolve_redacted(refs: Sequence[TextRef]) -> list[str | None]:
@@ -35,5 +40,5 @@ def _resolve_in(
             if ref.part == PROSE:
                 yield ref, redact(entry.prose)
             elif ref.part < len(entry.moments) and (text := entry.moments[ref.part].text):
-                safe = redact(text)
+                safe = _redact_short(text) if len(text) < _SHORT else redact(text)
                 yield ref, None if ref.is_command and safe != text else safe

@@ -5,13 +5,13 @@ from functools import lru_cache
 from shadowclone.observe.source import TextRef
 from shadowclone.redact.gate import resolve_redacted
 from shadowclone.signal.assess import Assessment, assess
-from shadowclone.signal.sentences import own_words
 
 # Short messages such as "continue" make up much of any history.
-_assess = lru_cache(maxsize=4096)(assess)
+_SHORT = 300
+_assess_short = lru_cache(maxsize=32_768)(assess)
 
 
 def assess_batch(refs: list[TextRef]) -> list[Assessment | None]:
     """None for a message whose transcript has gone or changed since it was indexed."""
     texts = resolve_redacted(refs)
-    return [_assess(own_words(text)) if text else None for text in texts]
+    return [(_assess_short if len(t) < _SHORT else assess)(t) if t else None for t in texts]

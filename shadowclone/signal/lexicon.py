@@ -39,6 +39,8 @@ class Phrases:
 
     def longest_at(self, words: Sequence[str], start: int) -> tuple[set[str], int]:
         longest: tuple[set[str], int] = set(), start
+        if start >= len(words) or words[start] not in self.following:
+            return longest
         node: Phrases | None = self
         for end in range(start, len(words)):
             if node is None or (node := node.following.get(words[end])) is None:
@@ -49,12 +51,13 @@ class Phrases:
 
     def within(self, words: Sequence[str]) -> set[str]:
         found: set[str] = set()
-        unfinished: list[Phrases] = []
-        for word in words:
-            unfinished.append(self)
-            unfinished = [node.following[word] for node in unfinished if word in node.following]
-            for node in unfinished:
+        count, first = len(words), self.following.get
+        for end, word in enumerate(words, 1):
+            node = first(word)
+            while node is not None:
                 found |= node.labels
+                node = node.following.get(words[end]) if end < count else None
+                end += 1
         return found
 
 
