@@ -20,6 +20,7 @@ from shadowclone.cli.terminal import (
 from shadowclone.config import edit
 from shadowclone.config.consent import (
     GIT_METADATA,
+    SKILLS,
     SOURCES,
     no_such_target,
     parse_target,
@@ -162,7 +163,7 @@ def enable(context: typer.Context, names: SourceNames) -> None:
     _change(workspace, f"Enable {', '.join(chosen)}", edit.set_sources(dict.fromkeys(chosen, True)))
     for name in chosen:
         _describe(workspace, name, "on")
-    say("Next: shadowclone learn")
+    say(f"Next: shadowclone {'skills sync' if chosen == [SKILLS] else 'learn'}")
 
 
 @sources.command()

@@ -31,6 +31,8 @@ from shadowclone.flows import launch
 from shadowclone.report.page import render, write_page
 from shadowclone.workspace import Workspace
 
+_FROZEN = "repeat check engine model judge judge_model max_minutes max_turns max_usd seed".split()
+
 
 def eval(
     context: typer.Context,
@@ -85,9 +87,8 @@ def eval(
     if show:
         records = find_records(paths, key)
     elif resume:
-        if any(
-            context.params[name] for name in ("check", "engine", "model", "judge", "judge_model")
-        ):
+        sources = (context.get_parameter_source(name) for name in _FROZEN)
+        if any(source and source.name == "COMMANDLINE" for source in sources):
             raise UserError(
                 "A resume keeps the settings that it began with. Leave that option out."
             )

@@ -77,6 +77,7 @@ def resume(context: typer.Context, key: RunId, as_json: JsonOption = False) -> N
     receipt = find_receipt(workspace.paths, key)
     require_sandbox(workspace.paths)
     with folders.holding(receipt.folder(workspace.paths)):
+        receipt.present_tree(workspace.paths)  # Refuses a worktree that was never whole.
         launch.dispatch(Run(workspace, receipt, watch))
     finish(workspace, receipt, as_json, receipt.went_well)
 
@@ -156,7 +157,7 @@ def _perform(workspace: Workspace, key: str, action: Action, yes: bool) -> None:
 
 
 def _receipt_json(workspace: Workspace, receipt: Receipt) -> dict[str, object]:
-    inner = ("agent_outcome", "tree", "checked_tree", "repository")
+    inner = ("agent_outcome", "tree", "is_prepared", "worked_until", "repository")
     fields = {k: v for k, v in msgspec.to_builtins(receipt).items() if k not in inner}
     where = {"repository": receipt.repository.root, "base_commit": receipt.repository.commit}
     return {**fields, **where, "worktree": str(receipt.worktree(workspace.paths).folder)}

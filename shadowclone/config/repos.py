@@ -1,8 +1,9 @@
 """What the user has set for delegated work in each repository. No variable overrides it."""
 
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError, field_validator
 
 from shadowclone.config.consent import no_such_target, parse_target
 from shadowclone.config.document import complaint, read_toml
@@ -20,6 +21,15 @@ class RepoSettings(Table):
     """Ignored folders of the checkout, such as node_modules, that a worktree may read."""
     readable: tuple[str, ...] = ()
     """Further folders that the check may read."""
+
+    @field_validator("share")
+    @classmethod
+    def _within_the_checkout(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        folders = sorted({PurePosixPath(name) for name in given})
+        for folder in folders:
+            if folder.is_absolute() or {"..", ".git", "~"} & {*folder.parts} or not folder.parts:
+                raise ValueError("name a folder within the checkout, such as node_modules")
+        return tuple(str(each) for each in folders if not set(each.parents) & set(folders))
 
 
 def read_repos(paths: Paths) -> dict[str, RepoSettings]:

@@ -71,6 +71,8 @@ class _Steps:
     def obstacle(self, action: Action) -> str | None:
         if action == "commit" and not self._files:
             return "No file was changed."
+        if action == "commit" and (filtered := self._filtered()):
+            return f"Your repository filters {filtered}, as for LFS or encryption. Commit by hand."
         has_origin = action == "commit" or "origin" in self._git("remote").split()
         return None if has_origin else "The repository has no remote called origin."
 
@@ -78,6 +80,11 @@ class _Steps:
         receipt = self._receipt
         if action == "commit":
             failed = " The check FAILED." if receipt.check and not receipt.check.passed else ""
+            failed = (
+                " They were edited after the check."
+                if receipt.check and receipt.tree != self._tree
+                else failed
+            )
             return (
                 f"Commit {len(self._files)} changed files to the branch {receipt.branch}?{failed}"
             )
@@ -109,16 +116,30 @@ class _Steps:
         name, _, rest = self._git("var", "GIT_AUTHOR_IDENT").partition(" <")
         identity = ("-c", f"user.name={name}", "-c", f"user.email={rest.partition('>')[0]}")
         message = self._subject + ("" if receipt.task == self._subject else f"\n\n{receipt.task}")
-        parent = ("-p", receipt.commit or receipt.repository.commit)
-        commit = self._worktree.git(
-            *identity, "commit-tree", self._tree, *parent, given=f"{message}\n"
-        )
-        self._worktree.git("update-ref", reference, commit)
+        parent = receipt.commit or receipt.repository.commit
+        # An attempt that was cut off may have delivered its commit already.
+        known = self._worktree.git("for-each-ref", "--format=%(objectname) %(tree)", reference)
+        commit, _, tree = known.partition(" ")
+        if tree != self._tree:
+            given = ("commit-tree", self._tree, "-p", commit or parent)
+            commit = self._worktree.git(*identity, *given, given=f"{message}\n")
+            self._worktree.git("update-ref", reference, commit)
         # Not forced, so a branch that the user has moved or checked out stays as it is.
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
-        self._git("fetch", "-q", *options, str(self._worktree.ours), f"{reference}:{reference}")
+        self._git("fetch", *options, str(self._worktree.ours), f"{reference}:{reference}")
         receipt.commit = commit
         return f"{commit[:12]} on {receipt.branch}"
+
+    def _filtered(self) -> str | None:
+        """Our git folder lacks the repository's filters, and would store the file as it is."""
+        asked = "".join(f"{name}\0" for name in self._files)
+        folder = self._receipt.repository.folder
+        fields = git(self._paths, folder, "check-attr", "-z", "--stdin", "filter", given=asked)
+        names, values = fields.split("\0")[::3], fields.split("\0")[2::3]
+        found = (
+            n for n, v in zip(names, values, strict=False) if v not in ("unspecified", "unset")
+        )
+        return next(found, None)
 
     def _git(self, *arguments: str) -> str:
         return git(self._paths, self._receipt.repository.folder, *arguments)

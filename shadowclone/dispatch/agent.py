@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from shadowclone.workspace import Workspace
 
 MAX_TASK_CHARACTERS = 100_000
 _CODERS: dict[str, Coder] = {"claude": claude, "codex": codex}
+_ODD_STREAM = (AttributeError, LookupError, TypeError)
 _TERMS = "Do the task below in this folder. You have no network. Do not commit or push."
 
 Watch = Callable[[str], None]
@@ -50,10 +52,11 @@ class Agent:
 
     def work(self, brief: Brief, worktree: Worktree, purpose: str, watch: Watch) -> Work:
         def follow(line: str) -> None:
-            event = json_in(line)
-            for tool, subject in self.coder.acts_in(event) if isinstance(event, dict) else ():
-                subject = redact(subject).replace(f"{worktree.folder}/", "")
-                watch(f"{tool}: {' '.join(subject.split())[:120]}")
+            # Neither an odd line nor a closed terminal may end work that is being paid for.
+            with suppress(*_ODD_STREAM, OSError):
+                for tool, subject in self.coder.acts_in(json_in(line)):
+                    subject = redact(subject).replace(f"{worktree.folder}/", "")
+                    watch(f"{tool}: {' '.join(subject.split())[:120]}")
 
         brief = brief._replace(task=f"{MARKER} {_TERMS}\n\n{brief.task}")
         seconds, call = brief.limits.minutes * 60, self._enter(brief, purpose)
@@ -65,7 +68,12 @@ class Agent:
             given = (brief, worktree.folder, worktree.instructions(), Path(scratch).resolve())
             launch = self.coder.launch(self.chosen.context, *given)
             finished = run_bounded(launch, worktree.folder, seconds, watch=follow)
-        work = self.coder.read(finished)
+        try:
+            work = self.coder.read(finished)
+        except _ODD_STREAM:
+            work = Work(
+                "failed", "Its output could not be read. Upgrade shadowclone.", stops_all=True
+            )
         if finished.timed_out:
             work.outcome, work.detail = "limit", "It reached the limit on time."
         work.commands, work.message = [redact(each) for each in work.commands], redact(work.message)

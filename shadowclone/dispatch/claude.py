@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from shadowclone.dispatch.work import Brief, Work
+from shadowclone.dispatch.work import Brief, Work, private_folders
 from shadowclone.engine import claude
 from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
 from shadowclone.engine.protocol import Context, events_of
@@ -37,7 +37,11 @@ def launch(
     paths = context.paths
     # With no settings loaded, the repository's CLAUDE.md is not either.
     (scratch / "prompt.md").write_text(f"{instructions}\n\n{brief.guidance}", "utf-8")
-    private = [paths.claude / ".credentials.json", paths.codex / "auth.json", paths.profile]
+    private = [
+        paths.claude / ".credentials.json",
+        paths.codex / "auth.json",
+        *private_folders(paths),
+    ]
     private += (paths.home / name for name in _PRIVATE)
     sandbox = {
         "enabled": True,
@@ -65,7 +69,8 @@ def launch(
 
 def acts_in(event: dict[str, Any]) -> list[tuple[str, str]]:
     blocks = event["message"].get("content", []) if event.get("type") == "assistant" else []
-    return [(b["name"], _subject(b.get("input"))) for b in blocks if b.get("type") == "tool_use"]
+    uses = (each for each in blocks if isinstance(each, dict) and each.get("type") == "tool_use")
+    return [(str(each.get("name")), _subject(each.get("input"))) for each in uses]
 
 
 def read(finished: Finished) -> Work:

@@ -8,14 +8,13 @@ from typing import Any
 
 from shadowclone.config.document import read_toml
 from shadowclone.config.paths import Paths
-from shadowclone.dispatch.work import Brief, Work
+from shadowclone.dispatch.work import Brief, Work, private_folders
 from shadowclone.engine import codex
 from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
 from shadowclone.engine.protocol import Context, events_of
 from shadowclone.errors import UserError
 from shadowclone.guidance.compiler import as_plain_text
 from shadowclone.skills.document import front_matter
-from shadowclone.skills.shelves import global_shelves
 from shadowclone.skills.tree import SKILL_FILE
 
 TOOLS = "its shell and apply_patch, in the sandbox"
@@ -41,7 +40,9 @@ def impurity(context: Context, tasks: list[str]) -> str | None:
         return None
     if files := _instruction_files(context.paths):
         return f"Codex sends {context.paths.shorten(files[0])} with every request."
-    skills = (skill.name for shelf in _shelves(context.paths) for skill in shelf.iterdir())
+    skills = (
+        skill.name for shelf in global_shelves(context.paths) for skill in shelf.path.glob("*")
+    )
     named = next((name for name in skills if any(f"${name}" in task for task in tasks)), None)
     return named and f"A task names ${named}, and Codex sends that skill."
 
@@ -119,7 +120,7 @@ def _catalogue(skills: Path | None) -> str:
 def _hiding(paths: Paths, scratch: Path) -> list[str]:
     (empty := scratch / "empty").touch()
     files = (("--ro-bind", str(empty), str(file)) for file in _instruction_files(paths))
-    folders = (("--tmpfs", str(shelf)) for shelf in _shelves(paths))
+    folders = (("--tmpfs", str(folder)) for folder in private_folders(paths))
     mounts = [word for mount in (*files, *folders) for word in mount]
     return ["bwrap", "--dev-bind", "/", "/", *mounts] if mounts and CAN_HIDE else []
 
@@ -127,7 +128,3 @@ def _hiding(paths: Paths, scratch: Path) -> list[str]:
 def _instruction_files(paths: Paths) -> list[Path]:
     files = (paths.codex / name for name in ("AGENTS.md", "AGENTS.override.md"))
     return [file.resolve() for file in files if file.is_file() and file.stat().st_size]
-
-
-def _shelves(paths: Paths) -> list[Path]:
-    return sorted({shelf.path.resolve() for shelf in global_shelves(paths) if shelf.path.is_dir()})

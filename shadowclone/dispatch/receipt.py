@@ -44,8 +44,9 @@ class Receipt(Struct, kw_only=True):
     message: str = ""
     files_changed: list[str] | None = None
     tree: str | None = None
-    """What the agent left, before the check ran."""
-    checked_tree: str | None = None
+    """As the files stood when they were listed, and checked."""
+    is_prepared: bool = False
+    worked_until: float = 0
     check: CheckResult | None = None
     denials: list[str] | None = None
     guards_broken: list[str] = []
@@ -72,31 +73,32 @@ class Receipt(Struct, kw_only=True):
         folders.save(self.folder(paths) / FILE, self)
 
     def note_files(self, paths: Paths) -> None:
-        worktree = self.worktree(paths)
-        self.tree = worktree.snapshot()
-        self.files_changed = worktree.changed(self.tree)
+        self.tree = self.present_tree(paths)
+        self.files_changed = self.worktree(paths).changed(self.tree)
 
     def end_early(self, paths: Paths, status: str, detail: str) -> None:
-        step = "the agent" if self.agent_outcome is None else "the check"
-        self.status, self.detail = status, f"{detail} while {step} was at work."
+        step = "the agent was at work" if self.agent_outcome is None else "the check ran"
+        self.status = status
+        self.detail = f"{detail} while {step if self.is_prepared else 'the worktree was made'}."
         if self.tree is None:
             with suppress(UserError, OSError):
                 self.note_files(paths)
         self.save(paths)
 
     def present_tree(self, paths: Paths) -> str:
-        """The agent's work with any later edits by hand, and without what the check has left."""
-        now = self.worktree(paths).snapshot()
-        return self.tree if self.tree and now == self.checked_tree else now
+        """The agent's work, with any later edits by hand."""
+        if not self.is_prepared:
+            raise UserError(f"The worktree of {self.id} was never whole. Start a new run.")
+        return self.worktree(paths).snapshot()
 
     def has_uncommitted_work(self, paths: Paths) -> bool:
         worktree = self.worktree(paths)
-        if not worktree.folder.exists():
+        if not (self.is_prepared and worktree.folder.exists()):
             return False
         try:
             changed = worktree.changed(self.present_tree(paths), self.commit)
-            return bool(changed or worktree.nested_repositories())
-        except (UserError, OSError):
+            return bool(changed) or worktree.holds_more(self.worked_until)
+        except (UserError, OSError, ValueError):
             return True
 
 

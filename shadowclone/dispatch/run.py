@@ -1,5 +1,6 @@
 """The steps of one `run`. Each is safe to run twice, and the agent is paid for once."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -73,7 +74,7 @@ class Run:
         except BaseException:
             receipt.end_early(self._paths, "interrupted", "It was interrupted")
             raise
-        receipt.status = receipt.agent_outcome or earlier
+        receipt.status = receipt.agent_outcome or ("failed" if earlier == RUNNING else earlier)
         receipt.detail = "" if receipt.status == "finished" else receipt.detail
         receipt.save(self._paths)
 
@@ -81,6 +82,8 @@ class Run:
         if self._assignment:
             self._worktree.create(self._settings.share)
             write_skills(self._assignment.skills, self._folder / "given")
+            self.receipt.is_prepared = True
+            self.receipt.save(self._paths)
         return len(self.receipt.skills)
 
     def work(self) -> int:
@@ -97,22 +100,26 @@ class Run:
             )
             receipt.denials, receipt.model = work.denials, work.model
             receipt.cost_usd, receipt.turns = work.cost_usd, work.turns
+            receipt.worked_until = time.time()
             receipt.save(self._paths)
             receipt.note_files(self._paths)
             receipt.guards_broken = self._guards_broken(work.commands)
         else:
-            receipt.tree = receipt.present_tree(self._paths)
-            receipt.files_changed = self._worktree.changed(receipt.tree)
+            receipt.note_files(self._paths)
         receipt.save(self._paths)
         return len(receipt.files_changed or [])
 
     def check(self) -> int:
         receipt, command = self.receipt, self._settings.check
-        if command and (receipt.files_changed or receipt.agent_outcome != "failed"):
+        if (
+            command
+            and receipt.tree
+            and (receipt.files_changed or receipt.agent_outcome != "failed")
+        ):
             self._watch(f"Checking: {redact(command)}")
-            given = (receipt.repository, self._worktree.folder, receipt.limits.minutes)
-            receipt.check = run_check(self._paths, command, *given)
-            receipt.checked_tree = self._worktree.snapshot()
+            with self._worktree.copy(receipt.tree, self._settings.share) as folder:
+                given = (receipt.repository, folder, receipt.limits.minutes)
+                receipt.check = run_check(self._paths, command, *given)
         return int(receipt.check is not None)
 
     def _guards_broken(self, commands: list[str]) -> list[str]:

@@ -73,8 +73,10 @@ def _toolchains(paths: Paths, search: str) -> list[Path]:
     found = [paths.home / name for name in _TOOLCHAINS]
     for folder in (Path(each) for each in search.split(":") if each.startswith("/")):
         is_installation = folder.name == "bin" and (folder.parent / "lib").is_dir()
+        is_installation &= not (folder.parent / ".git").exists()
         found += [folder, folder.parent] if is_installation else [folder]
     private = (paths.home.resolve(), paths.state.resolve(), paths.home.resolve() / ".local/share")
+    found = [each for each in found if each.name.startswith(".") or not (each / ".git").exists()]
     return [f for f in found if not any(each.is_relative_to(f.resolve()) for each in private)]
 
 

@@ -5,8 +5,17 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from shadowclone.config.paths import Paths
 from shadowclone.engine.process import Finished, Launch
 from shadowclone.engine.protocol import Context
+from shadowclone.skills.shelves import global_shelves
+
+
+def private_folders(paths: Paths) -> list[Path]:
+    """What an agent is to get from its brief alone, or not at all."""
+    ours = (paths.profile, paths.skills, paths.skill_records, paths.evals, paths.traces)
+    folders = (*ours, *(shelf.path for shelf in global_shelves(paths)))
+    return sorted({folder.resolve() for folder in folders if folder.is_dir()})
 
 
 class Limits(Struct):

@@ -6,11 +6,15 @@ only the user's objects. We never use the agent's git folder once the agent has 
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from shadowclone.config.paths import Paths
+from shadowclone.config.text import read_bytes
 from shadowclone.dispatch.git import git
 from shadowclone.dispatch.repository import Repository
+from shadowclone.integrations.repository import exclude_patterns
 
 
 class Worktree:
@@ -31,13 +35,29 @@ class Worktree:
         for folder in (self.folder / ".git", self.ours):
             (folder / "objects/info/alternates").write_text(f"{self._repository.objects}\n")
             (folder / "info").mkdir()
-            (folder / "info/exclude").write_text("".join(f"/{name}\n" for name in links))
+            patterns = exclude_patterns(source, [source / name for name in links]).encode()
+            (folder / "info/exclude").write_bytes(
+                patterns + (read_bytes(common / "info/exclude") or b"")
+            )
             if (common / "shallow").exists():
                 shutil.copy(common / "shallow", folder)
         if git(self._paths, source, "config", "--default=", "filter.lfs.clean"):
             git(self._paths, self.folder, "config", "lfs.storage", common / "lfs")
             self.git("config", "lfs.storage", common / "lfs")
         git(self._paths, self.folder, "reset", "-q", "--hard", commit)
+
+    @contextmanager
+    def copy(self, tree: str, shared: tuple[str, ...]) -> Iterator[Path]:
+        """Of one snapshot, to be thrown away with whatever a check does to it."""
+        copy = Worktree(self._paths, self._repository, self.ours.parent / "check")
+        try:
+            copy.create(shared)
+            (copy.ours / "objects/info/alternates").write_text(f"{self.ours / 'objects'}\n")
+            copy.git("read-tree", self._repository.commit)
+            copy.git("read-tree", "-u", "--reset", tree)
+            yield copy.folder
+        finally:
+            remove_folder(copy.ours.parent)
 
     def remove(self) -> None:
         for folder in (self.folder, self.ours):
@@ -62,9 +82,19 @@ class Worktree:
         self.git("update-index", "--add", "--replace", "-z", "--stdin", given=_listed({*kept}))
         return self.git("write-tree")
 
-    def nested_repositories(self) -> list[str]:
-        """What is in them is in no snapshot."""
-        return [name for name in self._list("--others", "--exclude-standard") if name.endswith("/")]
+    def holds_more(self, since: float) -> bool:
+        """Whether there is work that no snapshot has. Ignored files count if they are newer."""
+        entries = (each.split("\t", 1) for each in self._list("--stage"))
+        submodules = (self.folder / name for mode, name in entries if mode.startswith("160000"))
+        ignored = self._list("--others", "--ignored", "--exclude-standard")
+        own_git = self.folder / ".git"
+        heads = {each.read_text().strip() for each in own_git.glob("refs/**/*") if each.is_file()}
+        return (
+            heads != {self._repository.commit}
+            or any(name.endswith("/") for name in self._list("--others", "--exclude-standard"))
+            or any(each.is_dir() and any(each.iterdir()) for each in submodules)
+            or any((self.folder / name).lstat().st_mtime > since for name in ignored)
+        )
 
     def changed(self, tree: str, since: str | None = None) -> list[str]:
         names = self.git(
@@ -89,7 +119,7 @@ class Worktree:
 
     def _link(self, shared: tuple[str, ...]) -> list[str]:
         source = self._repository.folder
-        links = [name for name in shared if source in (source / name).resolve().parents]
+        links = [name for name in shared if (source / name).exists()]
         for name in links:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).symlink_to(source / name)

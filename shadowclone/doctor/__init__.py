@@ -18,6 +18,7 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
         ("profile", state.check_profile, "shadowclone rules"),
         ("delivery", delivery.check_installs, "shadowclone install"),
         ("hooks", delivery.check_faults, "shadowclone install"),
+        ("guards", state.check_guards, "shadowclone guard"),
         ("engines", state.check_engines, "shadowclone doctor"),
     )
     reported = set()

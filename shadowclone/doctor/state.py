@@ -10,6 +10,7 @@ from sqlalchemy.exc import DatabaseError
 from shadowclone.config.policy import read_policy
 from shadowclone.doctor.finding import Finding
 from shadowclone.engine.choice import found_engines
+from shadowclone.guarding.switching import list_guards
 from shadowclone.guidance.compiler import MAX_BYTES, compile_scopes
 from shadowclone.models.rules import Status
 from shadowclone.observe.registry import ADAPTERS
@@ -63,6 +64,13 @@ def check_profile(workspace: Workspace) -> Iterator[Finding]:
             yield Finding(
                 "dropped rules", "warning", detail, f"shadowclone rules reject {dropped[0].id}"
             )
+
+
+def check_guards(workspace: Workspace) -> Iterator[Finding]:
+    for each in list_guards(workspace):
+        if each.state == "paused":
+            detail = f"The guard of {each.rule.id} rests, since its rule was reworded."
+            yield Finding("guards", "warning", detail, f"shadowclone guard on {each.rule.id}")
 
 
 def check_engines(workspace: Workspace) -> Iterator[Finding]:

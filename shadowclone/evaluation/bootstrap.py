@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from math import sqrt
 from statistics import quantiles
 
 ROUNDS = 2000
@@ -20,7 +21,7 @@ def ratio(arm: Arm) -> float | None:
 
 
 def interval(arm: Arm, seed: int) -> Interval | None:
-    return _middle([each[0] for each in _resampled([arm], seed)])
+    return _middle([each[0] for each in _resampled([arm], seed)], ratio(arm) or 0, [arm])
 
 
 def difference(arm: Arm, other: Arm, seed: int) -> tuple[float | None, Interval | None]:
@@ -29,7 +30,7 @@ def difference(arm: Arm, other: Arm, seed: int) -> tuple[float | None, Interval 
     first, second = map(ratio, pair)
     if first is None or second is None:
         return None, None
-    return first - second, _middle([a - b for a, b in _resampled(pair, seed)])
+    return first - second, _middle([a - b for a, b in _resampled(pair, seed)], first - second, pair)
 
 
 def _resampled(arms: list[Arm], seed: int) -> Iterator[list[float]]:
@@ -53,8 +54,16 @@ def _ratio(samples: list[Sample]) -> float | None:
     return sum(sample[0] for sample in samples) / bottom if bottom else None
 
 
-def _middle(values: list[float]) -> Interval | None:
+def _middle(values: list[float], estimate: float, arms: list[Arm]) -> Interval | None:
     if len(values) < 2:
         return None
     cuts = quantiles(values, n=40, method="inclusive")
-    return round(cuts[0], 6), round(cuts[-1], 6)
+    factor = _widening(min(sum(map(len, arm.values())) for arm in arms), len(arms))
+    low, high = (round(estimate + (cut - estimate) * factor, 6) for cut in (cuts[0], cuts[-1]))
+    return low, high
+
+
+def _widening(trials: int, arms: int) -> float:
+    """Resamples of a few trials vary too little. This is Student's t over the normal's 1.96."""
+    freedom = arms * (trials - 1)
+    return (1 + 1.21 / freedom + 1.44 / freedom**2 + 1.3 / freedom**3) * sqrt(trials / (trials - 1))

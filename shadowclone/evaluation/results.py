@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import combinations
+from math import inf
 from typing import Any, NamedTuple
 
 import msgspec
@@ -102,12 +103,18 @@ def _samples(scored: list[Scored], arm: str, measure: Measure) -> bootstrap.Arm:
     return dict(samples)
 
 
+def _within(
+    interval: bootstrap.Interval | None, least: float, measure: Measure
+) -> bootstrap.Interval | None:
+    return interval and (max(interval[0], least), min(interval[1], inf if measure is _cost else 1))
+
+
 def _figure(design: Design, scored: list[Scored], arm: str, measure: Measure) -> Json:
     samples = _samples(scored, arm, measure)
     value = bootstrap.ratio(samples)
     return {
         "value": None if value is None else round(value, 6),
-        "interval": bootstrap.interval(samples, design.seed),
+        "interval": _within(bootstrap.interval(samples, design.seed), 0, measure),
         "trials": sum(map(len, samples.values())),
     }
 
@@ -132,6 +139,7 @@ def _comparison(
     if design.unclean.keys().isdisjoint((arm, other)):
         sides = (_samples(scored, arm, measure), _samples(scored, other, measure))
         gap, interval = bootstrap.difference(*sides, design.seed)
+        interval = _within(interval, -inf if measure is _cost else -1, measure)
         verdict = "not measured" if gap is None else "inconclusive"
     if interval and not interval[0] <= 0 <= interval[1]:
         verdict = "higher" if interval[0] > 0 else "lower"

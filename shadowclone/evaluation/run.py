@@ -1,5 +1,6 @@
 """The steps of one `eval`. Each trial and each vote is saved as it ends, and never repeated."""
 
+import shutil
 import time
 from functools import partial
 
@@ -7,7 +8,7 @@ from shadowclone.dispatch import folders
 from shadowclone.dispatch.agent import Agent, Watch
 from shadowclone.dispatch.sandbox import run_check
 from shadowclone.dispatch.work import Brief
-from shadowclone.dispatch.worktree import Worktree
+from shadowclone.dispatch.worktree import Worktree, remove_folder
 from shadowclone.engine.budget import Budget, Limits
 from shadowclone.engine.caller import Caller
 from shadowclone.engine.choice import Chosen
@@ -16,6 +17,7 @@ from shadowclone.evaluation.judging import question_for, read_vote, unreadable_v
 from shadowclone.evaluation.records import BARE, CLONE, VOTES, Design, Records, Trial
 from shadowclone.models.calls import Outcome
 from shadowclone.redact.secrets import redact
+from shadowclone.skills.sync import require_consent
 from shadowclone.workspace import Workspace
 
 _FAILURES_IN_A_ROW = 3
@@ -44,7 +46,9 @@ class Evaluation:
     def try_trial(self, number: int) -> int:
         """Return the number of files that it changed."""
         design, paths = self.design, self.workspace.paths
-        worktree = Worktree(paths, design.repository, self.records.trial_folder(number))
+        # Apart from the records, which hold the profile and the other arms' work.
+        place = paths.runs / f"trial-{design.id}-{number}"
+        worktree = Worktree(paths, design.repository, place)
         trial = self.records.trial(number) or self._work(number, worktree)
         if trial and not trial.is_complete:
             save = partial(folders.save, self.records.trial_file(number), trial)
@@ -54,11 +58,13 @@ class Evaluation:
                 trial.diff = redact(worktree.diff(tree)).replace(str(worktree.folder), ".")
                 save()
             if design.check and trial.work.outcome != "failed":
-                given = (design.repository, worktree.folder, design.limits.minutes)
-                trial.check = run_check(paths, design.check, *given)
+                shared = design.repository.settings(paths).share
+                with worktree.copy(worktree.snapshot(), shared) as folder:
+                    given = (design.repository, folder, design.limits.minutes)
+                    trial.check = run_check(paths, design.check, *given)
             trial.is_complete = True
             save()
-        worktree.remove()
+        remove_folder(place)
         return len(trial.files or []) if trial else 0
 
     def _work(self, number: int, worktree: Worktree) -> Trial | None:
@@ -68,10 +74,15 @@ class Evaluation:
         self.workspace.reload_settings()
         self.workspace.consent.policy.require("engines", design.engine)
         design.repository.require_allowed(self.workspace)
+        if design.skills:
+            require_consent(self.workspace)
         worktree.create(design.repository.settings(self.workspace.paths).share)
         self._tried.add(number)
         self._watch(f"Trial {number + 1} of {len(design.slots)}: task {slot.task + 1}, {slot.arm}")
-        skills = self.records.folder / "given" if design.skills and slot.arm != BARE else None
+        skills = worktree.folder.parent / "given" if design.skills and slot.arm != BARE else None
+        if skills:
+            remove_folder(skills)
+            shutil.copytree(self.records.folder / "given", skills, symlinks=True)
         guidance = design.guidance if slot.arm == CLONE else ""
         brief, start = (
             Brief(design.tasks[slot.task], guidance, skills, design.limits),

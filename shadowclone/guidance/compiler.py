@@ -22,6 +22,8 @@ _HEADER = (
     "These are their standing preferences. Where two disagree, the lower one wins, "
     "and what they ask for in this session wins over both.\n"
 )
+_JOINERS = "\u200c\u200d"
+"""Part of the spelling in Persian, Hindi and emoji."""
 _USERS_OWN = float("inf")
 # Claude Code loads the file that "@path" names, unless it opens a code span. Comment marks and
 # closing tags could end the block that the guidance is delivered in.
@@ -87,7 +89,7 @@ def rules_in_force(paths: Paths, consent: Consent, folder: Path) -> dict[str, st
 def as_plain_text(text: str) -> str:
     """One line that no client will take for an import, a comment or a tag."""
     if not text.isprintable():
-        text = "".join(c if c.isprintable() else " " for c in text)
+        text = "".join(c if c.isprintable() or c in _JOINERS else " " for c in text)
     line = " ".join(text.split())
     if "@" not in line and "<" not in line and ">" not in line:
         return line

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from shadowclone.dispatch import codex
+from shadowclone.engine.protocol import Context
 from shadowclone.evaluation import bootstrap
 from tests.browser import open_page
 from tests.report.test_effect import MARKUP
@@ -115,7 +117,7 @@ def test_like_arms_are_seldom_told_apart_and_one_odd_task_decides_nothing(monkey
         told_apart += not low <= 0 <= high
     assert told_apart <= 5
     same = {task: [(0, 1)] * 20 for task in range(3)}
-    assert bootstrap.difference({**same, 0: [(1, 1)] * 20}, same, 1)[1][0] == 0
+    assert bootstrap.difference({**same, 0: [(1, 1)] * 20}, same, 1)[1][0] <= 0
 
 
 @pytest.mark.browser
@@ -126,3 +128,34 @@ def test_the_page_asks_for_nothing_and_shows_markup_as_text(home, evaluate):
         assert MARKUP in page.locator("blockquote").first.text_content()
         assert (asked, page.locator("img, script").count()) == ([file.as_uri()], 0)
         assert page.locator("svg circle").count() == 12
+
+
+def test_three_trials_of_one_task_seldom_tell_like_arms_apart(monkeypatch):
+    monkeypatch.setattr(bootstrap, "ROUNDS", 300)
+    dice, told_apart = random.Random(1), 0
+    for seed in range(400):
+        arms = ({0: [(dice.gauss(1, 0.2), 1) for _ in range(3)]} for _ in "ab")
+        low, high = bootstrap.difference(*arms, seed)[1]
+        told_apart += not low <= 0 <= high
+    assert told_apart <= 0.08 * 400
+
+
+def test_a_resume_keeps_its_settings_and_obeys_consent_as_it_stands(home, evaluate, agent):
+    home.write(".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\n")
+    agent("exit 1")
+    evaluate("--yes", fails=True)
+    assert "keeps the settings" in home.cli("eval", "--resume", "--max-usd", 1, fails=True).err
+    home.cli("sources", "disable", "skills")
+    assert "Skills may not be read" in home.cli("eval", "--resume", "--yes", fails=True).err
+
+
+def test_where_codex_cannot_be_kept_from_global_instructions_that_is_said(home, monkeypatch):
+    monkeypatch.setattr(codex, "CAN_HIDE", False)
+    context = Context(home.paths, None, None)
+    home.write(".agents/skills/ship/SKILL.md", "Mine")
+    assert (codex.impurity(context, ["Go"]), "$ship" in codex.impurity(context, ["Use $ship"])) == (
+        None,
+        True,
+    )
+    home.write(".codex/AGENTS.md", "Mine")
+    assert "AGENTS.md" in codex.impurity(context, ["Go"])

@@ -52,7 +52,9 @@ def test_the_check_has_no_network_no_credentials_and_writes_nowhere_else(home, a
         connect = f"bash -c 'echo >/dev/tcp/127.0.0.1/{server.getsockname()[1]}' && echo CONNECTED"
         writes = f"touch {home.repo()}/made deps/made {home.paths.config}.new"
         configure(
-            home, share=["deps"], check=f"env; cat {secret} deps/lib.txt; {writes}; {connect}"
+            home,
+            share=["deps/", "deps/cache"],
+            check=f"env; cat {secret} deps/lib.txt; {writes}; {connect}",
         )
         before = checkout(home)
         receipt = run(home, fails=True).json
@@ -131,6 +133,49 @@ def test_cleaning_never_discards_uncommitted_work_unasked(home, agent):
     assert os.listdir(home.paths.runs) == [edited["id"]]
 
 
-def test_a_mistake_in_the_settings_is_named(home, agent):
-    configure(home, actions=["merge"])
+@pytest.mark.parametrize("settings", [{"actions": ["merge"]}, {"share": ["../other"]}])
+def test_a_mistake_in_the_settings_is_named(home, agent, settings):
+    configure(home, **settings)
     assert "config.toml, line" in run(home, fails=True).err
+
+
+def test_a_file_that_the_repository_would_encrypt_or_exclude_is_not_committed(home, agent):
+    home.write(home.repo() / ".git/info/attributes", "app.txt filter=crypt\n")
+    home.write(home.repo() / ".git/info/exclude", "mine.txt\n")
+    agent("echo two > app.txt; touch mine.txt")
+    configure(home, actions=ALL)
+    receipt = run(home, "--commit", fails=True).json
+    assert (receipt["files_changed"], outcomes(receipt)) == (["app.txt"], [("commit", "refused")])
+
+
+def test_a_stash_in_the_worktree_is_uncommitted_work(home, agent):
+    home.git(run(home).json["worktree"], "stash")
+    assert "Kept" in home.cli("runs", "clean").out
+
+
+def test_the_check_cannot_touch_the_worktree_or_see_a_checkout_on_the_path(
+    home, agent, monkeypatch
+):
+    for name in ("bin/tool", "lib/code", ".env"):
+        home.write(home.repo() / name, "PRIVATE")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{home.repo()}/bin")
+    configure(home, check=f"cat {home.repo()}/.env; rm app.txt; git config core.fsmonitor trap")
+    receipt = run(home).json
+    assert "PRIVATE" not in receipt["check"]["output"]
+    assert "trap" not in Path(receipt["worktree"], ".git/config").read_text()
+    assert Path(receipt["worktree"], "app.txt").exists()
+
+
+def test_a_worktree_that_was_never_whole_is_no_work_of_the_agents(home, agent):
+    home.write(".config/git/attributes", "app.txt filter=bad\n")
+    home.write(".config/git/config", '[filter "bad"]\nsmudge = false\nclean = cat\nrequired\n')
+    configure(home, actions=ALL)
+    run(home, fails=True)
+    receipt = home.cli("runs", "show", "--json").json
+    assert (receipt["status"], receipt["files_changed"]) == ("failed", None)
+    assert "never whole" in home.cli("runs", "push", receipt["id"], "--yes", fails=True).err
+
+
+def test_an_odd_line_from_the_client_does_not_end_its_work(home, agent):
+    agent("""echo '{"type":"assistant","message":{"content":"plain"}}'; sleep 0.2; touch new""")
+    assert run(home).json["files_changed"] == ["new"]

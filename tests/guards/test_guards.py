@@ -123,6 +123,7 @@ def test_a_guard_keeps_to_its_rules_scope_and_life(home):
     before = profile.read_text()
     profile.write_text(before.replace(PNPM, "Use npm after all"))
     assert (ask(home), home.cli("guard", "--json").json[0]["state"]) == (None, "paused")
+    assert "rests, since" in home.cli("doctor", fails=True).out
     assert "No guard follows" in home.cli("guard", "on", rule, fails=True).err
     profile.write_text(before)
     home.cli("rules", "reject", rule)

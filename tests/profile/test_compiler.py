@@ -34,3 +34,8 @@ def test_consent_withdrawn_by_hand_counts_before_any_command_has_run(home):
 )
 def test_a_rule_stays_text(text, plain):
     assert as_plain_text(text) == plain
+
+
+def test_a_bullet_pasted_from_a_web_page_is_a_rule_and_keeps_its_spelling(home):
+    home.write("state/profile/global.md", "-\xa0Use\xa0uv\n- می\u200cخواهم\n")
+    assert "- Use uv\n- می\u200cخواهم\n" in home.cli("profile", "--json").json["text"]
