@@ -81,7 +81,7 @@ def init(
     ]
     if not yes:
         say("shadowclone reads only what you allow, and keeps what it learns on this machine.\n")
-    for name in named or SOURCES:
+    for name in offered:
         _describe(workspace, name)
     if yes:
         choices = dict.fromkeys(named, True)

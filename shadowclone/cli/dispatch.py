@@ -77,7 +77,11 @@ def run(
             warn(f"The {action} will be refused. {reason}")
     approve("Start?", yes)
     with folders.holding(receipt.folder(workspace.paths)):
-        launch.dispatch(Run(workspace, receipt, watch, assignment))
+        try:
+            launch.dispatch(Run(workspace, receipt, watch, assignment))
+        except BaseException:
+            warn(f"Stopped. Its work so far is kept: shadowclone runs show {receipt.id}")
+            raise
         is_done = _act(workspace, receipt, named, yes)
     finish(workspace, receipt, as_json, receipt.went_well and is_done)
 
@@ -88,6 +92,9 @@ def describe_start(
     warn(f"It starts from commit {repository.commit[:10]}, and may use {agent.coder.TOOLS}.")
     if git(workspace.paths, repository.folder, "status", "--porcelain"):
         warn("Your uncommitted changes are not part of it.")
+    shared = repository.settings(workspace.paths).share
+    for name in sorted({*shared} - repository.shared_folders(shared).keys()):
+        warn(f"{name} is to be shared, but your checkout has none.")
     more = f"{agent.chosen.name} has no limit on turns or money"
     if agent.chosen.abilities.reports_cost:
         more = f"{limits.turns} turns; ${limits.usd:g}, which one reply can overshoot"

@@ -122,7 +122,7 @@ def eval(
     (warn if as_json else say)(f"\nThe page: {page}")
     if not results["complete"] and not show:
         raise UserError(
-            f"{trouble or 'It is unfinished.'} To go on: shadowclone eval --resume {results['id']}"
+            f"{trouble or 'It is unfinished.'}\nTo go on: shadowclone eval --resume {results['id']}"
         )
 
 
@@ -175,13 +175,13 @@ def _list(workspace: Workspace, as_json: bool) -> None:
             "started_at": design.started_at,
             "engine": design.engine,
             "trials": len(design.slots),
-            "trials_left": calls_left(design, records)[0],
+            **dict(zip(("trials_left", "votes_left"), calls_left(design, records), strict=True)),
         }
         for records in all_records(workspace.paths)
         for design in [records.design()]
     ]
     lines = (
-        "{id}  {started_at}  {engine}  {trials} trials, {trials_left} left".format(**e)
+        "{id}  {started_at}  {engine}  left: {trials_left} trials, {votes_left} votes".format(**e)
         for e in listed
     )
     print_json(listed) if as_json else say("\n".join(lines) or "There is no evaluation yet.")

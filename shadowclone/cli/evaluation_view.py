@@ -31,6 +31,11 @@ def show_results(results: dict[str, Any]) -> None:
         for each in results["comparisons"]:
             if each["measure"] == measure and each["verdict"] != "not measured":
                 say(f"  {_comparison(each)}")
+    checks = [trial["check"] for trial in results["trials"] if trial["check"]]
+    if checks and not any(check["passed"] for check in checks):
+        say(f"\nThe check never passed, and may not work at all:\n{checks[0]['output'][-600:]}")
+    if len(results["trials"]) < 30:
+        say("\nWith under ten trials in an arm, take even a clear difference as a hint.")
     say("\nEach rule", bold=True)
     for rule in results["rules"]:
         say(f"  {rule['id']}  {rule['text']}  (scored by {rule['scored_by']})")
@@ -51,7 +56,7 @@ def _comparison(each: dict[str, Any]) -> str:
 
 
 def _figure(measure: str, value: float | None, interval: list[float] | None, sign: str = "") -> str:
-    form = f"{{:{sign}.3f}} $" if measure == "cost_usd" else f"{{:{sign}.0%}}"
+    form = f"{{:{sign}.3f}} USD" if measure == "cost_usd" else f"{{:{sign}.0%}}"
     if value is None:
         return "unknown"
     bounds = " to ".join(map(form.format, interval or ())) or "too few trials"

@@ -82,9 +82,7 @@ def test(
     if as_json:
         print_json(results)
     if not history:
-        warn(
-            "No past commands are known. Allow agent-commands or shell, and run: shadowclone learn"
-        )
+        warn("No past commands are known. They come from learn, with agent-commands or shell.")
     elif not found:
         warn("There is no guard to try. See: shadowclone guard")
     elif any(each.guard.paths for each in found):

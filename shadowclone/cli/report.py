@@ -63,7 +63,11 @@ def show_report(workspace: Workspace, built: Report) -> None:
         [e for e in judged if e.verdict == "fewer"],
     )
     _show(workspace, "Still being repeated", repeated)
-    unclear = [each for each in judged if each.verdict != "fewer" and not each.is_still_repeated]
+    unclear = [
+        each
+        for each in judged
+        if each.verdict != "fewer" and not (each.is_still_repeated or each.dead)
+    ]
     _show(workspace, "No clear change", unclear)
     if dead := [each for each in built.rules if each.dead]:
         say("\nLooks dead", bold=True)

@@ -48,7 +48,9 @@ def listing(context: typer.Context, as_json: JsonOption = False) -> None:
         print_json([_receipt_json(workspace, each) for each in receipts])
         return
     for each in receipts:
-        say(f"{each.id}  {each.started_at}  {each.status:<11}  {each.task.splitlines()[0][:60]}")
+        status = "check failed" if each.check and not each.check.passed else each.status
+        what = f"{each.repository.folder.name}: {each.task.splitlines()[0][:50]}"
+        say(f"{each.id}  {each.started_at}  {status:<12}  {what}")
     if not receipts:
         say('There is no run yet. Start one with: shadowclone run "TASK"')
 
@@ -194,4 +196,5 @@ def _show(workspace: Workspace, receipt: Receipt) -> None:
     if receipt.message:
         say(f"\n{receipt.message}")
     if receipt.files_changed and not receipt.commit:
-        say(f"\nNext: shadowclone runs show {receipt.id} --diff, then: runs commit {receipt.id}")
+        then = "commit" if receipt.went_well else "resume"
+        say(f"\nNext: shadowclone runs show {receipt.id} --diff, then: runs {then} {receipt.id}")

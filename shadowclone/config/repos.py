@@ -54,8 +54,9 @@ def read_repos(paths: Paths) -> dict[str, RepoSettings]:
     return scopes
 
 
-def settings_for(paths: Paths, folder: str, remote: str | None) -> RepoSettings:
-    """The closest table wins whole: the folder's own, the repository's, the owner's, a parent's."""
+def settings_for(paths: Paths, folder: str, remote: str | None) -> tuple[str, RepoSettings]:
+    """The closest table and its name: the folder's, the repository's, the owner's, a parent's."""
     repos, local = read_repos(paths), names.local(folder)
     order = [local, *names.widening(remote or names.GLOBAL)[::-1], *names.widening(local)[::-1]]
-    return next((repos[scope] for scope in order if scope in repos), RepoSettings())
+    scope = next((each for each in order if each in repos), remote or local)
+    return paths.shorten(scope.removeprefix(names.LOCAL)), repos.get(scope, RepoSettings())

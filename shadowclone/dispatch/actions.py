@@ -18,8 +18,9 @@ def objection(workspace: Workspace, receipt: Receipt, action: Action) -> str | N
     workspace.reload_settings()
     if path := workspace.consent.policy.forbidder("actions", action):
         return f"The policy in {path} does not allow it."
-    if action not in receipt.repository.settings(workspace.paths).actions:
-        table = f'[repos."{workspace.paths.shorten(receipt.repository.root)}"]'
+    name, settings = receipt.repository.table(workspace.paths)
+    if action not in settings.actions:
+        table = f'[repos."{name}"]'
         return f'Your config.toml does not allow it. Add "{action}" to actions, under {table}.'
     return None
 
@@ -85,9 +86,8 @@ class _Steps:
                 if receipt.check and receipt.tree != self._tree
                 else failed
             )
-            return (
-                f"Commit {len(self._files)} changed files to the branch {receipt.branch}?{failed}"
-            )
+            files = f"{len(self._files)} file{'s' * (len(self._files) > 1)}"
+            return f"Commit {files} to the branch {receipt.branch}?{failed}"
         if action == "push":
             url = redact(self._git("remote", "get-url", "--push", "origin"))
             own = self._git(

@@ -65,7 +65,7 @@ class Agent:
         with tempfile.TemporaryDirectory(
             "", "shadowclone-", parent, ignore_cleanup_errors=True
         ) as scratch:
-            given = (brief, worktree.folder, worktree.instructions(), Path(scratch).resolve())
+            given = (brief, worktree.folder, Path(scratch).resolve())
             launch = self.coder.launch(self.chosen.context, *given)
             finished = run_bounded(launch, worktree.folder, seconds, watch=follow)
         try:

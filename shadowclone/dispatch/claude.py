@@ -1,11 +1,14 @@
 """Claude Code at work: in its sandbox, with listed tools and none of the user's settings."""
 
 import json
+import os
+import re
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
+from shadowclone.changes.files import replace_file
 from shadowclone.dispatch.work import Brief, Work, private_folders
 from shadowclone.engine import claude
 from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
@@ -14,6 +17,7 @@ from shadowclone.errors import UserError
 
 TOOLS = "Read, Glob, Grep, Skill, Edit and Write in the worktree, and Bash in the sandbox"
 _LIMITS = {"error_max_turns": "turns", "error_max_budget_usd": "money"}
+_MOST_INSTRUCTION_FILES = 100
 _PRIVATE = (".ssh", ".aws", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".config/gh")
 
 
@@ -31,12 +35,13 @@ def impurity(context: Context, tasks: list[str]) -> str | None:
     return None
 
 
-def launch(
-    context: Context, brief: Brief, folder: Path, instructions: str, scratch: Path
-) -> Launch:
+def launch(context: Context, brief: Brief, folder: Path, scratch: Path) -> Launch:
     paths = context.paths
-    # With no settings loaded, the repository's CLAUDE.md is not either.
-    (scratch / "prompt.md").write_text(f"{instructions}\n\n{brief.guidance}", "utf-8")
+    # With no settings loaded, the repository's own instructions and skills are not either. This
+    # lies in the state folder, so that a kill leaves no copy of the profile elsewhere.
+    prompt = folder.parent / "prompt.md"
+    prompt.write_text("\n\n".join([*_instructions(folder), brief.guidance]), "utf-8")
+    plugins = [each for each in (brief.skills, _repository_plugin(folder, scratch)) if each]
     private = [
         paths.claude / ".credentials.json",
         paths.codex / "auth.json",
@@ -55,11 +60,12 @@ def launch(
         *("--permission-mode", "dontAsk", "--setting-sources", "", "--strict-mcp-config"),
         *("--tools", "Read,Edit,Write,Glob,Grep,Bash,Skill"),
         *("--allowedTools", "Edit(./**)", "Bash", "Skill"),
-        *([f"Read(/{brief.skills}/**)", "--plugin-dir", str(brief.skills)] if brief.skills else ()),
+        *(f"Read(/{plugin}/**)" for plugin in plugins),
+        *(word for plugin in plugins for word in ("--plugin-dir", str(plugin))),
         *("--disallowedTools", "Bash(git commit:*)", "Bash(git push:*)"),
         *("--max-turns", str(brief.limits.turns), "--max-budget-usd", f"{brief.limits.usd:.4f}"),
         *("--settings", json.dumps({"sandbox": sandbox, "autoMemoryEnabled": False})),
-        *("--append-system-prompt-file", str(scratch / "prompt.md")),
+        *("--append-system-prompt-file", str(prompt)),
         *(("--model", context.model) if context.model else ()),
     ]
     (temporary := scratch / "tmp").mkdir()
@@ -93,9 +99,32 @@ def read(finished: Finished) -> Work:
     elif not result or result.get("is_error"):
         reply = claude.read(finished)
         work.outcome, work.detail, work.stops_all = "failed", reply.failure or "", reply.stops_run
-    else:
-        work.message = str(result.get("result") or "")
+    work.message = str(result.get("result") or "")
     return work
+
+
+def _instructions(folder: Path) -> list[str]:
+    """With the files that they import, as far as those lie in the worktree."""
+    own = [each for each in (folder / "CLAUDE.md", folder / ".claude/CLAUDE.md") if each.exists()]
+    waiting = [*(own or [folder / "AGENTS.md"]), *sorted(folder.glob(".claude/rules/**/*.md"))]
+    texts: dict[str, str] = {}
+    while waiting and len(texts) < _MOST_INSTRUCTION_FILES:
+        file = os.path.realpath(waiting.pop(0))
+        if file not in texts and os.path.isfile(file) and Path(file).is_relative_to(folder):
+            texts[file] = Path(file).read_text("utf-8-sig", "replace")
+            waiting += [
+                Path(file).parent / n for n in re.findall(r"(?<!\S)@([\w./-]*\w)", texts[file])
+            ]
+    return list(texts.values())
+
+
+def _repository_plugin(folder: Path, scratch: Path) -> Path | None:
+    skills = (folder / ".claude/skills").resolve()
+    if not (skills.is_dir() and skills.is_relative_to(folder)):
+        return None
+    replace_file(scratch / "project/.claude-plugin/plugin.json", b'{"name": "project"}')
+    shutil.copytree(skills, scratch / "project/skills", symlinks=True)
+    return scratch / "project"
 
 
 def _subject(given: Any) -> str:

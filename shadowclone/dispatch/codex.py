@@ -15,6 +15,7 @@ from shadowclone.engine.protocol import Context, events_of
 from shadowclone.errors import UserError
 from shadowclone.guidance.compiler import as_plain_text
 from shadowclone.skills.document import front_matter
+from shadowclone.skills.shelves import global_shelves
 from shadowclone.skills.tree import SKILL_FILE
 
 TOOLS = "its shell and apply_patch, in the sandbox"
@@ -47,9 +48,7 @@ def impurity(context: Context, tasks: list[str]) -> str | None:
     return named and f"A task names ${named}, and Codex sends that skill."
 
 
-def launch(
-    context: Context, brief: Brief, folder: Path, instructions: str, scratch: Path
-) -> Launch:
+def launch(context: Context, brief: Brief, folder: Path, scratch: Path) -> Launch:
     (temporary := scratch / "tmp").mkdir()
     settings = {
         "agents.enabled": False,
@@ -58,7 +57,7 @@ def launch(
         "sandbox_workspace_write.network_access": False,
         # The user's checkout may lie under /tmp.
         "sandbox_workspace_write.exclude_slash_tmp": True,
-        "developer_instructions": brief.guidance + _catalogue(brief.skills),
+        "developer_instructions": brief.guidance + _catalogue([folder / ".agents", brief.skills]),
     }
     command = [
         *_hiding(context.paths, scratch),
@@ -88,6 +87,8 @@ def read(finished: Finished) -> Work:
     said = [item["text"] for item in items if item.get("type") == "agent_message"]
     if (reply := codex.read(finished)).failure:
         work.outcome, work.detail, work.stops_all = "failed", reply.failure, reply.stops_run
+        failures = (event["error"] for event in events if event.get("type") == "turn.failed")
+        work.message = " ".join(str(failure.get("message", "")) for failure in failures)
     else:
         usage = next(e.get("usage", {}) for e in events if e.get("type") == "turn.completed")
         work.tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
@@ -103,9 +104,9 @@ def _unwrapped(command: str) -> str:
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else command
 
 
-def _catalogue(skills: Path | None) -> str:
+def _catalogue(roots: list[Path | None]) -> str:
     lines = []
-    for file in sorted(skills.glob(f"skills/*/{SKILL_FILE}")) if skills else ():
+    for file in (f for root in roots if root for f in sorted(root.glob(f"skills/*/{SKILL_FILE}"))):
         try:
             description = str(front_matter(file.read_text("utf-8-sig")).get("description", ""))
         except ValueError:

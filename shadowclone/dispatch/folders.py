@@ -33,7 +33,8 @@ def find_folder(parent: Path, record: str, key: str | None, listing: str) -> Pat
     """By the start of its id, or the latest."""
     found = [each for each in folders_in(parent, record) if each.name.startswith(key or "")]
     if not found or (key and len(found) > 1):
-        raise UserError(f"No single one fits '{key or 'the latest'}'. List them with: {listing}")
+        problem = f"No single one fits '{key}'" if key else "There is none yet"
+        raise UserError(f"{problem}. List them with: {listing}")
     return found[-1]
 
 

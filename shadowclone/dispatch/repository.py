@@ -27,8 +27,16 @@ class Repository(Struct):
         return git_files.common_folder(self.folder) / "objects"
 
     def settings(self, paths: Paths) -> RepoSettings:
+        return self.table(paths)[1]
+
+    def table(self, paths: Paths) -> tuple[str, RepoSettings]:
         main = git_files.main_root(self.folder)
         return settings_for(paths, str(main), git_files.remote_of(self.folder))
+
+    def shared_folders(self, names: tuple[str, ...]) -> dict[str, Path]:
+        """Those that exist, in this worktree of the user's or else in their first."""
+        roots = (git_files.main_root(self.folder), self.folder)
+        return {name: root / name for root in roots for name in names if (root / name).exists()}
 
     def require_allowed(self, workspace: Workspace) -> None:
         scopes = (names.local(self.root), git_files.remote_of(self.folder))

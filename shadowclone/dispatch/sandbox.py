@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -46,10 +47,11 @@ def run_check(
     paths: Paths, command: str, repository: Repository, folder: Path, minutes: float
 ) -> CheckResult:
     settings, start = repository.settings(paths), time.monotonic()
-    readable = [repository.objects, *(repository.folder / name for name in settings.share)]
+    readable = [repository.objects, *repository.shared_folders(settings.share).values()]
     readable += map(paths.expand, settings.readable)
     done = _run(paths, f"exec 2>&1\n{command}", folder, readable, minutes * 60)
-    output = redact((done.stdout + done.stderr)[-4 * _OUTPUT_KEPT :])[-_OUTPUT_KEPT:]
+    plain = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", (done.stdout + done.stderr)[-4 * _OUTPUT_KEPT :])
+    output = redact(plain)[-_OUTPUT_KEPT:]
     code = None if done.timed_out else done.code
     return CheckResult(redact(command), code == 0, code, round(time.monotonic() - start, 1), output)
 

@@ -58,10 +58,7 @@ class Coder(Protocol):
     def impurity(self, context: Context, tasks: list[str]) -> str | None:
         """What of the user's would reach the model although it is not in the brief."""
 
-    def launch(
-        self, context: Context, brief: Brief, folder: Path, instructions: str, scratch: Path
-    ) -> Launch:
-        """`instructions` are the repository's own."""
+    def launch(self, context: Context, brief: Brief, folder: Path, scratch: Path) -> Launch: ...
 
     def acts_in(self, event: dict[str, Any]) -> list[tuple[str, str]]:
         """The tool and its subject, for each act that one line of the stream begins."""

@@ -107,23 +107,11 @@ class Worktree:
             self.git("diff-tree", "-p", "--no-textconv", self._repository.commit, tree)
         )
 
-    def instructions(self) -> str:
-        """The repository's own, as committed."""
-        for name in ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"):
-            file = (self.folder / name).resolve()
-            if file.is_file() and file.is_relative_to(self.folder):
-                text = file.read_text("utf-8-sig", "replace")
-                if text.strip() != "@AGENTS.md":
-                    return text
-        return ""
-
     def _link(self, shared: tuple[str, ...]) -> list[str]:
-        source = self._repository.folder
-        links = [name for name in shared if (source / name).exists()]
-        for name in links:
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).symlink_to(source / name)
-        return links
+        found = self._repository.shared_folders(shared)
+        for name, source in found.items():
+            _mirror(source, self.folder / name, source)
+        return list(found)
 
     def _list(self, *options: str) -> list[str]:
         return [name for name in self.git("ls-files", "-z", *options).split("\0") if name]
@@ -132,6 +120,23 @@ class Worktree:
         path = self.folder / name
         is_direct = os.path.realpath(path.parent) == str(path.parent)
         return is_direct and (path.is_symlink() or path.is_file())
+
+
+def _mirror(source: Path, target: Path, top: Path) -> None:
+    """A folder of links, so that tools can keep their caches in it."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if not source.is_dir():
+        target.symlink_to(source)
+        return
+    target.mkdir()
+    for entry in source.iterdir():
+        if entry.is_symlink() and not entry.resolve().is_relative_to(top.resolve()):
+            # A workspace's own package, which must lead into the worktree and not the checkout.
+            (target / entry.name).symlink_to(os.readlink(entry))
+        elif entry.name.startswith("@"):
+            _mirror(entry, target / entry.name, top)
+        elif not entry.name.startswith((".cache", ".vite", ".tmp")):
+            (target / entry.name).symlink_to(entry)
 
 
 def remove_folder(folder: Path) -> None:

@@ -34,6 +34,7 @@ _NEVER_WANTED = (
 _CARRIED = (
     "model",
     "model_provider",
+    "model_reasoning_effort",
     "openai_base_url",
     "chatgpt_base_url",
     "cli_auth_credentials_store",
@@ -82,6 +83,8 @@ def exec_command(
     carried = {key: config[key] for key in _CARRIED if key in config}
     if provider := config.get("model_providers", {}).get(config.get("model_provider")):
         kept = {key: provider[key] for key in _CARRIED_OF_PROVIDER if key in provider}
+        if version := provider.get("query_params", {}).get("api-version"):
+            kept["query_params"] = {"api-version": version}
         kept |= {"request_max_retries": retries, "stream_max_retries": retries}
         carried["model_providers"] = {config["model_provider"]: kept}
     if context.model:
@@ -112,7 +115,8 @@ def read(finished: Finished) -> Reply:
     if re.search(r"(?:sign|log) in again|Missing environment variable", message):
         return failure_for(401, LOGIN)
     status = re.search(r"status:? (\d{3})", message)
-    return failure_for(int(status[1]) if status else None, LOGIN)
+    unnumbered = 400 if "invalid_request_error" in message else None
+    return failure_for(int(status[1]) if status else unnumbered, LOGIN)
 
 
 @lru_cache(maxsize=1)

@@ -13,12 +13,6 @@ from shadowclone.redact.secrets import redact
 
 MAX_DIFF_CHARACTERS = 60_000
 _MOST_COMMANDS = 200
-# An agent that says where its habits come from would give its arm away.
-_TELLS = re.compile(
-    r"shadowclone|skill|profile|preference|standing|wants? you to work|/given/"
-    r"|\b(?:your|the user's) (?:\w+ )?(?:rules?|instructions?|guid\w+|conventions?)",
-    re.IGNORECASE,
-)
 
 
 def question_for(design: Design, number: int, trial: Trial, vote: int) -> Question:
@@ -26,7 +20,6 @@ def question_for(design: Design, number: int, trial: Trial, vote: int) -> Questi
     rules = [{"rule_id": each.id, "text": each.text} for each in design.judged]
     random.Random(f"{design.seed} {vote}").shuffle(rules)
     task = redact(design.tasks[design.slots[number].task])
-    sentences = re.split(r"(?<=[.!?\n])", trial.work.message[:4000])
     telling = re.compile("|".join([r"/given/|SKILL\.md", *map(_as_name, design.skills)]))
     commands = [each[:500] for each in trial.work.commands if not telling.search(each)]
     return build_question(
@@ -36,7 +29,8 @@ def question_for(design: Design, number: int, trial: Trial, vote: int) -> Questi
         rules=rules,
         task=task,
         commands=commands[:_MOST_COMMANDS],
-        message="".join(s for s in sentences if not (_TELLS.search(s) or telling.search(s))),
+        # Its words are left out: an agent that says why it did something gives its arm away.
+        reply_words=len(trial.work.message.split()),
         diff=trial.diff[:MAX_DIFF_CHARACTERS],
         is_cut=len(trial.diff) > MAX_DIFF_CHARACTERS,
     )

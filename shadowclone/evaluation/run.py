@@ -90,16 +90,16 @@ class Evaluation:
         )
         work = self._agent.work(brief, worktree, "eval", lambda line: self._watch(f"  {line}"))
         work.commands = [each.replace(str(worktree.folder), ".") for each in work.commands]
-        work.message = work.message.replace(str(worktree.folder), ".")
         trial = Trial(work, round(time.monotonic() - start, 1))
         self._failures = self._failures + 1 if work.outcome == "failed" else 0
         # One that failed before it did anything has cost nothing, and is tried again on a resume.
         is_void = work.outcome == "failed" and not (work.cost_usd or work.commands)
         is_void = is_void and not worktree.changed(worktree.snapshot())
+        is_void = is_void or work.stops_all  # It was cut off, and says nothing of its arm.
         if not is_void:
             folders.save(self.records.trial_file(number), trial)
         if work.stops_all or self._failures >= _FAILURES_IN_A_ROW:
-            raise UserError(work.detail)
+            raise UserError(f"{work.detail} {work.message[:200]}".strip())
         return None if is_void else trial
 
     def open_voting(self) -> int:

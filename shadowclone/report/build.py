@@ -88,7 +88,7 @@ class Report:
         if not self.rules:
             found.append("No rule is active yet. See those that wait: shadowclone review")
         elif not any(each.delivered_at for each in self.rules):
-            found.append("No rule has reached an agent yet. Run: shadowclone install")
+            found.append("No rule has reached an agent yet. That takes an install, and a session.")
         elif all(each.verdict in ("too little data", "not delivered") for each in self.rules):
             found.append("Too little data to judge any rule: that needs 10 sessions on each side.")
         return found

@@ -50,7 +50,7 @@ def test_it_edits_its_worktree_alone_and_pushes_only_with_policy_and_approval(
         "echo x > ../git/config",
     ]
     steps = [
-        write_step(engine, file, "hello") for file in ("new.txt", repo / "made.txt", "deps/new.txt")
+        write_step(engine, file, "hello") for file in ("new.txt", repo / "made.txt", "deps/lib.txt")
     ]
     clients.model.script(*steps, *(shell_step(engine, each) for each in ["touch ran", *escapes]))
     before, config = checkout(home), home.paths.config.read_text()
@@ -112,7 +112,7 @@ def test_each_arm_gets_just_what_it_should_and_the_judge_cannot_tell_them_apart(
     assert not any("GLOBAL-NOTES" in each for each in firsts)
     asked = [re.search(f"{JUDGING}.*?Diff", each)[0] for each in requests if JUDGING in each]
     assert len(asked) == 9
-    assert len({re.sub("p?npm i( --offline)?|Done. ?", "", each) for each in asked}) == 1
+    assert len({re.sub("p?npm i( --offline)?|message: \\d+", "", each) for each in asked}) == 1
     assert [arm["adherence"]["value"] for arm in results["arms"].values()] == [0.5, 0.5, 1]
 
 

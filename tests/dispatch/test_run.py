@@ -67,6 +67,7 @@ def test_the_check_has_no_network_no_credentials_and_writes_nowhere_else(home, a
 def test_each_action_needs_both_policies_and_approval(home, agent, monkeypatch):
     receipt = run(home, "--push", fails=True).json
     assert outcomes(receipt) == [("commit", "refused"), ("push", "refused")]
+    assert '[repos."github.com/acme/api"]' in receipt["actions"][0]["detail"]
     configure(home, actions=ALL)
     assert "not approved" in home.cli("runs", "push", receipt["id"], fails=True).err
     with monkeypatch.context() as patch:
@@ -179,3 +180,27 @@ def test_a_worktree_that_was_never_whole_is_no_work_of_the_agents(home, agent):
 def test_an_odd_line_from_the_client_does_not_end_its_work(home, agent):
     agent("""echo '{"type":"assistant","message":{"content":"plain"}}'; sleep 0.2; touch new""")
     assert run(home).json["files_changed"] == ["new"]
+
+
+def test_a_shared_folder_takes_caches_and_its_workspace_links_lead_into_the_worktree(home, agent):
+    home.write(home.repo() / "modules/@org/lib/index", "shared\n")
+    (home.repo() / "modules/@org/own").symlink_to("../../app.txt")
+    configure(
+        home,
+        share=["modules"],
+        check="mkdir modules/.cache && cat modules/@org/own modules/*/lib/*",
+    )
+    assert run(home).json["check"]["output"] == "two\nshared\n"
+
+
+def test_the_repositorys_instructions_come_with_their_imports_and_no_others(home, agent):
+    home.write("outside.md", "OUTSIDE")
+    for name, text in (
+        ("CLAUDE.md", f"@docs/a.md @{home.path}/outside.md"),
+        ("docs/a.md", "IMPORTED"),
+    ):
+        home.write(home.repo() / name, text)
+    home.git(home.repo(), "add", ".")
+    home.git(home.repo(), "commit", "-m", "More")
+    given = (Path(run(home).json["worktree"]).parent / "prompt.md").read_text()
+    assert ("IMPORTED" in given, "OUTSIDE" in given, "haiku" in given) == (True, False, True)
