@@ -4,6 +4,7 @@ from filelock import FileLock, Timeout
 
 from shadowclone.flows import launch
 from shadowclone.hooks import notes
+from shadowclone.observe.registry import ADAPTERS
 from shadowclone.unattended import bounded, distill_unattended, maintain_unattended, reporting
 from shadowclone.workspace import Workspace
 
@@ -33,7 +34,9 @@ def catch_up(workspace: Workspace) -> bool:
 
 def _round(workspace: Workspace) -> None:
     with reporting(workspace, "learn"):
-        launch.learn(workspace)
+        consent = workspace.consent
+        if not (consent.standing.skills and consent.sources.isdisjoint(ADAPTERS)):
+            launch.learn(workspace)
     with reporting(workspace, "distill"):
         if workspace.consent.standing.distill:
             distill_unattended(workspace, launch.distill)

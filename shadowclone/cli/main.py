@@ -94,6 +94,9 @@ def run(arguments: Sequence[str]) -> int:
         build_app(next(iter(arguments), None))(list(arguments), prog_name="shadowclone")
     except SystemExit as stop:
         return int(stop.code or 0)
+    except BrokenPipeError:
+        # Whoever was reading has left. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except UserError as error:
         warn(str(error))
     except Exception as error:

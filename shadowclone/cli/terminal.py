@@ -34,7 +34,7 @@ def warn(text: str) -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2))
+    print(json.dumps(document, indent=2), flush=True)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

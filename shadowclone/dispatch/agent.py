@@ -13,7 +13,7 @@ from shadowclone.config.consent import SKILLS
 from shadowclone.dispatch import claude, codex
 from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import require_sandbox
-from shadowclone.dispatch.work import Brief, Coder, Work
+from shadowclone.dispatch.work import PROMPT_FILE, Brief, Coder, Work
 from shadowclone.dispatch.worktree import Worktree
 from shadowclone.engine.choice import Chosen, choose_engine, found_engines
 from shadowclone.engine.process import Launch, client_environment, run_bounded
@@ -68,6 +68,7 @@ class Agent:
             given = (brief, worktree.folder, Path(scratch).resolve())
             launch = self.coder.launch(self.chosen.context, *given)
             finished = run_bounded(launch, worktree.folder, seconds, watch=follow)
+        (worktree.folder.parent / PROMPT_FILE).unlink(missing_ok=True)
         try:
             work = self.coder.read(finished)
         except _ODD_STREAM:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shadowclone.changes.files import replace_file
-from shadowclone.dispatch.work import Brief, Work, private_folders
+from shadowclone.dispatch.work import PROMPT_FILE, Brief, Work, private_folders
 from shadowclone.engine import claude
 from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
 from shadowclone.engine.protocol import Context, events_of
@@ -39,7 +39,7 @@ def launch(context: Context, brief: Brief, folder: Path, scratch: Path) -> Launc
     paths = context.paths
     # With no settings loaded, the repository's own instructions and skills are not either. This
     # lies in the state folder, so that a kill leaves no copy of the profile elsewhere.
-    prompt = folder.parent / "prompt.md"
+    prompt = folder.parent / PROMPT_FILE
     prompt.write_text("\n\n".join([*_instructions(folder), brief.guidance]), "utf-8")
     plugins = [each for each in (brief.skills, _repository_plugin(folder, scratch)) if each]
     private = [

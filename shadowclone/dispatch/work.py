@@ -10,6 +10,9 @@ from shadowclone.engine.process import Finished, Launch
 from shadowclone.engine.protocol import Context
 from shadowclone.skills.shelves import global_shelves
 
+PROMPT_FILE = "prompt.md"
+"""Beside the worktree while the agent works. It holds the profile."""
+
 
 def private_folders(paths: Paths) -> list[Path]:
     """What an agent is to get from its brief alone, or not at all."""

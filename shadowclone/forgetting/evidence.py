@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.config import edit
 from shadowclone.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL
+from shadowclone.dispatch.work import PROMPT_FILE
 from shadowclone.errors import UserError
 from shadowclone.evaluation.records import purge_evaluations
 from shadowclone.forgetting.revisions import purge_revisions
@@ -142,7 +143,8 @@ def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
         purge_revisions(workspace, gone, words)
         purge_evaluations(workspace.paths, gone)
         purge_traces(workspace)
-        workspace.paths.report.unlink(missing_ok=True)
+        for copy in (workspace.paths.report, *workspace.paths.runs.glob(f"*/{PROMPT_FILE}")):
+            copy.unlink(missing_ok=True)
     return Forgotten(len(doomed), len(gone))
 
 

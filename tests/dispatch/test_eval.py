@@ -159,3 +159,12 @@ def test_where_codex_cannot_be_kept_from_global_instructions_that_is_said(home, 
     )
     home.write(".codex/AGENTS.md", "Mine")
     assert "AGENTS.md" in codex.impurity(context, ["Go"])
+
+
+def test_forgetting_a_rule_deletes_the_evaluations_that_quote_it(home, evaluate):
+    home.claude("always use zebrafmt for formatting", session="one")
+    home.learn()
+    evaluate("--yes", "--repeat", 1)
+    assert b"zebrafmt" in home.stored()
+    home.cli("forget", "--session", "one", "--yes")
+    assert b"zebrafmt" not in home.stored()

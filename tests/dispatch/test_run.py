@@ -202,5 +202,7 @@ def test_the_repositorys_instructions_come_with_their_imports_and_no_others(home
         home.write(home.repo() / name, text)
     home.git(home.repo(), "add", ".")
     home.git(home.repo(), "commit", "-m", "More")
-    given = (Path(run(home).json["worktree"]).parent / "prompt.md").read_text()
+    agent("cp ../prompt.md given")
+    given = Path(run(home).json["worktree"], "given").read_text()
+    assert list(home.paths.runs.glob("*/prompt.md")) == []
     assert ("IMPORTED" in given, "OUTSIDE" in given, "haiku" in given) == (True, False, True)

@@ -1,10 +1,10 @@
-import random
 
 import pytest
 
+from benchmarks.claims import verdicts
 from shadowclone.config.paths import Paths
 from shadowclone.integrations.deliveries import record_deliveries
-from shadowclone.report.effect import Sitting, compare, made_at
+from shadowclone.report.effect import Sitting, compare
 from shadowclone.report.statistics import Frequency, Rate
 from shadowclone.workspace import Workspace
 from tests.browser import open_page
@@ -42,24 +42,6 @@ def test_a_planted_drop_is_found_and_a_rule_that_is_still_repeated_gets_advice(h
         121,
         ["claude-code", "codex"],
     )
-
-
-def verdicts(chance, drop, delay, spell=0):
-    """Of rules that are delivered `delay` sessions after they were first said three times.
-
-    With `spell`, the topic comes and goes, for that many sessions on average.
-    """
-    sittings = [Sitting(number, number, "agent", "scope") for number in range(1, 200)]
-    for seed in range(500):
-        dice, said, delivered, is_topic = random.Random(seed), set(), 999, True
-        for number in range(1, 200):
-            is_topic ^= bool(spell) and dice.random() < 1 / (spell if is_topic else 2 * spell)
-            now = (chance if is_topic else 0.02) * (drop if number >= delivered else 1)
-            said |= {number} if dice.random() < now else set()
-            delivered = number + delay if len(said) == 3 and delivered == 999 else delivered
-        if delivered < 200:
-            since = made_at(sittings, said, delivered)
-            yield compare(sittings, said, {"agent": delivered}, since).verdict
 
 
 @pytest.mark.parametrize("chance", [0.01, 0.05, 0.2, 0.5])

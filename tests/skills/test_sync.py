@@ -179,6 +179,7 @@ def test_a_schedule_spreads_edits_and_no_deletion(home, ship, flows):
     shutil.rmtree(ship[1].parent)
     home.cli("schedule", "run")
     assert places(home, "other") == [CLAUDE]
+    home.cli("sources", "disable", "claude-code")
     home.cli("unattended", "enable", "--skills", "--yes")
     home.cli("schedule", "run")
     assert (len(places(home, "other")), len(places(home, "ship"))) == (4, 3)
