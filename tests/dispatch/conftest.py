@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -13,8 +14,9 @@ RESULT = {"type": "result", "subtype": "success", "result": "Done.", "total_cost
 def agent(home, flows):
     """A project, and a way to make a shell script stand in for Claude Code. The sandbox is real."""
     bubblewrap = shutil.which("bwrap", path=OUTER_ENVIRONMENT["PATH"])
-    if bubblewrap is None:
-        pytest.skip("This needs bubblewrap.")
+    trial = [bubblewrap, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    if bubblewrap is None or subprocess.run(trial, capture_output=True).returncode:
+        pytest.skip("This needs a bubblewrap that can start.")
     home.program("bwrap", f'exec {bubblewrap} "$@"')
     home.program("socat", "")
     make_project(home)

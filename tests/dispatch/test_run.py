@@ -101,13 +101,9 @@ def test_our_git_runs_nothing_that_the_agent_has_set_up(home, agent):
         f"git init -q inner; (cd inner; {settings}); {settings}; mkdir hooks; {hooks}"
         "echo '* filter=x' > .gitattributes; git config core.hooksPath hooks"
     )
-    home.git(
-        home.repo(),
-        "config",
-        "core.hooksPath",
-        home.write("hooks/pre-push", trap.read_text()).parent,
-    )
-    (home / "hooks/pre-push").chmod(0o755)
+    for name in ("pre-push", "reference-transaction"):
+        home.write(f"hooks/{name}", trap.read_text()).chmod(0o755)
+    home.git(home.repo(), "config", "core.hooksPath", home / "hooks")
     configure(home, actions=ALL)
     assert outcomes(run(home, "--push").json) == [("commit", "done"), ("push", "done")]
     assert not (home / "sprung").exists()

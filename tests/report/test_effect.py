@@ -1,4 +1,3 @@
-
 import pytest
 
 from benchmarks.claims import verdicts

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from shadowclone.changes import writer
 from tests.skills.conftest import CLAUDE, GEMINI, LIBRARY, SHARED, replace_in, skill_text, sync
 
 
@@ -246,3 +247,18 @@ def test_a_skill_that_is_not_opted_in_may_quote_our_markers(home, ship):
     )
     sync(home)
     assert [file.read_text() for file in ship] == [text] * 3
+
+
+def test_a_sync_that_dies_at_any_write_is_rolled_back(home, ship, monkeypatch):
+    (ship[0].parent / "link").symlink_to("SKILL.md")
+    home.write(f"{CLAUDE}/ship/go.sh", "exit 0").chmod(0o755)
+    replace_in(ship[1], "Step 1 ", "First ")
+    before, write = home.files(), writer._write
+    for survived in range(12):
+        budget = iter([write] * survived)
+        with monkeypatch.context() as patch:
+            patch.setattr(writer, "_write", lambda file, left=budget: next(left)(file))
+            sync(home, fails="badly")
+        assert home.files() == before
+    sync(home)
+    assert all("First" in file.read_text() for file in ship)
