@@ -128,7 +128,7 @@ def test_a_stopped_run_leaves_no_process_and_says_what_happened(
         {"hang": True},
     )
     stopped = home.spawn("run", "Add a file", *project)
-    wait_for(lambda: list(home.paths.runs.glob("*/work/began")))
+    wait_for(lambda: any((tree / "began").exists() for tree in home.paths.runs.glob("*/*")))
     stopped.send_signal(number)
     assert stopped.wait(30)
     wait_for(lambda: not processes_of(home), 10)
