@@ -72,7 +72,7 @@ def run(
     named = [
         a for a, flag in zip(actions.ACTIONS, (commit, push, pull_request), strict=True) if flag
     ]
-    for action in actions.ACTIONS[: actions.ACTIONS.index(named[-1]) + 1] if named else ():
+    for action in actions.up_to(named[-1]) if named else ():
         if reason := actions.objection(workspace, receipt, action):
             warn(f"The {action} will be refused. {reason}")
     approve("Start?", yes)

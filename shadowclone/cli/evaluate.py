@@ -24,8 +24,8 @@ from shadowclone.dispatch.work import Limits
 from shadowclone.engine.choice import Chosen, choose_engine
 from shadowclone.errors import UserError
 from shadowclone.evaluation.design import Wishes, freeze, lay_out, read_tasks, require_unchanged
-from shadowclone.evaluation.records import Design, Records, all_records, find_records
-from shadowclone.evaluation.results import results_of
+from shadowclone.evaluation.records import VOTES, Design, Records, all_records, find_records
+from shadowclone.evaluation.results import is_complete, results_of
 from shadowclone.evaluation.run import Evaluation, calls_left
 from shadowclone.flows import launch
 from shadowclone.report.page import render, write_page
@@ -95,7 +95,7 @@ def eval(
         records = find_records(paths, key)
         require_unchanged(workspace, design := records.design())
         design.repository.require_allowed(workspace)
-        if not results_of(records)["complete"]:
+        if not is_complete(records):
             agent = Agent(workspace, design.engine, design.model)
             judging = choose_engine(workspace, design.judge, design.judge_model)
             _ask(workspace, design, records, agent, judging, yes)
@@ -144,7 +144,9 @@ def _ask(
             f"Judging sends this repository's code to {judge.destination}: {count(votes, 'call')}, "
             "each with your rules and one trial's diff and commands, redacted."
         )
-    costly = trials * agent.chosen.abilities.reports_cost + votes / 3 * judge.abilities.reports_cost
+    costly = (
+        trials * agent.chosen.abilities.reports_cost + votes / VOTES * judge.abilities.reports_cost
+    )
     if costly:
         warn(f"The reported cost can come to about ${costly * design.limits.usd:,.2f} in all.")
     for note in (

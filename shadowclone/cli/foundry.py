@@ -12,6 +12,7 @@ from shadowclone.foundry.offers import find_tool, propose_tools, tool_json
 from shadowclone.foundry.script import files_of, name_of, script_of
 from shadowclone.maintenance.proposals import TOOL, decide
 from shadowclone.models.proposals import Decision, Proposal
+from shadowclone.profile.curation import scope_named
 from shadowclone.profile.editing import refresh
 from shadowclone.skills.curation import create
 from shadowclone.workspace import Workspace
@@ -58,7 +59,7 @@ def accept(
     """Write a proposal as a skill with a script. The script is not run."""
     workspace = workspace_of(context)
     tool = find_tool(workspace, key)
-    target = options.scope_named(workspace, scope) if scope else tool.scope
+    target = scope_named(workspace, scope) if scope else tool.scope
     sync = create(workspace, name_of(tool), target, partial(files_of, tool, scope=target))
     _decide(workspace, tool.id, Decision.APPLIED, sync.skills[0].name)
     show_result(sync)

@@ -28,6 +28,7 @@ from shadowclone.maintenance import proposals
 from shadowclone.maintenance.run import Maintenance
 from shadowclone.models.calls import Outcome
 from shadowclone.models.proposals import Decision, Proposal
+from shadowclone.profile.curation import scope_named
 from shadowclone.redact.diffs import masked_diff
 from shadowclone.skills.sync import Sync
 
@@ -127,7 +128,7 @@ def apply(
 ) -> None:
     """Make a waiting change, or install a draft."""
     workspace = workspace_of(context)
-    target = options.scope_named(workspace, scope) if scope else None
+    target = scope_named(workspace, scope) if scope else None
     show_result(proposals.apply(workspace, proposals.find_proposal(workspace, key), target))
 
 

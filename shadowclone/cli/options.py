@@ -1,15 +1,8 @@
 """Options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from shadowclone.config.consent import no_such_target, parse_target
-from shadowclone.errors import UserError
-from shadowclone.profile.curation import scope_of_folder
-from shadowclone.scope import names
-from shadowclone.workspace import Workspace
 
 EngineOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="claude, codex, cursor-agent or local.")
@@ -33,12 +26,3 @@ ScopeOption = Annotated[
 ]
 IdleYes = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
 """For a command that is its own approval, so that a script may pass --yes to any."""
-
-
-def scope_named(workspace: Workspace, target: str) -> str:
-    if target.lower() == names.GLOBAL:
-        return names.GLOBAL
-    if (scope := parse_target(workspace.paths, target)) is None:
-        raise UserError(no_such_target(target))
-    is_folder = names.is_local(scope)
-    return scope_of_folder(workspace, Path(scope.removeprefix(names.LOCAL))) if is_folder else scope

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli import views
-from shadowclone.cli.options import scope_named
 from shadowclone.cli.terminal import JsonOption, count, day, print_json, say, warn, workspace_of
 from shadowclone.errors import UserError
+from shadowclone.profile.curation import scope_named
 from shadowclone.profile.editing import refresh
 from shadowclone.report.build import Report, RuleReport, build_report
 from shadowclone.report.document import report_json

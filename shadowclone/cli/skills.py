@@ -8,7 +8,7 @@ from shadowclone.changes.plan import Change, Plan
 from shadowclone.cli import maintain as reviewed
 from shadowclone.cli import views
 from shadowclone.cli.changes import DryRunOption, show_changes
-from shadowclone.cli.options import IdleYes, scope_named
+from shadowclone.cli.options import IdleYes
 from shadowclone.cli.terminal import (
     JsonOption,
     YesOption,
@@ -21,6 +21,7 @@ from shadowclone.cli.terminal import (
     workspace_of,
 )
 from shadowclone.errors import UserError
+from shadowclone.profile.curation import scope_named
 from shadowclone.redact.diffs import masked_diff
 from shadowclone.skills import curation
 from shadowclone.skills.merge import Conflict

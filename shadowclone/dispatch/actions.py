@@ -25,6 +25,11 @@ def objection(workspace: Workspace, receipt: Receipt, action: Action) -> str | N
     return None
 
 
+def up_to(last: Action) -> tuple[Action, ...]:
+    """Each action needs those before it."""
+    return ACTIONS[: ACTIONS.index(last) + 1]
+
+
 def refuse(workspace: Workspace, receipt: Receipt, action: Action, reason: str) -> None:
     receipt.actions.append(Act(action, "refused", reason))
     receipt.save(workspace.paths)
@@ -34,7 +39,7 @@ def perform(workspace: Workspace, receipt: Receipt, last: Action, approve: Appro
     """Do each action up to `last` that is still to be done. Return whether all are done."""
     receipt.repository.require_allowed(workspace)
     steps = _Steps(workspace, receipt)
-    due = [each for each in ACTIONS[: ACTIONS.index(last) + 1] if not steps.is_done(each)]
+    due = [each for each in up_to(last) if not steps.is_done(each)]
     for number, action in enumerate(due):
         reason = objection(workspace, receipt, action) or steps.obstacle(action)
         if reason or not approve(steps.question(action)):

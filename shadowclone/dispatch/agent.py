@@ -4,7 +4,6 @@ import json
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from shadowclone.changes.files import replace_file
@@ -15,8 +14,9 @@ from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import require_sandbox
 from shadowclone.dispatch.work import PROMPT_FILE, Brief, Coder, Work
 from shadowclone.dispatch.worktree import Worktree
+from shadowclone.engine.budget import ledger_line
 from shadowclone.engine.choice import Chosen, choose_engine, found_engines
-from shadowclone.engine.process import Launch, client_environment, run_bounded
+from shadowclone.engine.process import ask_client, run_bounded
 from shadowclone.engine.protocol import MARKER, json_in
 from shadowclone.errors import UserError
 from shadowclone.models.calls import Call
@@ -47,8 +47,7 @@ class Agent:
         self.coder, self._workspace = _CODERS[self.chosen.name], workspace
         require_sandbox(paths)
         self.coder.require_ready(self.chosen.context)
-        asking = Launch([self.chosen.name, "--version"], "", client_environment(paths))
-        self.version = run_bounded(asking, Path("/"), 30).stdout.strip()[:80] or None
+        self.version = ask_client(paths, self.chosen.name, "--version").stdout.strip()[:80] or None
 
     def work(self, brief: Brief, worktree: Worktree, purpose: str, watch: Watch) -> Work:
         def follow(line: str) -> None:
@@ -89,10 +88,9 @@ class Agent:
         return work
 
     def _enter(self, brief: Brief, purpose: str) -> Call:
-        sent, now = (brief.guidance + brief.task).encode(errors="replace"), self._workspace.clock()
-        call = Call(run=purpose, purpose=purpose, unattended=False, engine=self.chosen.name)
-        call.at, call.ended_at = now, now + round(brief.limits.minutes * 60_000)
-        call.size, call.sha256 = len(sent), sha256(sent).hexdigest()
+        sent, seconds = brief.guidance + brief.task, brief.limits.minutes * 60
+        call = ledger_line(self.chosen.name, sent, self._workspace.clock(), seconds)
+        call.run, call.purpose, call.unattended = purpose, purpose, False
         with self._workspace.database.write() as session:
             session.add(call)
         return call
@@ -115,7 +113,8 @@ def skills_for(workspace: Workspace, repository: Repository) -> list[Skill]:
 
 def write_skills(skills: list[Skill], folder: Path) -> None:
     """In the layout of a plugin, which is how Claude Code takes skills with no settings loaded."""
-    for skill in skills:
+    if skills:
         replace_file(folder / ".claude-plugin/plugin.json", json.dumps({"name": "user"}).encode())
+    for skill in skills:
         for name, entry in skill.tree.items():
             replace_file(folder / "skills" / skill.name / name, entry.content, entry.mode)

@@ -11,7 +11,7 @@ from typing import Any
 from shadowclone.changes.files import replace_file
 from shadowclone.dispatch.work import PROMPT_FILE, Brief, Work, private_folders
 from shadowclone.engine import claude
-from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
+from shadowclone.engine.process import Finished, Launch, ask_client, client_environment
 from shadowclone.engine.protocol import Context, events_of
 from shadowclone.errors import UserError
 
@@ -26,8 +26,7 @@ def require_ready(context: Context) -> None:
         "socat", path=context.paths.environ.get("PATH")
     ):
         raise UserError("Claude Code's sandbox needs socat, so nothing was run. Install it.")
-    asking = Launch(["claude", "auth", "status"], "", client_environment(context.paths))
-    if run_bounded(asking, Path("/"), 30).code:
+    if ask_client(context.paths, "claude", "auth", "status").code:
         raise UserError(f"claude is not logged in, so nothing was run. {claude.LOGIN}")
 
 

@@ -10,7 +10,7 @@ from shadowclone.config.document import read_toml
 from shadowclone.config.paths import Paths
 from shadowclone.dispatch.work import Brief, Work, private_folders
 from shadowclone.engine import codex
-from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
+from shadowclone.engine.process import Finished, Launch, ask_client, client_environment
 from shadowclone.engine.protocol import Context, events_of
 from shadowclone.errors import UserError
 from shadowclone.guidance.compiler import as_plain_text
@@ -30,10 +30,11 @@ def require_ready(context: Context) -> None:
     if provider and not provider.get("requires_openai_auth"):
         if (variable := provider.get("env_key")) and not paths.environ.get(variable):
             raise UserError(f"codex is not logged in, so nothing was run. Set {variable}.")
-    elif not paths.environ.get("CODEX_API_KEY"):
-        asking = Launch(["codex", "login", "status"], "", client_environment(paths))
-        if run_bounded(asking, Path("/"), 30).code:
-            raise UserError(f"codex is not logged in, so nothing was run. {codex.LOGIN}")
+    elif (
+        not paths.environ.get("CODEX_API_KEY")
+        and ask_client(paths, "codex", "login", "status").code
+    ):
+        raise UserError(f"codex is not logged in, so nothing was run. {codex.LOGIN}")
 
 
 def impurity(context: Context, tasks: list[str]) -> str | None:

@@ -1,7 +1,7 @@
 """A fresh worktree of one commit, with two git folders: the agent's and ours.
 
 `git worktree add` would share the user's branches, config and hooks with the agent. These borrow
-only the user's objects. We never use the agent's git folder once the agent has had it.
+only the user's objects. We never run git on the agent's folder once the agent has had it.
 """
 
 import os
@@ -32,13 +32,12 @@ class Worktree:
         git(self._paths, self.folder, *start, "--bare", self.ours)
         links = self._link(shared)
         common = self._repository.objects.parent
+        excludes = exclude_patterns(source, [source / name for name in links]).encode()
+        excludes += read_bytes(common / "info/exclude") or b""
         for folder in (self.folder / ".git", self.ours):
             (folder / "objects/info/alternates").write_text(f"{self._repository.objects}\n")
             (folder / "info").mkdir()
-            patterns = exclude_patterns(source, [source / name for name in links]).encode()
-            (folder / "info/exclude").write_bytes(
-                patterns + (read_bytes(common / "info/exclude") or b"")
-            )
+            (folder / "info/exclude").write_bytes(excludes)
             if (common / "shallow").exists():
                 shutil.copy(common / "shallow", folder)
         if git(self._paths, source, "config", "--default=", "filter.lfs.clean"):

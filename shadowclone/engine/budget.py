@@ -32,6 +32,18 @@ class Ticket(NamedTuple):
     dollars: float
 
 
+def ledger_line(engine: str, sent: str, now: int, seconds: float) -> Call:
+    """Of what is sent it keeps the size and the hash alone."""
+    content = sent.encode(errors="replace")
+    return Call(
+        engine=engine,
+        at=now,
+        ended_at=now + round(seconds * 1000),
+        size=len(content),
+        sha256=sha256(content).hexdigest(),
+    )
+
+
 class Budget:
     """Shared by every run that overlaps this one, or by a whole day's if it is unattended.
 
@@ -85,14 +97,9 @@ class Budget:
                     raise BudgetSpentError(f"the limit of {self.limits.minutes:g} minutes")
                 if reports_cost and dollars <= 0:
                     raise BudgetSpentError(f"the limit of ${self.limits.dollars:g}")
-                content, seconds = sent.encode(errors="replace"), min(seconds, left)
-                call = Call(run=self.run, purpose=self.purpose, unattended=self.unattended)
-                call.engine, call.size, call.sha256 = (
-                    engine,
-                    len(content),
-                    sha256(content).hexdigest(),
-                )
-                call.at, call.ended_at = now, now + round(seconds * 1000)
+                seconds = min(seconds, left)
+                call = ledger_line(engine, sent, now, seconds)
+                call.run, call.purpose, call.unattended = self.run, self.purpose, self.unattended
                 session.add(call)
             self._running.add(call.id)
         return Ticket(call.id, seconds, dollars)

@@ -9,7 +9,7 @@ import tomlkit
 
 from shadowclone.config.document import read_toml
 from shadowclone.config.paths import Paths
-from shadowclone.engine.process import Finished, Launch, client_environment, run_bounded
+from shadowclone.engine.process import Finished, Launch, ask_client, client_environment
 from shadowclone.engine.protocol import (
     Context,
     Question,
@@ -122,8 +122,7 @@ def read(finished: Finished) -> Reply:
 @lru_cache(maxsize=1)
 def _features(paths: Paths) -> list[str]:
     """Codex refuses to start if told to disable a feature that it does not know."""
-    listing = Launch(["codex", "features", "list"], "", client_environment(paths))
-    return run_bounded(listing, Path("/"), 20).stdout.split() or ["hooks"]
+    return ask_client(paths, "codex", "features", "list", seconds=20).stdout.split() or ["hooks"]
 
 
 def _toml(value: object) -> str:

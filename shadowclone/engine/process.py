@@ -47,6 +47,11 @@ def client_environment(paths: Paths, **more: str) -> dict[str, str]:
     return {**kept, NESTED: "1", **more}
 
 
+def ask_client(paths: Paths, *command: str, seconds: float = 30) -> Finished:
+    """About itself, which costs nothing. From the root, so that no project's settings apply."""
+    return run_bounded(Launch(list(command), "", client_environment(paths)), Path("/"), seconds)
+
+
 def run_bounded(
     launch: Launch,
     folder: Path,

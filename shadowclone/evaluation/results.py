@@ -30,11 +30,16 @@ class Scored(NamedTuple):
 Measure = Callable[[Scored], bootstrap.Sample | None]
 
 
+def is_complete(records: Records) -> bool:
+    design = records.design()
+    trials = map(records.trial, range(len(design.slots)))
+    return all(t and t.is_complete for t in trials) and not any(calls_left(design, records))
+
+
 def results_of(records: Records) -> Json:
     design = records.design()
     scored = [_score(design, records, number) for number in range(len(design.slots))]
     trials_left, votes_left = calls_left(design, records)
-    is_open = any(each.trial and not each.trial.is_complete for each in scored)
     measures = {"adherence": _adherence(None), "correctness": _correctness, "cost_usd": _cost}
     facts = ("id", "started_at", "engine", "version", "judge", "rubric_sha256", "seed", "skills")
     return {
@@ -42,7 +47,7 @@ def results_of(records: Records) -> Json:
         "model": design.model or next((s.trial.work.model for s in scored if s.trial), None),
         "commit": design.repository.commit,
         "tasks": [redact(task) for task in design.tasks],
-        "complete": not (trials_left or votes_left or is_open),
+        "complete": is_complete(records),
         "trials_left": trials_left,
         "votes_left": votes_left,
         "notes": design.notes,

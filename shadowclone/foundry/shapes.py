@@ -53,10 +53,11 @@ def shape_of(command: str) -> tuple[Shape, tuple[str, ...]] | None:
     if root.has_error:
         return None
     pieces, holes, values, position = [], [], [], 0
+    feeds_shell = _FEEDS_SHELL.search(command)
     for start, end, hole in sorted(_holes(root, source)):
         pieces.append(source[position:start].decode())
         values.append(source[start:end].decode())
-        holes.append(Hole(hole.kind, True) if _FEEDS_SHELL.search(command) else hole)
+        holes.append(Hole(hole.kind, True) if feeds_shell else hole)
         position = end
     pieces.append(source[position:].decode())
     # Spacing is no part of a shape, unless quotes may give it a meaning.

@@ -44,14 +44,14 @@ class Procedure:
         words = (self.spelling.title or " ".join(self.spelling.steps[:2])).split()
         return document.name_from([word for word in words if meaning_of(word).terms][:4])
 
-    def skill_text(self, name: str, scope: str) -> str:
-        title, steps, _, whole = self.spelling
+    def skill_text(self) -> str:
+        name, (title, steps, _, whole) = self.name, self.spelling
         when = f'Use when the user asks for this: "{title}".' if title else "Use for that work."
         description = f"The user's own procedure: {'; '.join(steps)[:600]}. {when}"
         lines = whole.splitlines() or [f"{n}. {step}" for n, step in enumerate(steps, 1)]
         words = "".join(" " * (len(x) - len(x.lstrip())) + document.inert(x) + "\n" for x in lines)
         body = f"# {document.inert(title or name)}\n\nIn the user's own words:\n\n{words}"
-        return document.render(name, description, scope, body)
+        return document.render(name, description, self.scope, body)
 
 
 class Procedures:

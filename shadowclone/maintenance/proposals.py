@@ -63,7 +63,7 @@ def propose_drafts(workspace: Workspace, session: Session, procedures: Iterable[
             continue
         draft = Proposal(id=short_id(each.owner, sorted(terms)), kind=DRAFT, name=each.name)
         draft.scope, draft.places, draft.terms = each.scope, sorted(each.places), sorted(terms)
-        draft.after = each.skill_text(each.name, each.scope)
+        draft.after = each.skill_text()
         draft.reason = f"You spelled this out in {len(each.sessions)} sessions."
         draft.status = Decision.WAITING
         session.merge(draft)

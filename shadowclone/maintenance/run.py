@@ -72,10 +72,11 @@ class Maintenance:
         procedures = Procedures()
         for message in typed_messages(self.workspace):
             procedures.add(message.text, message.scope, message.session, message.place)
+        recurring = procedures.recurring()
         with self.workspace.database.write() as session:
-            proposals.propose_drafts(self.workspace, session, procedures.recurring())
+            proposals.propose_drafts(self.workspace, session, recurring)
             set_mark(session, _MARK, self._state)
-        return len(procedures.recurring())
+        return len(recurring)
 
     def review(self, number: int) -> int:
         """Running it again stores again, and sends nothing."""

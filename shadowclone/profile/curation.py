@@ -156,12 +156,16 @@ def _same_rule(rules: list[Rule], text: str, scope: str) -> Rule | None:
 
 
 def _target_scope(workspace: Workspace, rule: Rule, target: str) -> str:
-    if target.lower() == names.GLOBAL:
-        return names.GLOBAL
     if target.lower() == "owner":
         if rule.scope == names.GLOBAL or names.is_local(rule.scope):
             raise UserError("That rule has no owner. Name one, such as github.com/acme.")
         return names.owner_of(rule.scope)
+    return scope_named(workspace, target)
+
+
+def scope_named(workspace: Workspace, target: str) -> str:
+    if target.lower() == names.GLOBAL:
+        return names.GLOBAL
     scope = parse_target(workspace.paths, target)
     if scope is None:
         raise UserError(no_such_target(target))

@@ -7,6 +7,7 @@ from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from shadowclone.clock import DAY
+from shadowclone.index.histories import REPEATS
 from shadowclone.index.views import visible_events
 from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
@@ -15,7 +16,6 @@ from shadowclone.report.effect import Sitting
 from shadowclone.report.statistics import Frequency, Rate
 from shadowclone.scope import names
 
-_AGENT_OF = {"claude-prompts": "claude-code"}
 _MONDAY = 4
 """The first one after the epoch, in days."""
 
@@ -44,7 +44,7 @@ class Sittings:
         self.undistilled: set[int] = set()
         for start, family, source, scope, folder, waiting in session.execute(typed):
             if names.contains(within, scope):
-                sitting = Sitting(start, family, _AGENT_OF.get(source, source), scope)
+                sitting = Sitting(start, family, REPEATS.get(source, source), scope)
                 self.undistilled |= {family} if waiting else set()
                 for each in {*names.widening(scope), *names.widening(names.local(folder))}:
                     known = self._by_scope[each]
@@ -66,7 +66,7 @@ def steering_over_time(session: Session, within: str) -> Steering:
     prompted: dict[str, Counter[int]] = defaultdict(Counter)
     for day, source, _, steering, prompts in found:
         start = (day - (day - _MONDAY) % days) * DAY
-        for key in ("", _AGENT_OF.get(source, source)):
+        for key in ("", REPEATS.get(source, source)):
             steered[key][start] += int(steering)
             prompted[key][start] += int(prompts)
     series = {

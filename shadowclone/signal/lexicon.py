@@ -10,7 +10,6 @@ from typing import Any
 
 from shadowclone.signal.words import HAN, KANA, split_words
 
-LANGUAGES = ("en", "es", "pt", "fr", "de", "ru", "ja", "zh")
 _SPACED = ("en", "es", "pt", "fr", "de", "ru")
 
 

@@ -14,13 +14,12 @@ from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
 from shadowclone.scope import names
 from shadowclone.skills.additions import read_additions
-from shadowclone.skills.document import scope_in
 from shadowclone.skills.managers import Managers
 from shadowclone.skills.merge import base_of, merge
 from shadowclone.skills.placing import plan_clearing, plan_excludes
-from shadowclone.skills.records import Record, base_texts, read_record, recorded_names
+from shadowclone.skills.records import base_texts, recorded_names
 from shadowclone.skills.shelves import LIBRARY, global_shelves
-from shadowclone.skills.survey import Slot, Survey, recorded_slots
+from shadowclone.skills.survey import Slot, Survey, record_of, recorded_slots
 from shadowclone.skills.tree import SKILL_FILE, Entry, changes_to, read_tree
 
 
@@ -36,7 +35,7 @@ def leave_skills(paths: Paths, writer: Writer) -> Path | None:
     in_library = {file.parent.name for file in paths.skills.glob(f"*/{SKILL_FILE}")}
     spent: set[Path] = set()
     for name in sorted(recorded_names(paths) | in_library):
-        record = read_record(paths, name) or Record(scope=_scope_of(paths.skills / name))
+        record = record_of(paths, name)
         wanted = shelves if record.scope == names.GLOBAL else []
         for slot in recorded_slots(paths, managers, name, record, wanted)[1:]:
             writer.apply(_plan_real_files(slot, library))
@@ -46,10 +45,6 @@ def leave_skills(paths: Paths, writer: Writer) -> Path | None:
             spent |= {paths.skills / name / file for file in slots[0].tree}
         writer.apply(plan)
     return None if paths.skills.is_symlink() else _move_rest(paths, spent)
-
-
-def _scope_of(folder: Path) -> str:
-    return scope_in((folder / SKILL_FILE).read_bytes()) or names.GLOBAL
 
 
 def _plan_real_files(slot: Slot, library: Path) -> Plan:

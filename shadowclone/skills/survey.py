@@ -96,7 +96,7 @@ def survey(
     paths: Paths, shelves: Shelves, name: str, additions: Additions | None, scope: str | None = None
 ) -> Survey:
     """`scope` is the one that the skill is being given."""
-    record = read_record(paths, name) or Record(scope=_scope_on_disk(paths, name))
+    record = record_of(paths, name)
     record.scope = scope or record.scope
     slots = recorded_slots(paths, shelves.managers, name, record, shelves.for_scope(record.scope))
     for slot in slots:
@@ -129,6 +129,9 @@ def _slot(shelf: Shelf, name: str, record: Record) -> Slot:
     return Slot(shelf, place, folder, read_tree(folder), record.copies.get(str(place)))
 
 
-def _scope_on_disk(paths: Paths, name: str) -> str:
+def record_of(paths: Paths, name: str) -> Record:
+    """A skill that was never synced gets a new one, with the scope that its file states."""
+    if record := read_record(paths, name):
+        return record
     file = paths.skills / name / SKILL_FILE
-    return (scope_in(file.read_bytes()) if file.is_file() else None) or names.GLOBAL
+    return Record(scope=(scope_in(file.read_bytes()) if file.is_file() else None) or names.GLOBAL)
