@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-import shadowclone.signal
-from shadowclone.signal.assess import Model, Scorer, analyse, judge
-from shadowclone.signal.force import Force
+import shadowclone.learn.signals
+from shadowclone.learn.signals.assess import Model, Scorer, analyse, judge
+from shadowclone.learn.signals.force import Force
 
-WEIGHTS = Path(shadowclone.signal.__file__).with_name("weights.json")
+WEIGHTS = Path(shadowclone.learn.signals.__file__).with_name("weights.json")
 PENALTY = 1.5
 # A few hundred messages hold too few of some cues to show what they plainly mean, so their
 # weights are drawn towards these values and all others towards zero.

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from shadowclone.flows.context import using
 from shadowclone.flows.runtime import prefect_running
-from shadowclone.learning import start_learning
-from shadowclone.profile.mirror import Mirror
+from shadowclone.learn.mirror import Mirror
+from shadowclone.pipeline import start_learning
 from shadowclone.progress import Progress, no_progress
 from shadowclone.workspace import Workspace
 

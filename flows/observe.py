@@ -7,7 +7,7 @@ from prefect import flow
 
 from shadowclone.config.paths import Paths
 from shadowclone.flows.context import using
-from shadowclone.learning import start_learning
+from shadowclone.pipeline import start_learning
 from shadowclone.tasks.observe import (
     LEARNING,
     find_signals,

@@ -13,10 +13,10 @@ from shadowclone.clock import format_instant
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError, describe_fault
 from shadowclone.guidance.compiler import as_plain_text, compile_profile
+from shadowclone.learn.rules.evidence import witnesses
 from shadowclone.models.rules import Evidence, Status
 from shadowclone.profile import curation
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.evidence import witnesses
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 

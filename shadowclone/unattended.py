@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 
 from shadowclone.errors import UserError, describe_fault
 from shadowclone.hooks import notes
+from shadowclone.learn.mirror import active_ids
 from shadowclone.models.revisions import Revision
-from shadowclone.profile.mirror import active_ids
 from shadowclone.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from shadowclone.clock import format_instant
 from shadowclone.config import edit
 from shadowclone.config.paths import Paths
 from shadowclone.integrations.hook_files import our_handlers
-from shadowclone.learning import learn_directly
+from shadowclone.pipeline import learn_directly
 from shadowclone.workspace import Workspace
 from tests import records
 

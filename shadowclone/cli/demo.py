@@ -16,7 +16,7 @@ from shadowclone.config.paths import Paths
 from shadowclone.demo.history import installed_at, write_history
 from shadowclone.guidance.compiler import compile_profile
 from shadowclone.integrations.deliveries import record_deliveries
-from shadowclone.profile.mirror import active_ids
+from shadowclone.learn.mirror import active_ids
 from shadowclone.report.build import build_report
 from shadowclone.report.page import report_page, write_page
 from shadowclone.workspace import Workspace

@@ -16,9 +16,9 @@ from shadowclone.integrations.deliveries import record_deliveries
 from shadowclone.integrations.installer import Outcome, plan_install, plan_removal
 from shadowclone.integrations.records import Install, read_installs
 from shadowclone.integrations.repository import root_of
+from shadowclone.learn.rules.inbox import list_rules
 from shadowclone.models.rules import Status
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.inbox import list_rules
 from shadowclone.workspace import Workspace
 
 AgentOption = Annotated[

@@ -18,9 +18,9 @@ from shadowclone.cli.terminal import (
 from shadowclone.clock import format_instant
 from shadowclone.errors import UserError
 from shadowclone.flows import launch
+from shadowclone.learn.mirror import Mirror, active_ids, build_mirror
+from shadowclone.learn.signals.listing import list_signals
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.mirror import Mirror, active_ids, build_mirror
-from shadowclone.signal.listing import list_signals
 from shadowclone.workspace import Workspace
 
 _SIGNALS_SHOWN = 50

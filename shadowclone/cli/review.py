@@ -5,11 +5,11 @@ import typer
 from shadowclone.cli import views
 from shadowclone.cli.terminal import is_interactive, say, warn, workspace_of
 from shadowclone.errors import UserError
+from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.learn.rules.inbox import list_rules, shared_between_owners
 from shadowclone.models.rules import Evidence, Rule, Status
 from shadowclone.profile import curation
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.evidence import witnesses
-from shadowclone.profile.inbox import list_rules, shared_between_owners
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 

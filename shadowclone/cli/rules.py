@@ -11,11 +11,11 @@ from shadowclone.clock import format_instant
 from shadowclone.errors import UserError
 from shadowclone.guidance.compiler import MAX_BYTES, compile_profile
 from shadowclone.guidance.layout import file_of
+from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.learn.rules.inbox import list_rules
 from shadowclone.models.rules import Evidence, Status
 from shadowclone.profile import curation
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.evidence import witnesses
-from shadowclone.profile.inbox import list_rules
 from shadowclone.workspace import Workspace
 
 rules = typer.Typer()

@@ -6,9 +6,9 @@ from typing import Any
 from shadowclone.cli.terminal import count, day, say, warn
 from shadowclone.config.consent import AGENT_COMMANDS, SHELL
 from shadowclone.integrations.records import read_installs
+from shadowclone.learn.mirror import Mirror
+from shadowclone.learn.rules.evidence import Witness
 from shadowclone.models.rules import Rule
-from shadowclone.profile.evidence import Witness
-from shadowclone.profile.mirror import Mirror
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 

@@ -7,7 +7,7 @@ import msgspec
 
 from shadowclone.engine.prompts import build_question
 from shadowclone.engine.protocol import Question
-from shadowclone.signal.sentences import without_fences
+from shadowclone.learn.language.sentences import without_fences
 
 _TYPED_CHARACTERS = 1500
 _LEAD_CHARACTERS = 300

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from shadowclone.config.consent import AGENT_INSTRUCTIONS
+from shadowclone.learn.language.sentences import own_words
 from shadowclone.profile.curation import scope_of_folder
 from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
-from shadowclone.signal.sentences import own_words
 from shadowclone.workspace import Workspace
 
 _CHARACTERS_READ = 100_000

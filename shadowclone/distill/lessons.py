@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from shadowclone.distill.batch import Batch
 from shadowclone.distill.verdict import Verdict
+from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import Place
 from shadowclone.models.rules import Evidence
 from shadowclone.profile.editing import editing_rules
-from shadowclone.profile.evidence import Witness, witnesses
 from shadowclone.workspace import Workspace
 
 

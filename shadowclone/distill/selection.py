@@ -12,6 +12,7 @@ from shadowclone.distill.batch import Batch, KnownRule, Moment, numbered, prose_
 from shadowclone.distill.instructions import instruction_texts
 from shadowclone.distill.lessons import mark_moments
 from shadowclone.index.views import readable_events, ref_of
+from shadowclone.learn.signals.assess import OTHER, PREFERENCE
 from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.models.rules import Rule, Status
@@ -19,7 +20,6 @@ from shadowclone.observe.source import PROSE, Kind, Span
 from shadowclone.redact.gate import resolve_redacted
 from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
-from shadowclone.signal.assess import OTHER, PREFERENCE
 from shadowclone.workspace import Workspace
 
 EventRow = Row[*tuple[Any, ...]]

@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 
 from shadowclone.distill.batch import Batch, Moment, Proposal, Proposals
+from shadowclone.learn.language.likeness import contradicts, distinctive, resembles, rivals_of
+from shadowclone.learn.language.meaning import meaning_of, stem
+from shadowclone.learn.language.sentences import own_words, sentences_of
+from shadowclone.learn.language.words import split_words
+from shadowclone.learn.signals.assess import analyse
+from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force
 from shadowclone.models.rules import Status
 from shadowclone.observe.source import stable_hash
 from shadowclone.redact.secrets import PLACEHOLDER, redact
-from shadowclone.signal.assess import analyse
-from shadowclone.signal.force import MAX_RULE_CHARACTERS, Force
-from shadowclone.signal.likeness import contradicts, distinctive, resembles, rivals_of
-from shadowclone.signal.meaning import meaning_of, stem
-from shadowclone.signal.sentences import own_words, sentences_of
-from shadowclone.signal.words import split_words
 
 _MAX_PROPOSALS = 60
 _SHORTEST_QUOTE = 6

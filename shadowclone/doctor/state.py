@@ -12,10 +12,10 @@ from shadowclone.doctor.finding import Finding
 from shadowclone.engine.choice import found_engines
 from shadowclone.guarding.switching import list_guards
 from shadowclone.guidance.compiler import MAX_BYTES, compile_scopes
+from shadowclone.learn.rules.inbox import list_rules
 from shadowclone.models.rules import Status
 from shadowclone.observe.registry import ADAPTERS
 from shadowclone.profile.editing import refresh
-from shadowclone.profile.inbox import list_rules
 from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace

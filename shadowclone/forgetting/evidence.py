@@ -16,6 +16,7 @@ from shadowclone.forgetting.revisions import purge_revisions
 from shadowclone.index.histories import REPEATS
 from shadowclone.index.places import apply_consent, places_within
 from shadowclone.index.settle import mark_unsettled
+from shadowclone.learn.signals.store import restore_quote, words_of
 from shadowclone.models.calls import Distilled
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
@@ -24,7 +25,6 @@ from shadowclone.profile.curation import scope_of_folder
 from shadowclone.profile.editing import editing_rules
 from shadowclone.replay.adapter import purge_traces
 from shadowclone.scope import names
-from shadowclone.signal.store import restore_quote, words_of
 from shadowclone.workspace import Workspace
 
 Chooser = Callable[[Session], ColumnElement[bool]]

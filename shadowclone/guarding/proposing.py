@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from shadowclone.guards.guard import Guard
-from shadowclone.signal.meaning import meaning_of, stem
+from shadowclone.learn.language.meaning import meaning_of, stem
 
 _FAMILIES = [{"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "conda", "pdm"}]
 _PROGRAMS = frozenset(

@@ -10,9 +10,9 @@ from shadowclone.guards.guard import WARN, Guard, read_guards
 from shadowclone.guidance.document import id_for
 from shadowclone.integrations.installer import plan_install
 from shadowclone.integrations.records import read_installs
+from shadowclone.learn.rules.inbox import list_rules
 from shadowclone.models.rules import Rule, Status
 from shadowclone.profile import curation
-from shadowclone.profile.inbox import list_rules
 from shadowclone.workspace import Workspace
 
 

@@ -5,6 +5,7 @@ A bullet is a rule. Everything else is the user's own, and is kept as it stands.
 
 import re
 import zlib
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -114,3 +115,10 @@ class Document:
 
 def id_for(scope: str, text: str) -> str:
     return f"{zlib.crc32(f'{scope} {text}'.encode()):08x}"
+
+
+def new_id(scope: str, text: str, taken: Container[str]) -> str:
+    rule_id = id_for(scope, text)
+    while rule_id in taken:
+        rule_id = id_for(rule_id, text)
+    return rule_id

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.maintenance.spelling import Spelling, spelling_in
 from shadowclone.scope import names
-from shadowclone.signal.meaning import meaning_of
 from shadowclone.skills import document
 
 SESSIONS_TO_DRAFT = 3

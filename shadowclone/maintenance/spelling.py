@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.language.sentences import mask_quotes, own_words
 from shadowclone.observe.source import stable_hash
 from shadowclone.redact.secrets import PLACEHOLDER
-from shadowclone.signal.meaning import meaning_of
-from shadowclone.signal.sentences import mask_quotes, own_words
 
 _FEWEST_STEPS, _MOST_STEPS, _FEWEST_TERMS = 3, 20, 5
 _LONGEST = 4000

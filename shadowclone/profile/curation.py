@@ -7,14 +7,14 @@ from sqlalchemy.orm import Session
 
 from shadowclone.config.consent import GIT_METADATA, no_such_target, parse_target
 from shadowclone.errors import UserError
+from shadowclone.guidance.document import new_id
+from shadowclone.learn.language.likeness import restates
+from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.editing import editing_rules
-from shadowclone.profile.edits import new_id
 from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
 from shadowclone.scope.folder import scopes_of
-from shadowclone.signal.likeness import restates
-from shadowclone.signal.meaning import meaning_of
 from shadowclone.workspace import Workspace
 
 MAX_CHARACTERS = 2000

@@ -9,9 +9,9 @@ from shadowclone.index.forks import settle_forks
 from shadowclone.index.places import apply_consent, locate_places
 from shadowclone.index.settle import mark_unsettled
 from shadowclone.integrations.copies import refresh_copies
+from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.models.database import get_mark, set_mark
 from shadowclone.profile.edits import ProfileFiles, take_in_edits
-from shadowclone.profile.lifecycle import update_rules
 from shadowclone.profile.publish import plan_profile, record_written, write_standing
 from shadowclone.workspace import Workspace
 

@@ -12,11 +12,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from shadowclone.errors import UserError
-from shadowclone.guidance.document import Bullet, Document, id_for
+from shadowclone.guidance.document import Bullet, Document, new_id
 from shadowclone.guidance.layout import file_of, scope_of
+from shadowclone.learn.language.likeness import restates
+from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.signal.likeness import restates
-from shadowclone.signal.meaning import meaning_of
 
 Placed = dict[str, tuple[Document, Bullet]]
 
@@ -71,13 +71,6 @@ def take_in_edits(session: Session, files: ProfileFiles, now: int) -> bool:
             rule.status, rule.decided_at, changed = Status.REJECTED, now, True
         rule.written_text = rule.written_scope = None
     return changed
-
-
-def new_id(scope: str, text: str, taken: dict[str, Rule]) -> str:
-    rule_id = id_for(scope, text)
-    while rule_id in taken:
-        rule_id = id_for(rule_id, text)
-    return rule_id
 
 
 def _markdown_files(folder: Path) -> list[Path]:

@@ -8,13 +8,13 @@ from sqlalchemy import select
 
 from shadowclone.clock import format_instant
 from shadowclone.index.views import readable_events, ref_of
+from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.walk import Walk
+from shadowclone.learn.signals.batches import assess_batch
+from shadowclone.learn.signals.force import Force
 from shadowclone.models.index import Event
 from shadowclone.models.rules import Evidence, Status
 from shadowclone.observe.source import stable_hash
-from shadowclone.profile.evidence import Witness, witnesses
-from shadowclone.profile.walk import Walk
-from shadowclone.signal.batches import assess_batch
-from shadowclone.signal.force import Force
 from shadowclone.workspace import Workspace
 
 CAVEAT = (

@@ -8,13 +8,13 @@ from typing import Any
 
 from shadowclone.clock import format_instant, parse_instant
 from shadowclone.foundry.ranking import Foundry
+from shadowclone.learn.language.likeness import restates
+from shadowclone.learn.language.meaning import Meaning, meaning_of
 from shadowclone.maintenance.procedures import Procedures
 from shadowclone.models.rules import Status
 from shadowclone.redact.secrets import redact
 from shadowclone.replay.stage import Stage
 from shadowclone.replay.trace import OUTCOMES, Trace, Turn
-from shadowclone.signal.likeness import restates
-from shadowclone.signal.meaning import Meaning, meaning_of
 
 Json = dict[str, Any]
 

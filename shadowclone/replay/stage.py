@@ -10,20 +10,20 @@ from shadowclone.distill.batch import Batch, KnownRule, Moment, numbered, typed_
 from shadowclone.distill.lessons import checkpoint, take_lessons
 from shadowclone.distill.verdict import judge_reply
 from shadowclone.guidance.compiler import Guidance, compile_scopes
+from shadowclone.learn.language.likeness import restates
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.inbox import list_rules
+from shadowclone.learn.signals.assess import assess
+from shadowclone.learn.signals.store import Message, store_assessments
 from shadowclone.models.calls import Outcome
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Rule, Status
 from shadowclone.observe.source import Kind, Span, TextRef
 from shadowclone.profile import curation
 from shadowclone.profile.editing import editing_rules, refresh
-from shadowclone.profile.inbox import list_rules
 from shadowclone.redact.secrets import redact
 from shadowclone.replay.trace import Lesson, TraceSession
 from shadowclone.scope import names
-from shadowclone.signal.assess import assess
-from shadowclone.signal.likeness import restates
-from shadowclone.signal.meaning import meaning_of
-from shadowclone.signal.store import Message, store_assessments
 from shadowclone.workspace import Workspace
 
 _SOURCE = "claude-code"

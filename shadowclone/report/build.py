@@ -12,15 +12,15 @@ from shadowclone.foundry.ranking import Tool
 from shadowclone.guarding.switching import Guarded, list_guards
 from shadowclone.guarding.trial import past_matches
 from shadowclone.index.texts import commands
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.inbox import list_rules
 from shadowclone.models.deliveries import Delivery
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.profile.evidence import Witness, witnesses
-from shadowclone.profile.inbox import list_rules
 from shadowclone.report.effect import Sitting, compare, made_at
 from shadowclone.report.history import Sittings, Steering, steering_over_time
 from shadowclone.report.statistics import Comparison, Rate
 from shadowclone.scope import names
-from shadowclone.signal.meaning import meaning_of
 from shadowclone.workspace import Workspace
 
 IDLE_DAYS = 60

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from shadowclone import learning
+from shadowclone import pipeline
 from tests import fakes
 from tests.records import bash, interruption, tool_result
 
@@ -12,15 +12,15 @@ RULE = "always use uv, never pip"
 
 FAILS_ONCE = """
 import sys
-from shadowclone import learning
+from shadowclone import pipeline
 from shadowclone.cli.main import run
 
-store, failures = learning.store_readings, [ValueError(sys.argv[1])]
+store, failures = pipeline.store_readings, [ValueError(sys.argv[1])]
 def flaky(*arguments):
     if failures:
         raise failures.pop()
     return store(*arguments)
-learning.store_readings = flaky
+pipeline.store_readings = flaky
 sys.exit(run(["learn"]))
 """
 
@@ -29,7 +29,7 @@ import os, sys
 from sqlalchemy import Engine, event
 from shadowclone.changes import writer
 from shadowclone.config.paths import Paths
-from shadowclone.learning import learn_directly
+from shadowclone.pipeline import learn_directly
 from shadowclone.workspace import Workspace
 
 left = int(sys.argv[1])
@@ -92,9 +92,9 @@ def test_a_task_that_keeps_failing_gives_one_line_that_quotes_nothing(home, flow
 
     home.allow()
     home.claude(RULE)
-    monkeypatch.setattr(learning, "store_readings", fail)
+    monkeypatch.setattr(pipeline, "store_readings", fail)
     error = home.cli("learn", fails="badly").err
-    assert "ValueError at shadowclone.learning" in error
+    assert "ValueError at shadowclone.pipeline" in error
     assert "private words" not in error
 
 

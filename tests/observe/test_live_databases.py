@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from shadowclone.learning import start_learning
+from shadowclone.pipeline import start_learning
 from tests import stores
 from tests.observe.seen import allow
 

@@ -8,14 +8,14 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from shadowclone.signal.clauses import Clause, clauses_of
-from shadowclone.signal.features import clause_features, message_features
-from shadowclone.signal.force import MAX_RULE_CHARACTERS, Force, describes_product, force_of
-from shadowclone.signal.lexicon import Lexicon, lexicon_for
-from shadowclone.signal.likeness import distinctive
-from shadowclone.signal.meaning import meaning_of
-from shadowclone.signal.sentences import mask_quotes, own_words, sentences_of
-from shadowclone.signal.words import split_words
+from shadowclone.learn.language.clauses import Clause, clauses_of
+from shadowclone.learn.language.lexicon import Lexicon, lexicon_for
+from shadowclone.learn.language.likeness import distinctive
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.language.sentences import mask_quotes, own_words, sentences_of
+from shadowclone.learn.language.words import split_words
+from shadowclone.learn.signals.features import clause_features, message_features
+from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force, describes_product, force_of
 
 PREFERENCE, CORRECTION, OTHER = "preference", "correction", "other"
 

@@ -2,10 +2,10 @@
 
 from enum import IntEnum
 
-from shadowclone.signal.clauses import DIRECTIVE_HEADS, Clause
-from shadowclone.signal.lexicon import Lexicon
-from shadowclone.signal.likeness import distinctive
-from shadowclone.signal.meaning import meaning_of
+from shadowclone.learn.language.clauses import DIRECTIVE_HEADS, Clause
+from shadowclone.learn.language.lexicon import Lexicon
+from shadowclone.learn.language.likeness import distinctive
+from shadowclone.learn.language.meaning import meaning_of
 
 MAX_RULE_CHARACTERS = 240
 

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.catalogue import Catalogue
+from shadowclone.learn.rules.evidence import Witness
+from shadowclone.learn.rules.grouping import Grouper
+from shadowclone.learn.rules.lifecycle import asserted_at, set_statuses, summarise
 from shadowclone.models.rules import Rule, Status
-from shadowclone.profile.catalogue import Catalogue
-from shadowclone.profile.evidence import Witness
-from shadowclone.profile.grouping import Grouper
-from shadowclone.profile.lifecycle import asserted_at, set_statuses, summarise
 from shadowclone.scope import names
-from shadowclone.signal.meaning import meaning_of
 
 _EVERY_OWNER = "*"
 

@@ -2,9 +2,9 @@
 
 import re
 
-from shadowclone.signal.clauses import DIRECTIVE_HEADS, Clause
-from shadowclone.signal.force import Force, describes_product
-from shadowclone.signal.lexicon import Lexicon
+from shadowclone.learn.language.clauses import DIRECTIVE_HEADS, Clause
+from shadowclone.learn.language.lexicon import Lexicon
+from shadowclone.learn.signals.force import Force, describes_product
 
 _CLAUSE_CUES = frozenset(
     "lasting every each habit should order contrast reminder memory temporary pointer practice "

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from shadowclone.learn.language.lexicon import Lexicon
+from shadowclone.learn.language.sentences import mask_quotes
+from shadowclone.learn.language.words import Word, split_words
 from shadowclone.redact.secrets import PLACEHOLDER
-from shadowclone.signal.lexicon import Lexicon
-from shadowclone.signal.sentences import mask_quotes
-from shadowclone.signal.words import Word, split_words
 
 FIRM_HEADS = frozenset({"standing", "team_standing", "cease"})
 DIRECTIVE_HEADS = FIRM_HEADS | {"prohibit", "avoid", "norm", "convention", "liking", "manner"}

@@ -1,7 +1,7 @@
 import pytest
 
-from shadowclone.signal.likeness import contradicts, restates
-from shadowclone.signal.meaning import meaning_of
+from shadowclone.learn.language.likeness import contradicts, restates
+from shadowclone.learn.language.meaning import meaning_of
 
 
 def relation(one, other):

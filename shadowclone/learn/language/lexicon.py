@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from shadowclone.signal.words import HAN, KANA, split_words
+from shadowclone.learn.language.words import HAN, KANA, split_words
 
 _SPACED = ("en", "es", "pt", "fr", "de", "ru")
 

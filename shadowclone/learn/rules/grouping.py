@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 from sqlalchemy.orm import Session
 
+from shadowclone.guidance.document import new_id
+from shadowclone.learn.language.likeness import contradicts, resembles, restates
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.catalogue import Catalogue
+from shadowclone.learn.rules.evidence import Witness
+from shadowclone.learn.signals.force import Force
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.profile.catalogue import Catalogue
-from shadowclone.profile.edits import new_id
-from shadowclone.profile.evidence import Witness
 from shadowclone.scope import names
-from shadowclone.signal.force import Force
-from shadowclone.signal.likeness import contradicts, resembles, restates
-from shadowclone.signal.meaning import meaning_of
 
 _QUOTES_AT_EACH_END = 2
 

@@ -8,14 +8,14 @@ from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.index.views import readable_events, ref_of
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.signals.assess import PREFERENCE, Assessment, Statement
+from shadowclone.learn.signals.batches import assess_batch
+from shadowclone.learn.signals.force import Force
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.models.rules import Evidence
 from shadowclone.observe.source import Kind, TextRef, stable_hash
 from shadowclone.scope.names import owner_of
-from shadowclone.signal.assess import PREFERENCE, Assessment, Statement
-from shadowclone.signal.batches import assess_batch
-from shadowclone.signal.force import Force
-from shadowclone.signal.meaning import meaning_of
 
 _BATCH_MESSAGES = 1500
 _BATCH_BYTES = 32 * 1024 * 1024

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from shadowclone.learn.signals.force import Force
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence
 from shadowclone.scope import names
-from shadowclone.signal.force import Force
 
 
 class Witness(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from shadowclone.index.views import Totals, count_totals
+from shadowclone.learn.rules.inbox import list_rules
 from shadowclone.models.rules import Rule, Status
-from shadowclone.profile.inbox import list_rules
 from shadowclone.workspace import Workspace
 
 _MOST_REPEATED = 8

@@ -1,7 +1,7 @@
 import pytest
 
-from shadowclone.signal.assess import assess
-from shadowclone.signal.force import Force
+from shadowclone.learn.signals.assess import assess
+from shadowclone.learn.signals.force import Force
 
 
 def stated(text, force):

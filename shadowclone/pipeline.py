@@ -8,20 +8,20 @@ from shadowclone.index.pool import Lookahead, Pool
 from shadowclone.index.scan import scan_sources
 from shadowclone.index.settle import is_unsettled, mark_settled, settle_index
 from shadowclone.index.store import store_readings
-from shadowclone.observe.reading import read_batch
-from shadowclone.observe.registry import ADAPTERS
-from shadowclone.observe.source import TextRef
-from shadowclone.profile.editing import editing_rules, refresh
-from shadowclone.profile.mirror import Mirror, active_ids, build_mirror
-from shadowclone.progress import Progress, no_progress
-from shadowclone.signal.assess import Assessment
-from shadowclone.signal.batches import assess_batch
-from shadowclone.signal.store import (
+from shadowclone.learn.mirror import Mirror, active_ids, build_mirror
+from shadowclone.learn.signals.assess import Assessment
+from shadowclone.learn.signals.batches import assess_batch
+from shadowclone.learn.signals.store import (
     Message,
     quote_recurring_echoes,
     store_assessments,
     unassessed_batches,
 )
+from shadowclone.observe.reading import read_batch
+from shadowclone.observe.registry import ADAPTERS
+from shadowclone.observe.source import TextRef
+from shadowclone.profile.editing import editing_rules, refresh
+from shadowclone.progress import Progress, no_progress
 from shadowclone.workspace import Workspace
 
 

@@ -3,11 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from shadowclone.learn.language.likeness import restates
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.catalogue import Catalogue
 from shadowclone.models.rules import Rule, Status
-from shadowclone.profile.catalogue import Catalogue
 from shadowclone.scope import names
-from shadowclone.signal.likeness import restates
-from shadowclone.signal.meaning import meaning_of
 
 
 def list_rules(session: Session, status: Status | None = None) -> list[Rule]:

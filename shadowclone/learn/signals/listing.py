@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shadowclone.index.views import readable_events, ref_of
+from shadowclone.learn.signals.assess import OTHER
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.observe.source import Kind
 from shadowclone.redact.gate import resolve_redacted
-from shadowclone.signal.assess import OTHER
 from shadowclone.workspace import Workspace
 
 _CHUNK = 2000

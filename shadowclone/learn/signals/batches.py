@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
+from shadowclone.learn.signals.assess import Assessment, assess
 from shadowclone.observe.source import TextRef
 from shadowclone.redact.gate import resolve_redacted
-from shadowclone.signal.assess import Assessment, assess
 
 # Short messages such as "continue" make up much of any history.
 _SHORT = 300

@@ -12,9 +12,9 @@ from itertools import pairwise
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
-from shadowclone.signal.clauses import Segment, split_segments
-from shadowclone.signal.lexicon import Lexicon, Phrases, cue_file, expand, lexicon_for
-from shadowclone.signal.words import HAN, KANA, fold, split_words
+from shadowclone.learn.language.clauses import Segment, split_segments
+from shadowclone.learn.language.lexicon import Lexicon, Phrases, cue_file, expand, lexicon_for
+from shadowclone.learn.language.words import HAN, KANA, fold, split_words
 
 _CHARACTER = re.compile(f"[{KANA}{HAN}]")
 _HIRAGANA = re.compile("[\u3040-\u309f]")

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from shadowclone.signal.lexicon import cue_file, expand, tool_names
-from shadowclone.signal.meaning import Meaning, meaning_of, stem, stems_of
+from shadowclone.learn.language.lexicon import cue_file, expand, tool_names
+from shadowclone.learn.language.meaning import Meaning, meaning_of, stem, stems_of
 
 Terms = frozenset[str]
 

@@ -9,14 +9,14 @@ from collections import defaultdict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from shadowclone.learn.language.likeness import overrules, resembles
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.catalogue import Catalogue
+from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.grouping import Groups, group_evidence
+from shadowclone.learn.signals.force import Force
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
-from shadowclone.profile.catalogue import Catalogue
-from shadowclone.profile.evidence import Witness, witnesses
-from shadowclone.profile.grouping import Groups, group_evidence
 from shadowclone.scope import names
-from shadowclone.signal.force import Force
-from shadowclone.signal.likeness import overrules, resembles
-from shadowclone.signal.meaning import meaning_of
 
 SESSIONS_TO_ACTIVATE = 3
 

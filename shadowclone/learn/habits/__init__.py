@@ -1,0 +1,1 @@
+"""Recognises a step that is asked for, in whatever words, and words a rule for it."""

@@ -1,0 +1,1 @@
+"""Words, clauses and what they mean. It knows nothing of sessions or rules."""

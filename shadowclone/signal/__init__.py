@@ -1,1 +1,0 @@
-"""Finds steering in what the human typed."""
