@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import shadowclone.learn.signals
+from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import Model, Scorer, analyse, judge
 from shadowclone.learn.signals.force import Force
 
@@ -114,7 +115,7 @@ def main():
     lines = args.messages.read_text("utf-8-sig").split("\n")
     rows = [json.loads(line) for line in lines if line.strip()]
     for row in rows:
-        row["analysis"] = analyse(row["text"])
+        row["analysis"] = analyse(composition_of(row["text"]).words())
     for author in {row["author"] for row in rows}:
         model = fit([row for row in rows if row["author"] != author])
         for row in rows:

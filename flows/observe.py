@@ -10,6 +10,7 @@ from shadowclone.flows.context import using
 from shadowclone.pipeline import start_learning
 from shadowclone.tasks.observe import (
     LEARNING,
+    compare_messages,
     find_signals,
     index_batch,
     settle_index,
@@ -30,5 +31,7 @@ def observe() -> int:
         for number in range(LEARNING.get().reading_batches):
             index_batch(number)
         for number in range(settle_index()):
+            find_signals(number)
+        for number in range(compare_messages()):
             find_signals(number)
         return update_rules()

@@ -14,7 +14,7 @@ from shadowclone.errors import UserError
 from shadowclone.models.base import Mark
 
 # Compared before Alembic is imported, which takes longer than most commands.
-HEAD = "0001"
+HEAD = "0002"
 
 
 class Database:

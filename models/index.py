@@ -26,6 +26,10 @@ class Transcript(Base):
     skipped_lines: Mapped[int]
     damaged: Mapped[bool]
     present: Mapped[bool]
+    closing_offset: Mapped[int | None]
+    closing_length: Mapped[int | None]
+    closing_checksum: Mapped[int | None]
+    """The record of the agent's last prose, which people paste into the next session."""
 
 
 class AgentSession(Base):
@@ -92,3 +96,13 @@ class Event(Base):
     signal: Mapped[str | None]
     """None until the words have been assessed."""
     score: Mapped[float | None]
+    sent_by: Mapped[str | None]
+    """`scheduled`, `headless` or `notice`, where the client's records show that nobody typed it."""
+    aside: Mapped[str | None]
+    """Why some or all of its text is not the user's own."""
+    composed: Mapped[bool] = mapped_column(server_default=text("1"))
+    """Whether any of it is."""
+    passages: Mapped[bytes | None]
+    """Hashes of its sentences, if it has several."""
+    context: Mapped[bytes | None]
+    """What comparing those with the rest of the history showed. None until that is done."""

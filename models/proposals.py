@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from shadowclone.models.base import Base
 
 
-class Decision(StrEnum):
+class ProposalStatus(StrEnum):
     WAITING = "waiting"
     APPLIED = "applied"
     REJECTED = "rejected"
@@ -22,7 +22,7 @@ class Proposal(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     kind: Mapped[str]
     """`change`, `draft` or `tool`."""
-    status: Mapped[str] = mapped_column(default=Decision.WAITING)
+    status: Mapped[str] = mapped_column(default=ProposalStatus.WAITING)
     name: Mapped[str] = mapped_column(default="")
     scope: Mapped[str] = mapped_column(default="")
     reason: Mapped[str] = mapped_column(default="")

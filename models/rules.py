@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, UniqueConstraint, text
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import text as sql
 from sqlalchemy.orm import Mapped, mapped_column
 
 from shadowclone.models.base import Base
@@ -18,6 +19,7 @@ class Status(StrEnum):
 class Provenance(StrEnum):
     DECLARED = "declared"
     QUOTED = "quoted"
+    HABIT = "habit"
     DISTILLED = "distilled"
 
 
@@ -36,15 +38,38 @@ class Rule(Base):
     """Whether the user chose the scope."""
     hidden: Mapped[bool] = mapped_column(default=False)
     """Whether it rests only on evidence that consent no longer covers."""
-    contradicts: Mapped[str | None]
+    contradicts: Mapped[str | None] = mapped_column(index=True)
     """The rule that replaced this one, or that this candidate would replace."""
+    resembles: Mapped[str | None] = mapped_column(index=True)
+    """The rejected rule that keeps this one from becoming active."""
     proposed: Mapped[bool] = mapped_column(default=False)
     """Whether an agent suggested it. It then has no evidence, and only the user can activate it."""
     sessions: Mapped[int] = mapped_column(default=0)
     strength: Mapped[float] = mapped_column(default=0.0)
+    chance: Mapped[float] = mapped_column(default=0.0, server_default=sql("0.5"))
+    """That the user would accept it."""
+    held: Mapped[int | None]
+    """How much evidence it had when the user undid a change. It stays put until it has more."""
+    restored: Mapped[bool] = mapped_column(default=False, server_default=sql("0"))
+    """Whether it was read back from the profile, and stands on evidence that was lost."""
+    stale: Mapped[bool] = mapped_column(default=False, server_default=sql("0"), index=True)
+    """Whether its evidence has changed since it was worked out. Database triggers set this."""
     written_text: Mapped[str | None]
     written_scope: Mapped[str | None]
     """The bullet as last seen in the profile: the base for telling the user's edits from ours."""
+
+
+class RuleTerm(Base):
+    """The index by which new evidence finds the rules that it may bear on."""
+
+    __tablename__ = "rule_terms"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    term: Mapped[int] = mapped_column(primary_key=True)
+    """A hash of a shelf and a term."""
+    rule_id: Mapped[str] = mapped_column(
+        ForeignKey("rules.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
 
 
 class Evidence(Base):
@@ -64,13 +89,13 @@ class Evidence(Base):
     digest: Mapped[int]
     """A hash of the redacted clause."""
     quote: Mapped[str | None]
-    """Redacted and short. Only a few are kept for each rule."""
+    """Redacted and short. None for what is kept as a hash until it recurs."""
     wording: Mapped[str | None]
     """The rule that a model drew from the quote."""
     operation: Mapped[str | None]
     target: Mapped[str | None]
     """What the model proposed to do, and to which rule."""
-    pending: Mapped[bool] = mapped_column(server_default=text("0"))
+    pending: Mapped[bool] = mapped_column(server_default=sql("0"))
     """Whether the user has yet to take it in."""
     score: Mapped[float]
     force: Mapped[int]
@@ -80,6 +105,23 @@ class Evidence(Base):
     )
     owner: Mapped[str | None]
     """The owner that it was grouped under."""
+    version: Mapped[int] = mapped_column(server_default=sql("1"))
+    """Of the learner that judged it."""
+    withdrawn: Mapped[bool] = mapped_column(server_default=sql("0"))
+    """Whether a later judgement found it to be no evidence. It then only ties a rule to consent."""
+    fragment: Mapped[bool] = mapped_column(server_default=sql("0"))
+    """Whether the quote is unfit to be a rule's text."""
+    topic: Mapped[str | None]
+    """What it asks for, whatever the words."""
+    occasion: Mapped[str | None]
+    """When it says that this is due."""
+    seen_command: Mapped[str | None]
+    seen_occasion: Mapped[str | None]
+    """The bare command with which the agent did it, and the act that followed."""
+    seen_all: Mapped[bool] = mapped_column(server_default=sql("0"))
+    """Whether the agent's commands after it have been looked at, and no more can come."""
+    likely_at: Mapped[int | None]
+    """If `at` lay in the future when it was read: the earliest that it can have been said."""
 
     @property
     def statement(self) -> str:

@@ -10,7 +10,10 @@ from shadowclone.changes.files import holds
 from shadowclone.changes.plan import Change, Plan
 from shadowclone.changes.writer import reversal_of
 from shadowclone.errors import UserError
+from shadowclone.guidance.document import marks_in
+from shadowclone.models.decisions import Decider, Decision
 from shadowclone.models.revisions import Revision
+from shadowclone.profile.decisions import Journal, check_reversible, decisions_in, reverse
 from shadowclone.profile.editing import refresh
 from shadowclone.schedule.control import change_schedule
 from shadowclone.workspace import Workspace
@@ -31,6 +34,11 @@ def changes_of(revision: Revision) -> list[Change]:
     return [Change(Path(file.path), file.before, file.after, file.mode) for file in revision.files]
 
 
+def decisions_of(workspace: Workspace, number: int) -> list[Decision]:
+    with workspace.database.read() as session:
+        return decisions_in(session, number)
+
+
 def undone_ids(session: Session) -> set[int]:
     undone: set[int] = set()
     query = select(Revision.id, Revision.undoes).order_by(Revision.id.desc())
@@ -40,8 +48,11 @@ def undone_ids(session: Session) -> set[int]:
     return undone
 
 
-def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> Plan:
-    """Without a number, the latest revision that is neither an undo nor a mere consequence."""
+def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tuple[Plan, int]:
+    """Return the plan, and the number of the revision that it reverses.
+
+    Without a number, that is the latest that is neither an undo nor a mere consequence.
+    """
     with workspace.changing() as writer:
         with workspace.database.read() as session:
             undone = undone_ids(session)
@@ -54,14 +65,27 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> Pla
             raise UserError(f"Revision {number} is undone already. See: shadowclone history")
         (revision,) = list_revisions(workspace, 1, number)
         plan = _reversed(revision)
+        with workspace.database.read() as session:
+            check_reversible(session, number)
         if not dry_run:
-            apply = partial(writer.apply, plan, undoes=number)
+            restore = partial(_restore_rules, workspace, revision)
+            apply = partial(writer.apply, plan, undoes=number, alongside=restore)
             if any(change.path.parent == workspace.paths.schedule.resolve() for change in plan):
                 change_schedule(workspace.paths, apply)
             else:
                 apply()
             refresh(workspace)
-    return plan
+    return plan, number
+
+
+def _restore_rules(workspace: Workspace, undone: Revision, session: Session, number: int) -> None:
+    journal = Journal(session, workspace.clock())
+    before, after = (
+        {mark for side in sides for mark in marks_in(side or b"")}
+        for sides in ([f.before for f in undone.files], [f.after for f in undone.files])
+    )
+    reverse(session, undone.id, sorted(after - before))
+    journal.record(Decider.USER, undoing=number)
 
 
 def _reversed(revision: Revision) -> Plan:

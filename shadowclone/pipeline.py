@@ -3,23 +3,22 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from shadowclone.config.consent import AGENT_COMMANDS
 from shadowclone.errors import UserError
 from shadowclone.index.pool import Lookahead, Pool
 from shadowclone.index.scan import scan_sources
 from shadowclone.index.settle import is_unsettled, mark_settled, settle_index
 from shadowclone.index.store import store_readings
+from shadowclone.learn.authorship.comparison import compare_messages
+from shadowclone.learn.habits.aftermath import note_commands
 from shadowclone.learn.mirror import Mirror, active_ids, build_mirror
-from shadowclone.learn.signals.assess import Assessment
-from shadowclone.learn.signals.batches import assess_batch
-from shadowclone.learn.signals.store import (
-    Message,
-    quote_recurring_echoes,
-    store_assessments,
-    unassessed_batches,
-)
+from shadowclone.learn.signals.batches import Judgement, Unjudged, judge_batch
+from shadowclone.learn.signals.echoes import quote_recurring_echoes
+from shadowclone.learn.signals.store import Message, store_judgements, unjudged_batches
+from shadowclone.learn.signals.stored_quotes import judge_stored_quotes
+from shadowclone.learn.upgrade import begin_judging, begin_upgrade, finish_judging, is_outdated
 from shadowclone.observe.reading import read_batch
 from shadowclone.observe.registry import ADAPTERS
-from shadowclone.observe.source import TextRef
 from shadowclone.profile.editing import editing_rules, refresh
 from shadowclone.progress import Progress, no_progress
 from shadowclone.workspace import Workspace
@@ -31,13 +30,16 @@ class Learning:
         self._pool, self._progress = pool, progress
         refresh(workspace)
         self._active_before = active_ids(workspace)
+        with workspace.database.write() as session:
+            self._is_upgrade = is_outdated(session)
+            begin_upgrade(session)
         self._scan = scan_sources(workspace, rebuild)
         self._unreadable: dict[int, int] = {}
         # Reading begins now, on the cores that would idle while Prefect starts.
         self._readings = Lookahead(pool, read_batch, self._scan.batches())
         self._messages: list[list[Message]] = []
         self._missed: dict[int, bool] = {}
-        self._assessments: Lookahead[list[TextRef], list[Assessment | None]]
+        self._judgements: Lookahead[list[Unjudged], list[Judgement | None]]
 
     @property
     def has_work(self) -> bool:
@@ -57,30 +59,46 @@ class Learning:
         return events
 
     def settle(self) -> int:
-        """Return the number of batches of messages that are left to assess."""
+        """Return the number of batches of messages that are left to judge."""
         settle_index(self.workspace, self._scan.vanished)
-        with self.workspace.database.read() as session:
-            self._messages = unassessed_batches(session)
-        refs = [[message.ref for message in batch] for batch in self._messages]
-        self._assessments = Lookahead(self._pool, assess_batch, refs)
-        return len(refs)
+        return self._queue_unjudged()
 
-    def assess_batch(self, number: int) -> int:
-        assessments = self._assessments.result(number)
-        self._missed[number] = None in assessments
+    def judge_batch(self, number: int) -> int:
+        judgements = self._judgements.result(number)
+        self._missed[number] = None in judgements
         with self.workspace.database.write() as session:
-            statements = store_assessments(session, self._messages[number], assessments)
+            statements = store_judgements(session, self._messages[number], judgements)
         self._progress("Finding steering", number + 1, len(self._messages))
         return statements
 
+    def compare(self) -> int:
+        """Return the number of batches to judge again, now that repeats and echoes are known."""
+        with self.workspace.database.write() as session:
+            compare_messages(session)
+        return self._queue_unjudged()
+
     def update_rules(self) -> int:
         """Return the number of active rules."""
-        with editing_rules(self.workspace, "Learn") as session:
+        summary = "Learn again, with a new learner" if self._is_upgrade else "Learn"
+        with editing_rules(self.workspace, summary) as session:
+            judge_stored_quotes(session)
             quote_recurring_echoes(session)
+            if AGENT_COMMANDS in self.workspace.consent.sources:
+                note_commands(session, self.workspace.clock())
+            finish_judging(session)
             # A store may have turned busy since it was indexed. The next run then tries again.
             if not any(self._missed.values()):
                 mark_settled(session)
         return len(active_ids(self.workspace))
+
+    def _queue_unjudged(self) -> int:
+        with self.workspace.database.write() as session:
+            begin_judging(session)
+            batches = unjudged_batches(session, self.workspace.clock())
+        self._messages, self._missed = [[message for message, _ in each] for each in batches], {}
+        unjudged = [[pointer for _, pointer in each] for each in batches]
+        self._judgements = Lookahead(self._pool, judge_batch, unjudged)
+        return len(batches)
 
     def mirror(self) -> Mirror:
         unreadable = self._scan.unreadable + sum(self._unreadable.values())
@@ -110,7 +128,8 @@ def learn_directly(workspace: Workspace, rebuild: bool = False) -> Mirror:
         if learning.has_work:
             for number in range(learning.reading_batches):
                 learning.index_batch(number)
-            for number in range(learning.settle()):
-                learning.assess_batch(number)
+            for queue in (learning.settle, learning.compare):
+                for number in range(queue()):
+                    learning.judge_batch(number)
             learning.update_rules()
         return learning.mirror()

@@ -117,7 +117,8 @@ def _latest_revision(workspace: Workspace) -> int:
 def _leave_news(workspace: Workspace, before: set[str], revision: int) -> None:
     with workspace.database.read() as session:
         made = select(Revision.id).where(
-            Revision.id > revision, Revision.summary.in_(["Learn", "Distil"])
+            Revision.id > revision,
+            Revision.summary.startswith("Learn") | (Revision.summary == "Distil"),
         )
         revisions = list(session.scalars(made))
     if revisions:

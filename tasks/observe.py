@@ -20,7 +20,12 @@ def settle_index() -> int:
 
 @step
 def find_signals(number: int) -> int:
-    return LEARNING.get().assess_batch(number)
+    return LEARNING.get().judge_batch(number)
+
+
+@step
+def compare_messages() -> int:
+    return LEARNING.get().compare()
 
 
 @step

@@ -7,9 +7,11 @@ unfinished and rolls it back. Callers hold the workspace's `changes` lock.
 import contextlib
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from shadowclone.changes.files import (
     count_missing_folders,
@@ -35,9 +37,17 @@ class Writer:
         self._database = database
         self._clock = clock
 
-    def apply(self, plan: Plan, undoes: int | None = None) -> int | None:
-        """Return the new revision's id, or None if the plan changes nothing."""
-        if not plan:
+    def apply(
+        self,
+        plan: Plan,
+        undoes: int | None = None,
+        alongside: Callable[[Session, int], None] | None = None,
+    ) -> int | None:
+        """Return the new revision's id, or None if it changes nothing.
+
+        `alongside` makes the revision's changes to the database, in the transaction that ends it.
+        """
+        if not plan and not alongside:
             return None
         files = [_journal_entry(change) for change in plan]
         revision = Revision(
@@ -53,6 +63,8 @@ class Writer:
             raise
         with self._database.write() as session:
             session.get_one(Revision, revision.id).applied = True
+            if alongside:
+                alongside(session, revision.id)
         for change in plan:
             if change.after is None:
                 remove_empty_folders(change.path, change.spent_folders)

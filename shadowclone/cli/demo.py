@@ -41,13 +41,14 @@ def demo(
         home = Path(scratch).resolve()
         write_history(home, now)
         paths = Paths({"HOME": str(home), "SHADOWCLONE_HOME": str(home / "state")})
-        with Workspace(paths, lambda: installed_at(now)) as workspace:
+        with Workspace(paths, lambda: now) as workspace:
             workspace.configure("Set consent", edit.set_sources(dict.fromkeys(_SOURCES, True)))
             views.show_mirror(workspace, learn_with_progress(workspace))
             guidance = compile_profile(paths, workspace.consent, home / "code/acme/billing")
             say("\nWhat an agent is told in github.com/acme/billing", bold=True)
             for line in guidance.text.splitlines():
                 say(f"  {line}".rstrip())
+            workspace.clock = lambda: installed_at(now)
             record_deliveries(workspace, dict.fromkeys(_SOURCES[:2], sorted(active_ids(workspace))))
             say("\nThe report, if the rules were installed halfway. The effect is invented too.\n")
             show_report(workspace, report := build_report(workspace))

@@ -11,7 +11,7 @@ from shadowclone.cli.terminal import JsonOption, print_json, say, workspace_of
 from shadowclone.foundry.offers import find_tool, propose_tools, tool_json
 from shadowclone.foundry.script import files_of, name_of, script_of
 from shadowclone.maintenance.proposals import TOOL, decide
-from shadowclone.models.proposals import Decision, Proposal
+from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.profile.curation import scope_named
 from shadowclone.profile.editing import refresh
 from shadowclone.skills.curation import create
@@ -61,7 +61,7 @@ def accept(
     tool = find_tool(workspace, key)
     target = scope_named(workspace, scope) if scope else tool.scope
     sync = create(workspace, name_of(tool), target, partial(files_of, tool, scope=target))
-    _decide(workspace, tool.id, Decision.APPLIED, sync.skills[0].name)
+    _decide(workspace, tool.id, ProposalStatus.APPLIED, sync.skills[0].name)
     show_result(sync)
 
 
@@ -69,9 +69,9 @@ def accept(
 def reject(context: typer.Context, key: Key) -> None:
     """Never propose it again."""
     workspace = workspace_of(context)
-    _decide(workspace, find_tool(workspace, key).id, Decision.REJECTED)
+    _decide(workspace, find_tool(workspace, key).id, ProposalStatus.REJECTED)
     say("Rejected.")
 
 
-def _decide(workspace: Workspace, key: str, decision: Decision, name: str = "") -> None:
+def _decide(workspace: Workspace, key: str, decision: ProposalStatus, name: str = "") -> None:
     decide(workspace, Proposal(id=key, kind=TOOL, scope=""), decision, name)

@@ -18,7 +18,8 @@ from shadowclone.cli.terminal import (
 from shadowclone.clock import format_instant
 from shadowclone.errors import UserError
 from shadowclone.flows import launch
-from shadowclone.learn.mirror import Mirror, active_ids, build_mirror
+from shadowclone.learn.authorship.asides import Reason
+from shadowclone.learn.mirror import Mirror, active_ids, build_mirror, mark_told
 from shadowclone.learn.signals.listing import list_signals
 from shadowclone.profile.editing import refresh
 from shadowclone.workspace import Workspace
@@ -64,6 +65,7 @@ def learn(
         mirror = learn_with_progress(workspace, rebuild)
     if as_json:
         print_json(views.mirror_json(mirror) | ({"distill": distilled} if deep else {}))
+        mark_told(workspace, mirror)
     elif not dry_run:
         views.show_mirror(workspace, mirror)
         say(f"Next: {views.next_command(workspace, mirror)}")
@@ -81,7 +83,7 @@ def learn_with_progress(workspace: Workspace, rebuild: bool = False) -> Mirror:
 def signals(
     context: typer.Context,
     everything: Annotated[
-        bool, typer.Option("--all", help="Add everything else that you typed.")
+        bool, typer.Option("--all", help="Add everything else, and what was set aside.")
     ] = False,
     last: Annotated[
         int | None,
@@ -102,8 +104,13 @@ def signals(
     for signal in found:
         origin = f"{signal.source}, {views.where(workspace, signal.scope)}"
         say(f"{day(signal.at)}  {signal.kind}  {signal.score:.2f}  ({origin})", dim=True)
-        if signal.text:
-            say("  " + signal.text.replace("\n", "\n  "))
+        if signal.own_words:
+            say("  " + signal.own_words.replace("\n", "\n  "))
+        if signal.set_aside:
+            extent = "partly set aside" if signal.own_words else "set aside"
+            say(f"  [{extent}: {views.REASONS[Reason(signal.set_aside)]}]", dim=True)
+        if signal.set_aside and everything:
+            say("  | " + signal.text.replace("\n", "\n  | "), dim=True)
     if not found:
         say("No signals yet. Find them with: shadowclone learn")
     elif len(found) == limit:

@@ -27,7 +27,7 @@ from shadowclone.flows import launch
 from shadowclone.maintenance import proposals
 from shadowclone.maintenance.run import Maintenance
 from shadowclone.models.calls import Outcome
-from shadowclone.models.proposals import Decision, Proposal
+from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.profile.curation import scope_named
 from shadowclone.redact.diffs import masked_diff
 from shadowclone.skills.sync import Sync
@@ -135,7 +135,7 @@ def apply(
 def reject(context: typer.Context, key: Key) -> None:
     """Turn a proposal down for good."""
     workspace = workspace_of(context)
-    proposals.decide(workspace, proposals.find_proposal(workspace, key), Decision.REJECTED)
+    proposals.decide(workspace, proposals.find_proposal(workspace, key), ProposalStatus.REJECTED)
     say("Rejected.")
 
 

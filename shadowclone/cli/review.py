@@ -6,7 +6,12 @@ from shadowclone.cli import views
 from shadowclone.cli.terminal import is_interactive, say, warn, workspace_of
 from shadowclone.errors import UserError
 from shadowclone.learn.rules.evidence import witnesses
-from shadowclone.learn.rules.inbox import list_rules, shared_between_owners
+from shadowclone.learn.rules.inbox import (
+    best_of_each_scope,
+    inbox,
+    list_rules,
+    shared_between_owners,
+)
 from shadowclone.models.rules import Evidence, Rule, Status
 from shadowclone.profile import curation
 from shadowclone.profile.editing import refresh
@@ -25,11 +30,19 @@ def review(context: typer.Context) -> None:
 
 def review_inbox(workspace: Workspace) -> None:
     refresh(workspace)
-    with workspace.database.read() as session:
-        waiting = [rule.id for rule in list_rules(session) if _waits(rule)]
-    for number, rule_id in enumerate(waiting, 1):
-        if not _review_candidate(workspace, rule_id, f"{number} of {len(waiting)}"):
-            return
+    seen: set[str] = set()
+    scopes: set[str] = set()
+    # Ranked again after each ten, since a rejection lowers the ones like it.
+    while waiting := _waiting(workspace, seen):
+        scope, rules = min(waiting.items(), key=lambda each: each[0] in scopes)
+        if scope in scopes and _press("[m]ore candidates, less likely ones  [q]uit", "mq") == "q":
+            break
+        scopes.add(scope)
+        for number, rule in enumerate(rules, 1):
+            seen.add(rule.id)
+            position = f"{number} of {len(rules)} in {views.where(workspace, scope)}"
+            if not _review_candidate(workspace, rule.id, position):
+                return
     with workspace.database.read() as session:
         shared = shared_between_owners(session)
     for like in shared:
@@ -39,7 +52,17 @@ def review_inbox(workspace: Workspace) -> None:
             return
         if key == "g":
             say(f"Global: {curation.move(workspace, like[0].id, names.GLOBAL).text}")
-    say("\nThat was all." if waiting or shared else "Nothing waits for review.")
+    if not waiting:
+        say("\nThat was all." if seen or shared else "Nothing waits for review.")
+
+
+def _waiting(workspace: Workspace, seen: set[str]) -> dict[str, list[Rule]]:
+    with workspace.database.read() as session:
+        rules = [
+            *filter(_waits, list_rules(session, Status.ACTIVE)),
+            *inbox(session, workspace.clock()),
+        ]
+    return best_of_each_scope([rule for rule in rules if rule.id not in seen])
 
 
 def _waits(rule: Rule) -> bool:

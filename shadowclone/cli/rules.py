@@ -11,9 +11,10 @@ from shadowclone.clock import format_instant
 from shadowclone.errors import UserError
 from shadowclone.guidance.compiler import MAX_BYTES, compile_profile
 from shadowclone.guidance.layout import file_of
-from shadowclone.learn.rules.evidence import witnesses
-from shadowclone.learn.rules.inbox import list_rules
-from shadowclone.models.rules import Evidence, Status
+from shadowclone.learn.language.triggers import trigger_of
+from shadowclone.learn.rules.evidence import evidence_of
+from shadowclone.learn.rules.inbox import listed_rules
+from shadowclone.models.rules import Status
 from shadowclone.profile import curation
 from shadowclone.profile.editing import refresh
 from shadowclone.workspace import Workspace
@@ -25,15 +26,12 @@ RepoOption = Annotated[
     str | None, typer.Option("--repo", metavar="DIR", help="A folder other than the current one.")
 ]
 
-_CANDIDATES_SHOWN = 15
-_QUOTES_SHOWN = 8
-
 
 @rules.callback(invoke_without_command=True)
 def show(
     context: typer.Context,
     everything: Annotated[
-        bool, typer.Option("--all", help="Add every candidate, and retired and rejected rules.")
+        bool, typer.Option("--all", help="Add weak candidates, and retired and rejected rules.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -43,7 +41,7 @@ def show(
     workspace = workspace_of(context)
     refresh(workspace)
     with workspace.database.read() as session:
-        found = list_rules(session)
+        found = listed_rules(session, workspace.clock(), everything)
     if as_json:
         print_json([views.rule_json(rule) for rule in found])
         return
@@ -52,9 +50,8 @@ def show(
         return
     say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
     for status in Status if everything else (Status.ACTIVE, Status.CANDIDATE):
-        limit = _CANDIDATES_SHOWN if status is Status.CANDIDATE and not everything else None
         having = [rule for rule in found if rule.status == status]
-        views.show_rules(workspace, status.capitalize(), having, limit)
+        views.show_rules(workspace, status.capitalize(), having, None)
 
 
 @rules.command()
@@ -64,7 +61,7 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
     refresh(workspace)
     with workspace.database.read() as session:
         rule = curation.find_rule(session, rule_id)
-        said = witnesses(session, Evidence.rule_id == rule.id)
+        said = evidence_of(session, rule.id)
     if as_json:
         evidence = [
             {
@@ -80,11 +77,17 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
         return
     say(rule.status.capitalize(), bold=True)
     views.show_rule(workspace, rule)
+    if trigger := trigger_of(rule.text):
+        moments = [f"before {each}" for each in trigger.before] + [
+            f"for {p}" for p in trigger.paths
+        ]
+        say(f"            applies {', '.join(moments)}", dim=True)
     if not said:
         say("\nNothing in the history that you share has been matched to it.")
         return
-    say(f"\nYou said it {count(len(said), 'time')} in {count(rule.sessions, 'session')}", bold=True)
-    views.show_quotes(workspace, said, _QUOTES_SHOWN)
+    lead = "This no longer counts, but was found" if said[0].evidence.withdrawn else "You said it"
+    say(f"\n{lead} {count(len(said), 'time')} in {count(rule.sessions, 'session')}", bold=True)
+    views.show_quotes(workspace, said, None)
 
 
 @rules.command()

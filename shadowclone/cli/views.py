@@ -5,20 +5,43 @@ from typing import Any
 
 from shadowclone.cli.terminal import count, day, say, warn
 from shadowclone.config.consent import AGENT_COMMANDS, SHELL
+from shadowclone.index.views import Totals
 from shadowclone.integrations.records import read_installs
-from shadowclone.learn.mirror import Mirror
-from shadowclone.learn.rules.evidence import Witness
-from shadowclone.models.rules import Rule
+from shadowclone.learn.authorship.asides import Reason
+from shadowclone.learn.language.triggers import trigger_of
+from shadowclone.learn.mirror import Mirror, mark_told
+from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.inbox import best_of_each_scope
+from shadowclone.models.rules import Evidence, Rule, Status
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 
-_RULES_SHOWN = 10
-_CANDIDATES_SHOWN = 3
+_RULES_SHOWN = 20
+_SCOPES_SHOWN = 3
+_WITHDRAWN = "Withdrawn, since your own words do not bear them out. To keep one: rules accept ID"
+_QUOTE_WIDTH = 110
+REASONS = {
+    Reason.SCHEDULED: "scheduled task",
+    Reason.HEADLESS: "headless run",
+    Reason.NOTICE: "notice",
+    Reason.PLAN: "agent's plan",
+    Reason.AGENT: "agent's own text",
+    Reason.WRAPPER: "wrapper prompt",
+    Reason.RECURRING: "recurring block",
+    Reason.MARKUP: "tagged block",
+    Reason.CODE: "code block",
+    Reason.LOG: "log",
+    Reason.DIFF: "diff",
+    Reason.REVIEW: "review",
+    Reason.DOCUMENT: "document",
+    Reason.QUOTATION: "quotation",
+}
 
 
 def rule_json(rule: Rule) -> dict[str, Any]:
     keys = ("id", "text", "status", "scope", "provenance", "sessions", "contradicts")
-    return {key: getattr(rule, key) for key in keys}
+    trigger = trigger_of(rule.text)
+    return {**{key: getattr(rule, key) for key in keys}, "trigger": trigger and trigger._asdict()}
 
 
 def mirror_json(mirror: Mirror) -> dict[str, Any]:
@@ -31,6 +54,7 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
         "candidates": len(mirror.candidates),
         "activated": [rule_json(rule) for rule in mirror.activated],
         "retired": [rule_json(rule) for rule in mirror.retired],
+        "withdrawn": [rule_json(rule) for rule in mirror.withdrawn],
     }
 
 
@@ -50,8 +74,10 @@ def show_rule(workspace: Workspace, rule: Rule) -> None:
     if rule.sessions:
         facts.append(count(rule.sessions, "session"))
     if rule.contradicts:
-        verb = "replaced by" if rule.status == "retired" else "would replace"
+        verb = "replaced by" if rule.status == Status.RETIRED else "would replace"
         facts.append(f"{verb} {rule.contradicts}")
+    elif rule.status == Status.RETIRED:
+        facts.append("withdrawn")
     say(f"            {', '.join(facts)}", dim=True)
 
 
@@ -64,14 +90,14 @@ def show_rules(workspace: Workspace, title: str, rules: list[Rule], limit: int |
             say(f"  and {len(rules) - limit:,} more", dim=True)
 
 
-def show_quotes(workspace: Workspace, witnesses: list[Witness], limit: int) -> None:
-    quoted = [witness for witness in witnesses if witness.evidence.quote]
-    shown = quoted if len(quoted) <= limit else [quoted[0], *quoted[1 - limit :]]
+def show_quotes(workspace: Workspace, said: list[Witness], limit: int | None) -> None:
+    quoted = [witness for witness in said if witness.evidence.quote]
+    shown = quoted if limit is None or len(quoted) <= limit else [quoted[0], *quoted[1 - limit :]]
     for witness in shown:
         origin = f"{witness.source}, {where(workspace, witness.place.scope)}"
         say(f'  {day(witness.evidence.at)}  "{witness.evidence.quote}"  ({origin})')
-    if len(witnesses) > len(shown):
-        say(f"  and {count(len(witnesses) - len(shown), 'more time')}", dim=True)
+    if len(said) > len(shown):
+        say(f"  and {count(len(said) - len(shown), 'more time')}", dim=True)
 
 
 def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
@@ -82,10 +108,11 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
     if SHELL in workspace.consent.sources:
         read.append(count(totals.history_entries, "shell history entry", "shell history entries"))
     say(f"Your history: {', '.join(read)}.", bold=True)
+    _show_set_aside(totals)
     if totals.steering:
         rate = (
-            f" ({100 * totals.steering / totals.prompts:.0f} per 100 prompts)"
-            if totals.prompts
+            f" ({100 * totals.steering / totals.composed_prompts:.0f} per 100 prompts)"
+            if totals.composed_prompts
             else ""
         )
         say(f"You steered your agents {count(totals.steering, 'time')}{rate}:")
@@ -102,9 +129,41 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
             say(f"  {rule.sessions:>4} sessions  {rule.text}  ({where(workspace, rule.scope)})")
     show_rules(workspace, "Now active", mirror.activated, _RULES_SHOWN)
     show_rules(workspace, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN)
-    show_rules(workspace, "Waiting for your review", mirror.candidates, _CANDIDATES_SHOWN)
+    show_rules(workspace, _WITHDRAWN, mirror.withdrawn, None)
+    _show_inbox(workspace, mirror.candidates)
     active, waiting = len(mirror.active), len(mirror.candidates)
     say(f"\n{count(active, 'active rule')} ({len(mirror.activated)} new), {waiting:,} waiting.")
+    mark_told(workspace, mirror)
+
+
+def _show_set_aside(totals: Totals) -> None:
+    kinds = ", ".join(count(n, REASONS[Reason(reason)]) for reason, n in totals.set_aside.items())
+    parts = [f"{count(sum(totals.set_aside.values()), 'message')} ({kinds})"] if kinds else []
+    if totals.partly_set_aside:
+        parts.append(f"parts of {count(totals.partly_set_aside, 'message')}")
+    if parts:
+        say(f"Set aside as not your own words: {', and '.join(parts)}.")
+
+
+def _show_inbox(workspace: Workspace, candidates: list[Rule]) -> None:
+    best = best_of_each_scope(candidates)
+    for scope, rules in list(best.items())[:_SCOPES_SHOWN]:
+        say(f"\nWaiting for your review in {where(workspace, scope)}", bold=True)
+        with workspace.database.read() as session:
+            said = witnesses(session, Evidence.rule_id.in_([rule.id for rule in rules]))
+        for rule in rules:
+            quotes = [w.evidence.quote or "" for w in said if w.evidence.rule_id == rule.id]
+            other = next((each for each in reversed(quotes) if each not in (rule.text, "")), None)
+            facts = "proposed by an agent" if rule.proposed else count(rule.sessions, "session")
+            quote = f': "{_shortened(other)}"' if other else ""
+            say(f"  {rule.id}  {rule.text}")
+            say(f"            {facts}{quote}", dim=True)
+    if len(best) > _SCOPES_SHOWN:
+        say(f"  and more in {count(len(best) - _SCOPES_SHOWN, 'other scope')}", dim=True)
+
+
+def _shortened(quote: str) -> str:
+    return quote if len(quote) <= _QUOTE_WIDTH else f"{quote[: _QUOTE_WIDTH - 3]}..."
 
 
 def warn_of_gaps(workspace: Workspace, mirror: Mirror) -> None:

@@ -12,6 +12,7 @@ from shadowclone.distill.batch import Batch, KnownRule, Moment, numbered, prose_
 from shadowclone.distill.instructions import instruction_texts
 from shadowclone.distill.lessons import mark_moments
 from shadowclone.index.views import readable_events, ref_of
+from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import OTHER, PREFERENCE
 from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
@@ -66,14 +67,14 @@ def select_batches(
 def _waiting(session: Session) -> list[EventRow]:
     query = readable_events(
         *(Event.key, Event.place_id, Event.at, Event.signal, Event.score, AgentSession.name),
-        *(Event.lead_offset, Event.lead_length, Event.lead_checksum),
+        *(Event.lead_offset, Event.lead_length, Event.lead_checksum, Event.context),
         *(Place.scope, Place.root, Place.start, func.coalesce(Distilled.tries, 0).label("tries")),
     ).outerjoin(Distilled, Distilled.event_key == Event.key)
     is_open = Distilled.outcome.is_(None) | Distilled.outcome.in_(
         [Outcome.UNREADABLE, Outcome.FAILED]
     )
     typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
-    return list(session.execute(query.where(typed, is_open)))
+    return list(session.execute(query.where(typed, Event.composed, is_open)))
 
 
 def _batches(
@@ -104,7 +105,9 @@ def _moments(rows: list[EventRow]) -> list[Moment]:
     prose = dict(zip(leads, resolve_redacted(list(leads.values())), strict=True))
     return [
         Moment(
-            row.key, row.place_id, row.at, typed_part(text), prose_part(prose.get(row.key) or "")
+            *(row.key, row.place_id, row.at),
+            typed_part(composition_of(text, stored=row.context).words()),
+            prose_part(prose.get(row.key) or ""),
         )
         for row, text in zip(rows, resolve_redacted([ref_of(row) for row in rows]), strict=True)
         if text is not None

@@ -16,7 +16,7 @@ from shadowclone.forgetting.revisions import purge_revisions
 from shadowclone.index.histories import REPEATS
 from shadowclone.index.places import apply_consent, places_within
 from shadowclone.index.settle import mark_unsettled
-from shadowclone.learn.signals.store import restore_quote, words_of
+from shadowclone.learn.signals.echoes import words_of
 from shadowclone.models.calls import Distilled
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
@@ -134,7 +134,8 @@ def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
             session.execute(delete(Distilled).where(Distilled.event_key.in_(keys)))
             # The events stay, as pointers, so that a later fork is still known for one.
             typed = update(Event).where(Event.part.is_not(None), Event.kind != Kind.COMMAND)
-            session.execute(typed.where(Event.place_id.in_(places)).values(signal=None, score=None))
+            blank = dict.fromkeys(("signal", "score", "passages", "context"))
+            session.execute(typed.where(Event.place_id.in_(places)).values(blank))
             apply_consent(session, workspace.settings)
             words = {evidence.statement for evidence in doomed if evidence.quote}
             touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
@@ -154,15 +155,16 @@ def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
     if rule.provenance == Provenance.DECLARED:
         return False
     rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id).order_by(Evidence.at)).all()
-    if not any(evidence.quote for evidence in rest):
-        restore_quote(session, list(rest), rule.text)
+    for evidence_id, quote in words_of(session, [each for each in rest if not each.quote]).items():
+        session.get_one(Evidence, evidence_id).quote = quote
     quotes = [evidence.statement for evidence in rest if evidence.quote]
     if not quotes:
         # A hidden rule with no evidence is deleted once its bullet is out of the profile.
         session.execute(delete(Evidence).filter_by(rule_id=rule_id))
         rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
+        rule.restored = False
         words.add(rule.text)
-    elif rule.text not in quotes:
+    elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
         words.add(rule.text)
-        rule.text = quotes[0]
+        rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])
     return not quotes

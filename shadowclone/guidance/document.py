@@ -122,3 +122,8 @@ def new_id(scope: str, text: str, taken: Container[str]) -> str:
     while rule_id in taken:
         rule_id = id_for(rule_id, text)
     return rule_id
+
+
+def marks_in(content: bytes) -> set[str]:
+    """Return the ids of the rules whose bullets are in a file."""
+    return {rule_id.lower() for rule_id, _ in _MARK.findall(content.decode(errors="replace"))}

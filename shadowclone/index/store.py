@@ -15,17 +15,20 @@ from shadowclone.observe.reading import Reading
 # Plain SQL: building a statement for each of thousands of files cost more than reading them.
 _SAVE_TRANSCRIPT = """
 INSERT INTO transcripts (source, name, path, stamp, slices, "offset", fingerprint, parser_state,
-    skipped_lines, damaged, present) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)
+    skipped_lines, damaged, closing_offset, closing_length, closing_checksum, present)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)
 ON CONFLICT (source, name) DO UPDATE SET path = excluded.path, stamp = excluded.stamp,
     slices = excluded.slices, "offset" = excluded."offset", fingerprint = excluded.fingerprint,
     parser_state = excluded.parser_state, skipped_lines = excluded.skipped_lines,
-    damaged = excluded.damaged, present = 1
+    damaged = excluded.damaged, closing_offset = excluded.closing_offset,
+    closing_length = excluded.closing_length, closing_checksum = excluded.closing_checksum,
+    present = 1
 RETURNING id"""
 # An event without words has nothing to assess, and so gets its signal at once.
 _SAVE_EVENT = """
 INSERT OR IGNORE INTO events (transcript_id, place_id, "key", kind, at, "offset", length, checksum,
-    part, lead_offset, lead_length, lead_checksum, succeeded, signal)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, CASE
+    part, lead_offset, lead_length, lead_checksum, succeeded, sent_by, signal)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, CASE
     WHEN ?4 = 'command' OR (?4 = 'prompt' AND ?9 IS NULL) THEN 'other'
     WHEN ?9 IS NULL THEN ?4 END)"""
 
@@ -39,10 +42,9 @@ def store_readings(session: Session, readings: Iterable[Reading]) -> int:
 def _store(connection: Connection, reading: Reading) -> int:
     job, execute = reading.job, connection.exec_driver_sql
     slices = " ".join(sorted(job.slices))
-    transcript = execute(
-        _SAVE_TRANSCRIPT,
-        (job.source, job.name, job.path, job.stamp, slices, *reading.checkpoint, reading.damaged),
-    ).scalar_one()
+    facts = (job.source, job.name, job.path, job.stamp, slices, *reading.checkpoint)
+    closing = reading.closing or (None, None, None)
+    transcript = execute(_SAVE_TRANSCRIPT, (*facts, reading.damaged, *closing)).scalar_one()
     before = _prompt_keys(connection, transcript) if reading.from_start and job.found else []
     if reading.from_start:
         # Evidence is kept elsewhere and stays.

@@ -27,25 +27,24 @@ class Said(NamedTuple):
     succeeded: bool | None
 
 
-def typed_messages(workspace: Workspace) -> Iterator[Said]:
-    return _texts(workspace, Event.kind != Kind.COMMAND)
-
-
 def commands(workspace: Workspace) -> Iterator[Said]:
     """The agents' and the user's own, as consent allows. None in which redaction fired."""
     wanted = Event.kind == Kind.COMMAND
     if AGENT_COMMANDS not in workspace.consent.sources:
         wanted &= Transcript.source == SHELL
-    return _texts(workspace, wanted)
+    return (said for said, _ in said_where(workspace, wanted))
 
 
-def _texts(workspace: Workspace, wanted: ColumnElement[bool]) -> Iterator[Said]:
+def said_where(
+    workspace: Workspace, wanted: ColumnElement[bool]
+) -> Iterator[tuple[Said, bytes | None]]:
+    """Yield the text of each wanted event, and the event's `context`."""
     facts = (Place.scope, Place.folder, AgentSession.family, Place.id, Event.at, Event.succeeded)
-    query = readable_events(*facts).where(wanted, Event.part.is_not(None))
+    query = readable_events(*facts, Event.context).where(wanted, Event.part.is_not(None))
     with workspace.database.read() as session:
         rows = session.execute(query.order_by(Event.at, Event.id))
         for chunk in rows.partitions(_CHUNK):
             texts = resolve_redacted([ref_of(row) for row in chunk])
             for row, text in zip(chunk, texts, strict=True):
                 if text:
-                    yield Said(text, row.source, *row[: len(facts)])
+                    yield Said(text, row.source, *row[: len(facts)]), row.context

@@ -25,6 +25,11 @@ class Totals:
     preferences: int
     corrections: int
     steering: int
+    composed_prompts: int
+    """The prompts that hold any words of the user's own."""
+    set_aside: dict[str, int]
+    """The messages that hold none, by reason."""
+    partly_set_aside: int
     skipped_lines: int
     damaged_files: int
 
@@ -50,11 +55,16 @@ def ref_of(row: Row[*tuple[Any, ...]]) -> TextRef:
 def count_totals(session: Session, consent: Consent) -> Totals:
     kinds: Counter[str] = Counter()
     signals: Counter[str] = Counter()
+    wholly, partly, composed_prompts = Counter[str](), Counter[str](), 0
     # Commands are most of the index and carry no signal, so they are counted apart, unsorted.
-    typed = visible_events(Event.kind, Event.signal, func.count()).where(Event.kind != Kind.COMMAND)
-    for kind, signal, count in session.execute(typed.group_by(Event.kind, Event.signal)):
-        kinds[kind] += count
+    facts = (Event.kind, Event.signal, Event.sent_by, Event.aside, Event.composed)
+    typed = visible_events(*facts, func.count()).where(Event.kind != Kind.COMMAND)
+    for kind, signal, sent_by, aside, composed, count in session.execute(typed.group_by(*facts)):
+        kinds[kind] += 0 if sent_by else count
         signals[signal] += count
+        composed_prompts += count if composed and kind == Kind.PROMPT else 0
+        if aside:
+            (partly if composed else wholly)[aside] += count
     commands = visible_events(func.count()).where(
         Event.kind == Kind.COMMAND, AgentSession.source != SHELL
     )
@@ -67,7 +77,8 @@ def count_totals(session: Session, consent: Consent) -> Totals:
         )
     ).one()
     return Totals(
-        sessions=session.scalar(families.where(Event.kind != Kind.COMMAND)) or 0,
+        sessions=session.scalar(families.where(Event.kind != Kind.COMMAND, Event.sent_by.is_(None)))
+        or 0,
         prompts=kinds[Kind.PROMPT],
         commands=session.scalar(commands) or 0 if AGENT_COMMANDS in consent.sources else 0,
         history_entries=session.scalar(entries) or 0 if SHELL in consent.sources else 0,
@@ -76,6 +87,9 @@ def count_totals(session: Session, consent: Consent) -> Totals:
         preferences=signals["preference"],
         corrections=signals["correction"],
         steering=sum(n for signal, n in signals.items() if signal not in (None, "other", "answer")),
+        composed_prompts=composed_prompts,
+        set_aside=dict(wholly.most_common()),
+        partly_set_aside=partly.total(),
         skipped_lines=int(skipped),
         damaged_files=int(damaged),
     )

@@ -3,12 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sqlalchemy import func, select
+
 from shadowclone.index.views import Totals, count_totals
-from shadowclone.learn.rules.inbox import list_rules
+from shadowclone.learn.rules.inbox import inbox, list_rules
+from shadowclone.models.database import get_mark, set_mark
+from shadowclone.models.decisions import Action, Decision
 from shadowclone.models.rules import Rule, Status
 from shadowclone.workspace import Workspace
 
 _MOST_REPEATED = 8
+_TOLD_MARK = "withdrawals told"
 
 
 @dataclass(frozen=True)
@@ -19,19 +24,27 @@ class Mirror:
     active: list[Rule]
     activated: list[Rule]
     retired: list[Rule]
+    withdrawn: list[Rule]
+    """The rules that no longer stand, and that the user has not yet been told of."""
     candidates: list[Rule]
 
 
 def active_ids(workspace: Workspace) -> set[str]:
     with workspace.database.read() as session:
-        return {rule.id for rule in list_rules(session, Status.ACTIVE)}
+        return set(session.scalars(select(Rule.id).filter_by(status=Status.ACTIVE, hidden=False)))
 
 
 def build_mirror(workspace: Workspace, active_before: Collection[str], unreadable: int) -> Mirror:
     with workspace.database.read() as session:
-        totals, rules = count_totals(session, workspace.consent), list_rules(session)
-    active = [rule for rule in rules if rule.status == Status.ACTIVE]
-    candidates = [rule for rule in rules if rule.status == Status.CANDIDATE]
+        totals, candidates = (
+            count_totals(session, workspace.consent),
+            inbox(session, workspace.clock()),
+        )
+        active, retired = (list_rules(session, each) for each in (Status.ACTIVE, Status.RETIRED))
+        untold = Decision.id > int(get_mark(session, _TOLD_MARK) or 0)
+        ids = select(Decision.rule_id).where(Decision.action == Action.WITHDRAW, untold)
+        gone = select(Rule).where(Rule.id.in_(ids), Rule.status != Status.ACTIVE, ~Rule.hidden)
+        withdrawn = list(session.scalars(gone.order_by(Rule.scope, Rule.created_at, Rule.id)))
     repeated = sorted((r for r in active + candidates if r.sessions > 1), key=lambda r: -r.sessions)
     return Mirror(
         totals=totals,
@@ -39,6 +52,14 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
         repeated=repeated[:_MOST_REPEATED],
         active=active,
         activated=[rule for rule in active if rule.id not in active_before],
-        retired=[r for r in rules if r.status == Status.RETIRED and r.id in active_before],
+        retired=[rule for rule in retired if rule.id in active_before and rule not in withdrawn],
+        withdrawn=withdrawn,
         candidates=candidates,
     )
+
+
+def mark_told(workspace: Workspace, mirror: Mirror) -> None:
+    """A scheduled run has no reader, so what it withdraws is told by the next one that has."""
+    if mirror.withdrawn:
+        with workspace.database.write() as session:
+            set_mark(session, _TOLD_MARK, str(session.scalar(select(func.max(Decision.id)))))

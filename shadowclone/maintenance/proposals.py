@@ -11,7 +11,7 @@ from shadowclone.errors import UserError
 from shadowclone.ids import short_id
 from shadowclone.maintenance.procedures import Procedure, are_alike
 from shadowclone.models.index import Place
-from shadowclone.models.proposals import Decision, Proposal
+from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.scope.names import owner_of
 from shadowclone.skills import curation, document
 from shadowclone.skills.additions import rules_for
@@ -21,7 +21,7 @@ from shadowclone.skills.tree import SKILL_FILE, Entry, Tree
 from shadowclone.workspace import Workspace
 
 CHANGE, DRAFT, TOOL = "change", "draft", "tool"
-_IS_WAITING = Proposal.status == Decision.WAITING
+_IS_WAITING = Proposal.status == ProposalStatus.WAITING
 
 
 def source_of(skill: Skill) -> str | None:
@@ -65,7 +65,7 @@ def propose_drafts(workspace: Workspace, session: Session, procedures: Iterable[
         draft.scope, draft.places, draft.terms = each.scope, sorted(each.places), sorted(terms)
         draft.after = each.skill_text()
         draft.reason = f"You spelled this out in {len(each.sessions)} sessions."
-        draft.status = Decision.WAITING
+        draft.status = ProposalStatus.WAITING
         session.merge(draft)
 
 
@@ -98,15 +98,17 @@ def apply(workspace: Workspace, proposal: Proposal, scope: str | None) -> Sync:
     else:
         sides = (proposal.before.encode(), proposal.after.encode())
         sync = curation.rewrite(workspace, proposal.name, *sides)
-    decide(workspace, proposal, Decision.APPLIED, sync.skills[0].name)
+    decide(workspace, proposal, ProposalStatus.APPLIED, sync.skills[0].name)
     return sync
 
 
-def decide(workspace: Workspace, proposal: Proposal, decision: Decision, name: str = "") -> None:
+def decide(
+    workspace: Workspace, proposal: Proposal, decision: ProposalStatus, name: str = ""
+) -> None:
     kept = Proposal(id=proposal.id, kind=proposal.kind, status=decision, terms=proposal.terms or [])
     kept.scope, kept.name = owner_of(proposal.scope), name
     with workspace.database.write() as session:
         session.execute(delete(Proposal).filter_by(id=proposal.id))
         # A change that is undone may well be wanted again.
-        if proposal.kind != CHANGE or decision == Decision.REJECTED:
+        if proposal.kind != CHANGE or decision == ProposalStatus.REJECTED:
             session.add(kept)

@@ -10,7 +10,7 @@ from shadowclone.changes.plan import Plan
 from shadowclone.config.text import newline_of
 from shadowclone.engine.caller import Answer, Caller
 from shadowclone.ids import short_id
-from shadowclone.index.texts import typed_messages
+from shadowclone.learn.authorship.messages import composed_messages
 from shadowclone.maintenance import proposals
 from shadowclone.maintenance.advice import Advice, Review
 from shadowclone.maintenance.checks import Finding, check_skills
@@ -70,7 +70,7 @@ class Maintenance:
 
     def draft(self) -> int:
         procedures = Procedures()
-        for message in typed_messages(self.workspace):
+        for message in composed_messages(self.workspace):
             procedures.add(message.text, message.scope, message.session, message.place)
         recurring = procedures.recurring()
         with self.workspace.database.write() as session:

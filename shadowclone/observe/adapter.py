@@ -8,7 +8,7 @@ from shadowclone.config.settings import Settings
 from shadowclone.observe.chat import Chat, Reader
 from shadowclone.observe.formats import Format
 from shadowclone.observe.lines import RawLine
-from shadowclone.observe.source import Sighting
+from shadowclone.observe.source import Sighting, Span
 from shadowclone.observe.survey import Found, Survey
 
 
@@ -23,6 +23,10 @@ class Source(Protocol):
 class Parser(Protocol):
     outcomes: dict[int, bool]
     """Whether commands succeeded, by their keys. An earlier parser may have seen the command."""
+
+    @property
+    def lead(self) -> Span | None:
+        """The record of the agent's latest prose."""
 
     def read(self, line: RawLine) -> list[Sighting]:
         """Raises one of `CORRUPT` for a corrupt record."""

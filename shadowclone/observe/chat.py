@@ -33,6 +33,8 @@ class Chat:
     sightings: list[Sighting] = field(default_factory=list)
     outcomes: dict[int, bool] = field(default_factory=dict)
     subagents: list[str] = field(default_factory=list)
+    lead: Span | None = None
+    """The record of the agent's latest prose."""
     skipped_lines: int = 0
     damaged: bool = False
     is_subagent: bool = False
@@ -89,7 +91,6 @@ class _Builder:
         self._source, self._read_git = source, read_git
         self._at = undated
         self._stated_at: int | None = None
-        self._lead: Span | None = None
         self._turn = 0
         self._seen: Counter[int] = Counter()
         self._calls: dict[str, int] = {}
@@ -109,7 +110,7 @@ class _Builder:
         else:
             self.chat.site = Site(old.session, old.parent, folder, old.start or folder, *git)
         # What was said in another folder may be about another owner's work.
-        self._lead = self._lead if folder == old.folder else None
+        self.chat.lead = self.chat.lead if folder == old.folder else None
         if origin.is_subagent:
             self.chat.is_subagent = self.chat.unattended = True
 
@@ -127,7 +128,7 @@ class _Builder:
             if call in self._calls:
                 self.chat.outcomes[self._calls.pop(call)] = succeeded
         if entry.prose:
-            self._lead, self._just_refused = span, False
+            self.chat.lead, self._just_refused = span, False
         self.chat.subagents += entry.subagents
 
     def _counts(self, moment: Moment) -> bool:
@@ -153,7 +154,7 @@ class _Builder:
             key = self._numbered(identity, kind, self._turn, hint_of(moment.text))
         if kind is Kind.COMMAND and moment.id:
             self._calls[moment.id] = key
-        lead = None if kind is Kind.COMMAND else self._lead
+        lead = None if kind is Kind.COMMAND else self.chat.lead
         text_part = part if moment.text else None
         self.chat.sightings.append(Sighting(key, kind, self._at, site, span, text_part, None, lead))
 

@@ -7,11 +7,19 @@ import msgspec
 from shadowclone.clock import parse_instant
 from shadowclone.config.settings import Settings
 from shadowclone.observe.calls import await_result
-from shadowclone.observe.claude_records import PLAN_TOOL, SHELL_TOOLS, Record, decode, moments_of
+from shadowclone.observe.claude_records import (
+    PLAN_TOOL,
+    SHELL_TOOLS,
+    Record,
+    decode,
+    moments_of,
+    notice_in,
+)
 from shadowclone.observe.formats import Format, Lines
 from shadowclone.observe.lines import RawLine
 from shadowclone.observe.pairing import prompt_key
 from shadowclone.observe.source import (
+    NOTICE,
     Entry,
     Kind,
     Moment,
@@ -74,6 +82,10 @@ class ClaudeParser:
         self._is_subagent = path.name.startswith("agent-")
         self._state = msgspec.json.decode(state, type=_State) if state else _State()
 
+    @property
+    def lead(self) -> Span | None:
+        return self._state.lead
+
     def save(self) -> bytes:
         return msgspec.json.encode(self._state)
 
@@ -104,7 +116,7 @@ class ClaudeParser:
                 if block.tool_use_id in state.calls:
                     failed = block.is_error or record.tool_denial_kind or record.user_feedback
                     self.outcomes[state.calls.pop(block.tool_use_id)] = not failed
-        sightings = []
+        sightings = self._disown_absorbed(record) if state.absorbed else []
         for part, moment in enumerate(moments_of(record)):
             if sighting := self._sight(record, line, part, moment):
                 sightings.append(sighting)
@@ -156,6 +168,17 @@ class ClaudeParser:
                 state.absorbed = [*state.absorbed[-_QUEUE_LIMIT:], queued]
                 site = self._site(record)
                 return [Sighting(queued.key, Kind.PROMPT, queued.at, site, queued.span, 0)]
+        return []
+
+    def _disown_absorbed(self, record: Record) -> list[Sighting]:
+        """The queue holds a program's prompts too. Only the record that follows shows that."""
+        hint, state = hint_of(notice_in(record)), self._state
+        for queued in state.absorbed:
+            if queued.words == hint and queued.span:
+                state.absorbed.remove(queued)
+                where = (queued.at, self._site(record), queued.span, 0)
+                key = stable_hash(queued.key, NOTICE)
+                return [Sighting(key, Kind.PROMPT, *where, queued.key, None, NOTICE)]
         return []
 
     def _claim_absorbed(self, moment: Moment) -> int | None:

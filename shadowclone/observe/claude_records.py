@@ -168,6 +168,19 @@ def moments_of(record: Record) -> Iterable[Moment]:
     return ()
 
 
+def notice_in(record: Record) -> str | None:
+    """Return the text of a prompt that the record marks as a program's."""
+    queued = record.attachment
+    if queued and queued.type == "queued_command":
+        content = queued.prompt
+    elif record.type == "user" and record.message:
+        content = record.message.content
+    else:
+        return None
+    texts = [moment.text for moment in _typed(content, Kind.PROMPT)]
+    return texts[0] if texts and not list(moments_of(record)) else None
+
+
 def _from_human(origin: Origin | None) -> bool:
     return origin is None or origin.kind == "human"
 
@@ -178,7 +191,7 @@ def _is_local_input(moment: Moment) -> bool:
 
 def _command(call: Block) -> Moment:
     try:
-        return Moment(Kind.COMMAND, _SHELL_INPUT.decode(call.input).command, call.id)
+        return Moment(Kind.COMMAND, decode_record(_SHELL_INPUT, call.input).command, call.id)
     except msgspec.DecodeError:
         return Moment(Kind.COMMAND, None, call.id)
 
@@ -211,7 +224,7 @@ def _was_refused(record: Record, result: Block) -> bool:
 
 def _typed_answers(result: Raw) -> Iterator[Moment]:
     try:
-        dialog = _ANSWERS.decode(result)
+        dialog = decode_record(_ANSWERS, result)
     except msgspec.DecodeError:
         return
     labels = {option.label for question in dialog.questions for option in question.options}

@@ -13,6 +13,7 @@ from shadowclone.observe.codex_records import Item, Record, decode, folder_in, m
 from shadowclone.observe.formats import Format, Lines
 from shadowclone.observe.lines import RawLine
 from shadowclone.observe.source import (
+    SCHEDULED,
     Entry,
     Kind,
     Moment,
@@ -53,6 +54,9 @@ class _State(msgspec.Struct, omit_defaults=True):
     """The oldest thread whose header this file repeats. It names events that have no turn id."""
     headless: bool = False
     subagent: bool = False
+    awaits_automation: bool = False
+    automation: int | None = None
+    """A hint of the words with which an automation opened the thread."""
     inherited_until: int = 0
     start: str = ""
     folder: str = ""
@@ -74,6 +78,10 @@ class CodexParser:
         self._name = (name_of(path.name) or path.name)[-36:]
         self._state = msgspec.json.decode(state, type=_State) if state else _State()
 
+    @property
+    def lead(self) -> Span | None:
+        return self._state.lead
+
     def save(self) -> bytes:
         return msgspec.json.encode(self._state)
 
@@ -92,10 +100,9 @@ class CodexParser:
                 state.at = parse_instant(record.timestamp) or state.at
                 key, text_part = self._key(moment, part), part if moment.text else None
                 lead = None if moment.kind is Kind.COMMAND else state.lead
+                where = (state.at, self._site(), line.span, text_part)
                 sightings.append(
-                    Sighting(
-                        key, moment.kind, state.at, self._site(), line.span, text_part, None, lead
-                    )
+                    Sighting(key, moment.kind, *where, None, lead, self._sender(moment))
                 )
                 # A script's one result says nothing of each command in it.
                 is_script = (record.payload or record).type == "custom_tool_call"
@@ -117,6 +124,7 @@ class CodexParser:
         state.ancestor = state.parent or state.thread
         state.headless = source == b'"exec"' or header.originator == "codex_exec"
         state.subagent = header.thread_source == "subagent" or b'"subagent"' in source
+        state.awaits_automation = header.thread_source == "automation"
         state.inherited_until = header.subagent_history_start_ordinal or 0
         state.start = state.folder = header.cwd or ""
         state.at = parse_instant(header.timestamp) or 0
@@ -149,6 +157,16 @@ class CodexParser:
                 return False
             state.unanswered = hint_of(moment.text)
         return kind is Kind.COMMAND or not state.subagent
+
+    def _sender(self, moment: Moment) -> str | None:
+        """An automation opens its thread, and the user may then reply in it."""
+        if moment.kind is not Kind.PROMPT:
+            return None
+        state, hint = self._state, hint_of(moment.text)
+        if state.awaits_automation:
+            state.awaits_automation, state.automation = False, hint
+        is_heartbeat = (moment.text or "").startswith("<heartbeat")
+        return SCHEDULED if is_heartbeat or hint == state.automation else None
 
     def _key(self, moment: Moment, part: int) -> int:
         """Built from what a fork's replay keeps, which excludes the time."""

@@ -28,7 +28,7 @@ _INJECTED_BLOCKS = (
 )
 _PASTES = Elements(["pasted_content"])
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
-_REQUEST = "## My request for Codex:"
+_REQUEST = re.compile(r"## My request(?: for Codex)?:")
 _PLAN_BUTTON = "Implement the plan."
 _INIT_PROMPT = "Generate a file named AGENTS.md that serves as a contributor guide"
 _SHELL_TOOLS = frozenset({"shell", "shell_command", "exec_command", "container.exec"})
@@ -145,7 +145,7 @@ def moments_of(record: Record) -> Iterator[Moment]:
 
 def prose_of(record: Record) -> str:
     content = (record.payload or record).content
-    blocks = _CONTENT.decode(content) if content else []
+    blocks = decode_record(_CONTENT, content) if content else []
     if isinstance(blocks, str):
         return blocks
     return "\n".join(block.text for block in blocks if block.type == "output_text")
@@ -164,7 +164,7 @@ def folder_in(record: Record) -> str | None:
 
 def _event_moments(event: Item) -> Iterator[Moment]:
     if event.type == "user_message" and event.message:
-        yield from _prompt([_TEXT.decode(event.message)])
+        yield from _prompt([decode_record(_TEXT, event.message)])
     elif event.type == "item_completed" and event.item:
         if event.item.type == "UserMessage":
             yield from _prompt(_texts(event.item.content))
@@ -173,13 +173,13 @@ def _event_moments(event: Item) -> Iterator[Moment]:
     elif event.type == "turn_aborted" and bytes(event.reason) == b'"interrupted"':
         yield Moment(Kind.INTERRUPTION)
     elif event.type == "verified_answer" and event.questions:
-        for question in _ANSWERS.decode(event.questions):
+        for question in decode_record(_ANSWERS, event.questions):
             if note := question.answer.partition("user_note: ")[2].strip():
                 yield Moment(Kind.ANSWER, note, event.call_id or "")
 
 
 def _texts(content: Raw) -> list[str]:
-    blocks = _CONTENT.decode(content) if content else []
+    blocks = decode_record(_CONTENT, content) if content else []
     if isinstance(blocks, str):
         return [blocks]
     return [block.text for block in blocks if block.type in ("text", "input_text")]
@@ -190,9 +190,10 @@ def _prompt(texts: list[str]) -> Iterator[Moment]:
     if texts and not typed:
         return
     text = "\n".join(typed).strip()
-    if text.startswith(_EDITOR_CONTEXT):
-        # The last heading: a selected file, which comes first, may hold one too.
-        text = text.rpartition(_REQUEST)[2] if _REQUEST in text else ""
+    # The last heading: a selected file, which comes first, may hold one too.
+    *context, request = _REQUEST.split(text)
+    if text.startswith(_EDITOR_CONTEXT) or (context and text.startswith(("#", "<"))):
+        text = request if context else ""
     text = _PASTES.remove(text).strip()
     if text != _PLAN_BUTTON and not text.startswith((_INIT_PROMPT, MARKER)):
         yield Moment(Kind.PROMPT, text or None)
@@ -205,7 +206,7 @@ def _tool_moments(item: Item) -> Iterator[Moment]:
     elif item.type == "local_shell_call":
         yield Moment(Kind.COMMAND, _command(item.action, nested=False), call)
     elif item.type == "custom_tool_call" and item.name == "exec" and item.input:
-        for command in _commands_in_script(_TEXT.decode(item.input)):
+        for command in _commands_in_script(decode_record(_TEXT, item.input)):
             yield Moment(Kind.COMMAND, command, call)
     elif item.type.endswith("_call_output") and is_refusal(item.output):
         yield Moment(Kind.DENIAL, id=call)
@@ -218,7 +219,9 @@ def is_refusal(output: Raw) -> bool:
 
 def _command(raw: Raw, nested: bool) -> str | None:
     try:
-        arguments = _SHELL_ARGUMENTS.decode(_TEXT.decode(raw) if nested else raw)
+        arguments = decode_record(
+            _SHELL_ARGUMENTS, decode_record(_TEXT, raw).encode() if nested else raw
+        )
     except msgspec.DecodeError:
         return None
     command = arguments.cmd or arguments.command or ""

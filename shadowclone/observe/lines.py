@@ -84,15 +84,16 @@ def read_span(file: BinaryIO, position: int, span: Span) -> bytes | None:
     return content if zlib.crc32(content) == span.checksum else None
 
 
-def decode_record(decoder: msgspec.json.Decoder[T], record: bytes) -> T:
+def decode_record(decoder: msgspec.json.Decoder[T], record: bytes | msgspec.Raw) -> T:
     try:
         return decoder.decode(record)
     except msgspec.ValidationError:
         raise
-    except msgspec.DecodeError:
-        # Agents written in JavaScript cut strings in the middle of an emoji. Half of one must
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        # Half an emoji, as agents written in JavaScript leave, or a byte that is not UTF-8, must
         # not cost the user the whole prompt.
-        return decoder.decode(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], record))
+        mended = bytes(record).decode(errors="replace").encode()
+        return decoder.decode(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], mended))
 
 
 def decode_lines(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[T | None]:

@@ -14,7 +14,7 @@ from shadowclone.observe.lines import (
     read_lines,
 )
 from shadowclone.observe.registry import log_adapter, store_adapter
-from shadowclone.observe.source import Kind, Sighting, Site
+from shadowclone.observe.source import Kind, Sighting, Site, Span
 from shadowclone.observe.survey import Found
 
 UNATTENDED = b"unattended"
@@ -46,7 +46,7 @@ class Job(NamedTuple):
 
 
 EventRow = tuple[int | str | None, ...]
-"""Key, kind, time, span, part, lead and success. Plain tuples cross processes fastest."""
+"""Key, kind, time, span, part, lead, success and sender. Plain tuples cross processes fastest."""
 
 
 class Reading(NamedTuple):
@@ -59,6 +59,7 @@ class Reading(NamedTuple):
     outcomes: dict[int, bool]
     """Those of commands that an earlier reading found."""
     subagents: list[str]
+    closing: Span | None
 
 
 def read_batch(jobs: list[Job]) -> list[Reading | None]:
@@ -110,7 +111,9 @@ def _read_log(job: Job, file: BinaryIO) -> Reading:
     replaced = [each.replaces for each in sightings if each.replaces]
     outcomes = parser.outcomes if AGENT_COMMANDS in job.slices else {}
     rows = _rows(_allowed(job, sightings), outcomes)
-    return Reading(job, rows, replaced, checkpoint, start.offset == 0, damaged, outcomes, [])
+    return Reading(
+        job, rows, replaced, checkpoint, start.offset == 0, damaged, outcomes, [], parser.lead
+    )
 
 
 def _read_store(job: Job, found: Found, reader: Reader) -> Reading:
@@ -119,7 +122,7 @@ def _read_store(job: Job, found: Found, reader: Reader) -> Reading:
     sightings, done = _allowed(job, chat.sightings), job.checkpoint.offset
     fingerprints = [zlib.crc32(chat.address.encode())]
     for each in sightings:
-        traits = (each.key, each.at, *each.site, *each.span, each.part, each.lead)
+        traits = (each.key, each.at, *each.site, *each.span, each.part, each.lead, each.sent_by)
         fingerprints.append(zlib.crc32(ascii(traits).encode(), fingerprints[-1]))
     if fingerprints[done : done + 1] != [job.checkpoint.fingerprint]:
         done = 0
@@ -128,7 +131,9 @@ def _read_store(job: Job, found: Found, reader: Reader) -> Reading:
     outcomes = chat.outcomes if AGENT_COMMANDS in job.slices else {}
     rows = _rows(sightings[done:], outcomes)
     job = job._replace(path=chat.address)
-    return Reading(job, rows, [], checkpoint, done == 0, chat.damaged, outcomes, chat.subagents)
+    return Reading(
+        job, rows, [], checkpoint, done == 0, chat.damaged, outcomes, chat.subagents, chat.lead
+    )
 
 
 def _allowed(job: Job, sightings: list[Sighting]) -> list[Sighting]:
@@ -140,8 +145,17 @@ def _allowed(job: Job, sightings: list[Sighting]) -> list[Sighting]:
 def _rows(sightings: list[Sighting], outcomes: dict[int, bool]) -> dict[Site, list[EventRow]]:
     """The outcomes that find their command here are taken out of `outcomes`."""
     rows: dict[Site, list[EventRow]] = {}
-    for key, kind, at, site, span, part, _, lead in sightings:
-        row = (key, str(kind), at, *span, part, *(lead or _NO_LEAD), outcomes.pop(key, None))
+    for key, kind, at, site, span, part, _, lead, sent_by in sightings:
+        row = (
+            key,
+            str(kind),
+            at,
+            *span,
+            part,
+            *(lead or _NO_LEAD),
+            outcomes.pop(key, None),
+            sent_by,
+        )
         rows.setdefault(site, []).append(row)
     return rows
 

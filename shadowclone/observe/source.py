@@ -18,6 +18,9 @@ class Kind(StrEnum):
     COMMAND = "command"
 
 
+SCHEDULED, HEADLESS, NOTICE = "scheduled", "headless", "notice"
+
+
 class Span(NamedTuple):
     """Where a record lies in its transcript, once that is decompressed.
 
@@ -66,6 +69,8 @@ class Sighting(NamedTuple):
     replaces: int | None = None
     """The key of an earlier, provisional sighting of the same message."""
     lead: Span | None = None
+    sent_by: str | None = None
+    """`SCHEDULED`, `HEADLESS` or `NOTICE`, for a prompt that nobody typed."""
 
 
 class Moment(NamedTuple):

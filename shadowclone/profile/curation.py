@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from shadowclone.config.consent import GIT_METADATA, no_such_target, parse_target
 from shadowclone.errors import UserError
 from shadowclone.guidance.document import new_id
+from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.language.likeness import restates
 from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.lifecycle import rules_near
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.editing import editing_rules
+from shadowclone.profile.edits import RuleIds
 from shadowclone.redact.secrets import redact
 from shadowclone.scope import names
 from shadowclone.scope.folder import scopes_of
@@ -65,10 +68,11 @@ def remember(workspace: Workspace, text: str, folder: Path | None) -> Rule:
     text = checked_text(text)
     with editing_rules(workspace, "Remember a rule") as session:
         scope = names.GLOBAL if folder is None else scope_of_folder(workspace, folder)
-        rules = {rule.id: rule for rule in session.scalars(select(Rule))}
-        rule = _same_rule(list(rules.values()), text, scope)
+        rule = _same_rule(_like(session, text, scope), text, scope)
         if rule is None:
-            rule = Rule(id=new_id(scope, text, rules), scope=scope, created_at=workspace.clock())
+            rule = Rule(
+                id=new_id(scope, text, RuleIds(session)), scope=scope, created_at=workspace.clock()
+            )
             session.add(rule)
         rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
         rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, workspace.clock(), False
@@ -83,14 +87,13 @@ def propose(workspace: Workspace, text: str, folder: Path) -> Rule:
         scope = scope_of_folder(workspace, folder)
         if workspace.consent.excludes(scope, names.local(str(folder))):
             raise UserError("The user has excluded this folder from shadowclone.")
-        rules = {rule.id: rule for rule in session.scalars(select(Rule))}
-        here = [r for r in rules.values() if not r.hidden and names.contains(r.scope, scope)]
-        for rule in here:
-            if rule.text == text or restates(meaning_of(text), meaning_of(rule.text)):
+        for rule in _like(session, text, scope):
+            if not rule.hidden and names.contains(rule.scope, scope):
                 return rule
-        if sum(r.proposed and r.decided_at is None for r in rules.values()) >= _MAX_PROPOSALS:
+        waiting = select(func.count()).where(Rule.proposed, Rule.decided_at.is_(None))
+        if (session.scalar(waiting) or 0) >= _MAX_PROPOSALS:
             raise UserError("Too many proposals are waiting. The user must review those first.")
-        rule = Rule(id=new_id(scope, text, rules), text=text, scope=scope, proposed=True)
+        rule = Rule(id=new_id(scope, text, RuleIds(session)), text=text, scope=scope, proposed=True)
         rule.status, rule.provenance = Status.CANDIDATE, Provenance.DISTILLED
         rule.created_at, rule.placed = workspace.clock(), False
         session.add(rule)
@@ -130,28 +133,30 @@ def _retire(old: Rule, new: Rule, now: int) -> None:
 
 def _retire_covered(session: Session, rule: Rule, now: int) -> None:
     """Learned rules that say the same in a narrower scope would only be delivered twice."""
-    meaning = meaning_of(rule.text)
-    learned = select(Rule).where(
-        Rule.status.in_([Status.ACTIVE, Status.CANDIDATE]),
-        Rule.provenance != Provenance.DECLARED,
-        Rule.id != rule.id,
-        ~Rule.hidden,
-    )
-    for other in session.scalars(learned):
-        if names.contains(rule.scope, other.scope) and restates(meaning, meaning_of(other.text)):
+    for other in _like(session, rule.text, rule.scope):
+        is_learned = other.provenance != Provenance.DECLARED and other is not rule
+        is_live = other.status in (Status.ACTIVE, Status.CANDIDATE) and not other.hidden
+        if is_learned and is_live and names.contains(rule.scope, other.scope):
             _retire(other, rule, now)
+
+
+def _like(session: Session, text: str, scope: str) -> list[Rule]:
+    """Return the rules that say the same as the text, in scopes within or around that one."""
+    meaning, stance = meaning_of(text), stance_of(text)
+    return [
+        rule
+        for rule in rules_near(session, text, scope)
+        if rule.text.casefold() == text.casefold()
+        or restates(meaning, meaning_of(rule.text))
+        or (stance and rule.provenance == Provenance.HABIT and stance_of(rule.text) == stance)
+    ]
 
 
 def _same_rule(rules: list[Rule], text: str, scope: str) -> Rule | None:
     """A rule to take over, so that its evidence is kept. The user's other words are never lost."""
     here = [rule for rule in rules if rule.scope == scope]
     same = (rule for rule in here if rule.text.casefold() == text.casefold())
-    similar = (
-        rule
-        for rule in here
-        if rule.provenance != Provenance.DECLARED
-        and restates(meaning_of(rule.text), meaning_of(text))
-    )
+    similar = (rule for rule in here if rule.provenance != Provenance.DECLARED)
     return next(same, None) or next(similar, None)
 
 

@@ -49,28 +49,39 @@ class ProfileFiles:
         return Document(proper, scope)
 
 
-def take_in_edits(session: Session, files: ProfileFiles, now: int) -> bool:
-    """Fill in `files.bullets`, and return whether the user has changed any rule."""
-    rules = {rule.id: rule for rule in session.scalars(select(Rule))}
+def take_in_edits(session: Session, files: ProfileFiles, now: int) -> None:
+    """Fill in `files.bullets`, and change each rule whose bullet the user has changed."""
+    marked = [bullet.id for each in files.documents.values() for bullet in each.bullets]
+    in_files = select(Rule).where(Rule.written_text.is_not(None) | Rule.id.in_(marked))
+    rules = {rule.id: rule for rule in session.scalars(in_files)}
     strangers = _match_bullets(rules, files)
     missing = [r for r in rules.values() if r.written_text and r.id not in files.bullets]
     for document, bullet in strangers:
         rule = _without_its_mark(bullet, document.scope, missing)
         if rule is None:
-            rule = _adopt(bullet, document.scope, rules, now)
+            rule = _adopt(bullet, document.scope, bullet.id in rules, RuleIds(session), now)
+            rules[rule.id] = rule
             session.add(rule)
         else:
             missing.remove(rule)
         files.bullets[rule.id] = (document, bullet)
-    changed = bool(session.new)
     for rule_id, (document, bullet) in files.bullets.items():
-        changed |= _follow_bullet(rules[rule_id], bullet, document.scope, now)
+        _follow_bullet(rules[rule_id], bullet, document.scope, now)
     for rule in missing:
         # Losing the whole folder is an accident, and no verdict on each rule in it.
         if rule.status == Status.ACTIVE and not rule.hidden and files.folder.exists():
-            rule.status, rule.decided_at, changed = Status.REJECTED, now, True
+            rule.status, rule.decided_at = Status.REJECTED, now
         rule.written_text = rule.written_scope = None
-    return changed
+
+
+class RuleIds:
+    """The ids that are taken, looked up one at a time."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __contains__(self, rule_id: object) -> bool:
+        return self._session.get(Rule, rule_id) is not None
 
 
 def _markdown_files(folder: Path) -> list[Path]:
@@ -132,26 +143,24 @@ def _without_its_mark(bullet: Bullet, scope: str, missing: list[Rule]) -> Rule |
     return next((rule for rule in nearby if restates(meaning_of(rule.text), meaning)), None)
 
 
-def _adopt(bullet: Bullet, scope: str, rules: dict[str, Rule], now: int) -> Rule:
+def _adopt(bullet: Bullet, scope: str, is_known: bool, taken: RuleIds, now: int) -> Rule:
     # A mark that we do not know comes from another machine, or from a database that was lost.
-    is_known = bullet.id in rules
-    is_learned = not is_known and bullet.provenance in (Provenance.QUOTED, Provenance.DISTILLED)
-    rule = Rule(
-        id=new_id(scope, bullet.text, rules) if is_known else bullet.id,
+    is_learned = not is_known and bullet.provenance in set(Provenance) - {Provenance.DECLARED}
+    return Rule(
+        id=new_id(scope, bullet.text, taken) if is_known else bullet.id,
         text=bullet.text,
         status=Status.ACTIVE,
         scope=scope,
         provenance=bullet.provenance if is_learned else Provenance.DECLARED,
         created_at=now,
-        decided_at=now,
-        placed=True,
+        decided_at=None if is_learned else now,
+        placed=not is_learned,
+        restored=is_learned,
         hidden=False,
     )
-    rules[rule.id] = rule
-    return rule
 
 
-def _follow_bullet(rule: Rule, bullet: Bullet, scope: str, now: int) -> bool:
+def _follow_bullet(rule: Rule, bullet: Bullet, scope: str, now: int) -> None:
     is_edited = bullet.text not in (rule.written_text, rule.text)
     is_moved = scope not in (rule.written_scope, rule.scope)
     is_restored = rule.written_text is None and (rule.status != Status.ACTIVE or rule.hidden)
@@ -159,7 +168,6 @@ def _follow_bullet(rule: Rule, bullet: Bullet, scope: str, now: int) -> bool:
         rule.text, rule.provenance, rule.placed = bullet.text, Provenance.DECLARED, True
     if is_moved:
         rule.scope, rule.placed = scope, True
-    if changed := is_edited or is_moved or is_restored:
+    if is_edited or is_moved or is_restored:
         rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, now, False
     rule.written_text, rule.written_scope = bullet.text, scope
-    return changed

@@ -4,22 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import select
-
 from shadowclone.clock import format_instant
-from shadowclone.index.views import readable_events, ref_of
 from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.rulebook import is_block
 from shadowclone.learn.rules.walk import Walk
-from shadowclone.learn.signals.batches import assess_batch
 from shadowclone.learn.signals.force import Force
-from shadowclone.models.index import Event
 from shadowclone.models.rules import Evidence, Status
-from shadowclone.observe.source import stable_hash
 from shadowclone.workspace import Workspace
 
 CAVEAT = (
     "This is coverage: a rule would have been there. It is no proof that the agent would have "
     "obeyed it."
+)
+_KNOWN_THEN = (
+    *("at", "likely_at", "quote", "score", "force", "says_global", "fragment"),
+    *("topic", "occasion", "seen_command", "seen_occasion"),
 )
 
 
@@ -60,18 +59,13 @@ def backtest(workspace: Workspace) -> dict[str, Any]:
 
 
 def _statements(workspace: Workspace) -> Iterator[Witness | None]:
-    """Oldest first, and with nothing of what later became of them. None if gone or undated."""
-    is_quoted = Evidence.operation.is_(None) & (Evidence.force != Force.ECHO)
+    """Oldest first, and with nothing of what later became of them. None if undated."""
+    is_quoted = Evidence.operation.is_(None) & Evidence.quote.is_not(None)
     with workspace.database.read() as session:
         found = witnesses(session, is_quoted)
-        # Few quotes are kept, so the rest are read again.
-        trimmed = select(Evidence.event_key).where(is_quoted, Evidence.quote.is_(None))
-        rows = session.execute(readable_events().where(Event.key.in_(trimmed))).all()
-    assessments = filter(None, assess_batch([ref_of(row) for row in rows]))
-    words = {stable_hash(s.text): s.text for each in assessments for s in each.statements}
-    words |= {each.evidence.digest: each.evidence.quote for each in found if each.evidence.quote}
     for witness in found:
         old = witness.evidence
-        kept = {name: getattr(old, name) for name in ("at", "score", "force", "says_global")}
-        quote = words.get(old.digest)
-        yield witness._replace(evidence=Evidence(quote=quote, **kept)) if quote and old.at else None
+        # An echo has its words only because it recurred later.
+        if (old.force != Force.ECHO or old.topic) and not is_block(witness):
+            kept = {name: getattr(old, name) for name in _KNOWN_THEN}
+            yield witness._replace(evidence=Evidence(**kept)) if old.at else None

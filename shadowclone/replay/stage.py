@@ -13,12 +13,13 @@ from shadowclone.guidance.compiler import Guidance, compile_scopes
 from shadowclone.learn.language.likeness import restates
 from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.rules.inbox import list_rules
-from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.store import Message, store_assessments
+from shadowclone.learn.signals.batches import judge_message
+from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.store import Message, store_judgements
 from shadowclone.models.calls import Outcome
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Rule, Status
-from shadowclone.observe.source import Kind, Span, TextRef
+from shadowclone.observe.source import Kind
 from shadowclone.profile import curation
 from shadowclone.profile.editing import editing_rules, refresh
 from shadowclone.redact.secrets import redact
@@ -27,7 +28,6 @@ from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 
 _SOURCE = "claude-code"
-_NOWHERE = TextRef(_SOURCE, "", Span(0, 0, 0), 0)
 
 
 class Stage:
@@ -64,11 +64,11 @@ class Stage:
         return self._guidance[scope]
 
     def hear(self, place: int, key: int, prompt: str) -> None:
-        assessment = assess(prompt)
-        if assessment.statements:
-            message = Message(0, key, place, self.now, Kind.PROMPT, _NOWHERE)
+        judgement = judge_message(prompt)
+        if any(each.force > Force.ECHO for each in judgement.assessment.statements):
+            message = Message(0, key, place, self.now, Kind.PROMPT)
             with editing_rules(self.workspace, "Learn") as session:
-                store_assessments(session, [message], [assessment])
+                store_judgements(session, [message], [judgement])
             self._look()
 
     def reflect(self, place: int, key: int, prompt: str | None, lessons: list[Lesson]) -> int:

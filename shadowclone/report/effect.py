@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from shadowclone.learn.rules.lifecycle import SESSIONS_TO_ACTIVATE
+from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE
 from shadowclone.report.statistics import Comparison, Seen, compare_sides
 
 

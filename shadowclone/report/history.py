@@ -16,6 +16,7 @@ from shadowclone.report.effect import Sitting
 from shadowclone.report.statistics import Frequency, Rate
 from shadowclone.scope import names
 
+_BY_THE_USER = (Event.kind != Kind.COMMAND, Event.composed, Event.at > 0)
 _MONDAY = 4
 """The first one after the epoch, in days."""
 
@@ -39,7 +40,7 @@ class Sittings:
             *(func.min(Event.at), AgentSession.family, AgentSession.source),
             *(Place.scope, Place.folder, func.count(Event.part) - func.total(is_distilled)),
         ).outerjoin(Distilled, Distilled.event_key == Event.key)
-        typed = query.where(Event.kind != Kind.COMMAND, Event.at > 0).group_by(Place.id)
+        typed = query.where(*_BY_THE_USER).group_by(Place.id)
         self._by_scope: dict[str, dict[int, Sitting]] = defaultdict(dict)
         self.undistilled: set[int] = set()
         for start, family, source, scope, folder, waiting in session.execute(typed):
@@ -58,7 +59,7 @@ def steering_over_time(session: Session, within: str) -> Steering:
     steers = Event.signal.not_in(["other", "answer"])
     facts = (Event.at // DAY, AgentSession.source, Place.scope)
     query = visible_events(*facts, func.total(steers), func.total(Event.kind == Kind.PROMPT))
-    rows = session.execute(query.where(Event.kind != Kind.COMMAND, Event.at > 0).group_by(*facts))
+    rows = session.execute(query.where(*_BY_THE_USER).group_by(*facts))
     found = [row for row in rows if names.contains(within, row[2])]
     span = max((row[0] for row in found), default=0) - min((row[0] for row in found), default=0)
     days = 1 if span < 35 else 7 if span < 400 else 28

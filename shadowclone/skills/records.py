@@ -12,7 +12,7 @@ from shadowclone.changes.plan import Change, Plan
 from shadowclone.config.paths import Paths
 from shadowclone.errors import UserError
 from shadowclone.integrations.records import Footprint
-from shadowclone.models.proposals import Decision, Proposal
+from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.scope import names
 from shadowclone.skills.merge import Base
 from shadowclone.skills.tree import Tree, read_tree
@@ -80,5 +80,7 @@ def plan_saving(plan: Plan, path: Path, value: object) -> None:
 def decided_proposals(paths: Paths, session: Session) -> list[Proposal]:
     """One that was applied is open again once its skill has gone, as after `undo`."""
     present = recorded_names(paths)
-    decided = session.scalars(select(Proposal).where(Proposal.status != Decision.WAITING))
-    return [each for each in decided if each.status == Decision.REJECTED or each.name in present]
+    decided = session.scalars(select(Proposal).where(Proposal.status != ProposalStatus.WAITING))
+    return [
+        each for each in decided if each.status == ProposalStatus.REJECTED or each.name in present
+    ]

@@ -80,7 +80,7 @@ def test_a_failed_task_is_retried_and_every_run_recorded_privately(home, warm, m
     assert "Always use uv" in out
     assert recorded(home, "SELECT state_type FROM flow_run") == [("COMPLETED",)]
     tasks = recorded(home, "SELECT state_type, run_count FROM task_run ORDER BY start_time")
-    assert tasks == [("COMPLETED", 2), *[("COMPLETED", 1)] * 3]
+    assert tasks == [("COMPLETED", 2), *[("COMPLETED", 1)] * 4]
     assert token.encode() not in home.stored() + (out + err).encode()
     assert b"TOOLOUTPUT" not in home.stored()
     assert not (home / ".prefect").exists()

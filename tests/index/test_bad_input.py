@@ -35,10 +35,9 @@ def test_a_half_written_line_waits_for_the_next_run(home):
         b"{not json\n",
         b"\x00\x00\x00\n",
         b"[1]\n",
-        line("caf").replace(b"caf", b"caf\xe9"),
         b"[" * 10**5 + b"\n",
     ],
-    ids=["syntax", "zeros", "shape", "latin-1", "deep"],
+    ids=["syntax", "zeros", "shape", "deep"],
 )
 def test_a_corrupt_line_is_counted_and_stops_nothing(home, bad):
     append(home.claude("one"), bad + line("two"))

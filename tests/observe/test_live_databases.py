@@ -83,7 +83,7 @@ def test_a_database_that_turns_busy_midway_loses_no_rule(home, write):
         learning.index_batch(0)
         run("BEGIN EXCLUSIVE")
         learning.settle()
-        learning.assess_batch(0)
+        learning.judge_batch(0)
         assert learning.update_rules() == 0
     run("ROLLBACK")
     assert len(home.learn().active) == 1

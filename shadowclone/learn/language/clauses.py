@@ -12,6 +12,9 @@ from shadowclone.redact.secrets import PLACEHOLDER
 FIRM_HEADS = frozenset({"standing", "team_standing", "cease"})
 DIRECTIVE_HEADS = FIRM_HEADS | {"prohibit", "avoid", "norm", "convention", "liking", "manner"}
 
+# From a clause's last letter. Chinese and Japanese ask with a particle, and often with no mark.
+_ASKS = re.compile(r".\W*[?？]|[吗嗎呢么麼かの]\W*$|(?<=か)[なね]\W*$|(?<=っ)け\W*$")
+_NOTES = frozenset({"notes_file"})
 _BREAK = re.compile(r"[,;:](?=\s)|\s[-–—]{1,2}\s|—|\s\(|\)\s|[、，；：]")
 
 
@@ -106,7 +109,8 @@ def _after_reach(words: list[str], lexicon: Lexicon) -> Iterator[int]:
 def _opens_instruction(words: list[str], index: int, lexicon: Lexicon) -> bool:
     """A conjunction divides only if an instruction follows: "lint and test" stays whole."""
     # "Note in AGENTS.md that we always squash" hands over an instruction too.
-    dictates = words[index] == "that" and "memory" in lexicon.cues.within(words[:index][-8:])
+    before = lexicon.cues.within(words[:index][-8:]) if words[index] == "that" else set()
+    dictates = bool(before & {"memory", "notes_file"})
     if not dictates and "joiner" not in lexicon.cues.longest_at(words, index)[0]:
         return False
     heads, end = _head(words[index + 1 : index + 12], lexicon)[1:]
@@ -153,6 +157,8 @@ def _segment(masked: str, words: list[Word], start: int, end: int, lexicon: Lexi
     # "For this" is about the task at hand, and "for this project" about all of them.
     if "this_case" in cues and "this_project" not in cues:
         cues.add("temporary")
+    if "notes_file" in cues and _dictates([word.text for word in words[start : end + 1]], lexicon):
+        cues.add("memory")
     if texts[-1:] == ["said"] and not {"i", "we", "ive"} & set(texts):
         cues.add("reported")
     return Segment(
@@ -162,6 +168,20 @@ def _segment(masked: str, words: list[Word], start: int, end: int, lexicon: Lexi
         lead=" ".join([gap.strip(), *texts[:first]]).strip(),
         cues=cues,
         opener_cues=lexicon.cues.within(texts[:first]),
+    )
+
+
+def _dictates(words: list[str], lexicon: Lexicon) -> bool:
+    """Return whether something is to be recorded in the file that the words name.
+
+    "Add to CLAUDE.md: ..." is meant to last. "Don't touch CLAUDE.md" only names the file.
+    """
+    named = next(n for n in range(len(words)) if lexicon.cues.longest_at(words, n)[0] & _NOTES)
+    if "negator" in lexicon.cues.within(words[:named]):
+        return False
+    puts = words[named - 1 : named] in (["to"], ["in"], ["into"])
+    return words[named + 1 : named + 2] == ["that"] or (
+        puts and "records" in lexicon.cues.within(words[:named])
     )
 
 
@@ -189,10 +209,12 @@ def _clause(sentence: str, group: list[Segment], carried: set[str], follows_task
     text = sentence[start:end]
     if text.count(")") != text.count("("):
         text = text.removesuffix(")") if text.count(")") > text.count("(") else text + ")"
-    main = next((each for each in group if "condition" not in each.heads), group[0])
+    # In a script without spaces one segment holds both "from now on" and the instruction.
+    leading = (each for each in group if "condition" not in each.heads or each.is_directive)
+    main = next(leading, group[0])
     heads = set(main.heads)
     cues = carried.union(*(each.cues for each in group))
-    if main is not group[0]:
+    if main is not group[0] and not group[0].cues & {"lasting", "everywhere"}:
         cues.add("when_you" if "you" in group[0].cues else "conditional")
     for each in group[1:] if main.is_directive else []:
         heads |= each.heads & (FIRM_HEADS | {"convention"})
@@ -204,6 +226,6 @@ def _clause(sentence: str, group: list[Segment], carried: set[str], follows_task
         heads=frozenset(heads),
         after_head=main.after_head,
         cues=frozenset(cues),
-        is_question="question" in heads or bool(re.match(r"\W*[?？]", sentence[end:])),
+        is_question=bool("question" in heads or _ASKS.match(sentence, end - 1)),
         follows_task=follows_task,
     )

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -20,11 +20,11 @@ class Phrases:
     labels: set[str] = field(default_factory=set)
     following: dict[str, "Phrases"] = field(default_factory=dict)
 
-    def add(self, listing: str, label: str) -> None:
+    def add(self, listing: str, label: str, form: Callable[[str], str] = str) -> None:
         for phrase in expand(listing):
             node = self
             for word in split_words(phrase):
-                node = node.following.setdefault(word.text, Phrases())
+                node = node.following.setdefault(form(word.text), Phrases())
             node.labels.add(label)
 
     def at(self, words: Sequence[str], start: int) -> Iterator[tuple[set[str], int]]:

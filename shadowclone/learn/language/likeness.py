@@ -29,8 +29,18 @@ def resembles(one: Meaning, other: Meaning) -> bool:
     return shared >= 1 and 2 * shared > 0.5 * total and not contradicts(one, other)
 
 
+def similarity(one: Meaning, other: Meaning) -> float:
+    """Return the share of their terms that two rules have in common. 0 for opposites."""
+    total = _weigh(one.terms) + _weigh(other.terms)
+    return (
+        2 * _weigh(one.terms & other.terms) / total if total and not contradicts(one, other) else 0
+    )
+
+
 def contradicts(one: Meaning, other: Meaning) -> bool:
     if _opposed(one.wanted, other.unwanted) or _opposed(other.wanted, one.unwanted):
+        return True
+    if _replaces(one, other) or _replaces(other, one):
         return True
     # "Ask before you commit" and "commit without asking".
     if distinctive(one.terms) == distinctive(other.terms) and bool(one.unwanted) != bool(
@@ -40,6 +50,8 @@ def contradicts(one: Meaning, other: Meaning) -> bool:
     first, second = distinctive(one.wanted - other.wanted), distinctive(other.wanted - one.wanted)
     if len(first) != 1 or len(second) != 1:
         return False
+    if "run" in one.wanted & other.wanted:
+        return False  # One can run both.
     are_numbers = all(term.isdigit() for term in first | second) and one.wanted & other.wanted
     return bool(are_numbers) or _are_rivals(first, second)
 
@@ -76,6 +88,11 @@ def _opposed(wanted: Terms, unwanted: Terms) -> bool:
     # Nothing short of equality: a ban with one more term is an exception, and both can hold.
     same = bool(distinctive(wanted)) and distinctive(wanted) == distinctive(unwanted)
     return same and not _differ_in_action(wanted, unwanted)
+
+
+def _replaces(one: Meaning, other: Meaning) -> bool:
+    """True of "use ruff for formatting, not black" and "use black for formatting"."""
+    return bool(one.wanted & other.wanted) and _opposed(other.wanted - one.wanted, one.unwanted)
 
 
 def _differ_in_action(one: Terms, other: Terms) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
@@ -17,7 +17,13 @@ from shadowclone.learn.language.lexicon import Lexicon, Phrases, cue_file, expan
 from shadowclone.learn.language.words import HAN, KANA, fold, split_words
 
 _CHARACTER = re.compile(f"[{KANA}{HAN}]")
+_KATAKANA = re.compile("[\u30a0-\u30ff]")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
+_WORDLIKE_TOOLS = frozenset({"just", "make", "go", "get", "try", "more", "time", "which"})
+_BEFORE_NAME = [
+    [word] for word in "use using run running prefer with never not of than over".split()
+]
+_AFTER_NAME = [[], *([word] for word in "for instead rather not never over here and or".split())]
 _NOT_TERMS = frozenset(
     {"common", "lasting", "everywhere", "every", "reminder", "contrast", "this_project"}
 )
@@ -100,7 +106,10 @@ def _read_segment(segment: Segment, lexicon: Lexicon, negative: bool) -> tuple[s
         synonym, synonym_end = _synonyms().longest_at(words, index)
         if "reason" in labels and index:
             break
-        if "negator" in labels or (prefers and words[index] == "over"):
+        if _names_tool(words, index):
+            sides[negative].append(words[index])
+            end = index
+        elif "negator" in labels or (prefers and words[index] == "over"):
             if lexicon.language == "ja":
                 sides = ([], [*sides[0], *sides[1]])  # It negates what stands before it.
             else:
@@ -122,10 +131,21 @@ def _read_segment(segment: Segment, lexicon: Lexicon, negative: bool) -> tuple[s
     return set(_terms(sides[0])), set(_terms(sides[1]))
 
 
+def _names_tool(words: list[str], index: int) -> bool:
+    """Tools are called "just", "make" and "go" too. Only a name can stand where these do."""
+    if words[index] not in _WORDLIKE_TOOLS or words[index - 1 : index] not in _BEFORE_NAME:
+        return False
+    return words[index + 1 : index + 2] in _AFTER_NAME
+
+
 def _terms(words: list[str]) -> Iterator[str]:
-    for word, following in pairwise([*words, ""]):
-        if not _CHARACTER.match(word):
-            yield stem(word)
-        elif _CHARACTER.match(following) and not _HIRAGANA.search(word + following):
-            # With no spaces to go by, pairs of characters stand in for words.
-            yield word + following
+    for is_katakana, run in groupby(words, lambda word: bool(_KATAKANA.match(word))):
+        if is_katakana:
+            yield "".join(run)
+            continue
+        for word, following in pairwise([*run, ""]):
+            if not _CHARACTER.match(word):
+                yield stem(word)
+            elif _CHARACTER.match(following) and not _HIRAGANA.search(word + following):
+                # With no spaces to go by, pairs of characters stand in for words.
+                yield word + following

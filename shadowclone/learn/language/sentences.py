@@ -1,19 +1,15 @@
-"""Cuts a message into the sentences that the user wrote, leaving out what they pasted."""
+"""Cuts the user's words into sentences."""
 
 import re
 from collections.abc import Iterator
 
-# Cues are sought in this much of a message, fenced blocks aside. The rest is nearly all pasted.
 MAX_CHARACTERS = 8000
+# The middle of a longer message is a specification or an unmarked paste, and seldom a preference.
+_LONG, _EACH_END = 2000, 600
 
 # A fence is closed only by one at least as long, so that a block may hold another.
-_FENCE = re.compile(
+FENCE = re.compile(
     r"^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE
-)
-_PASTED_LINE = re.compile(
-    r"\s*+(?:[>$#|⎿●│+@]\s|//|/\*|@@|[+-]{3}|at \S++ \(|File \"|Traceback|\[?\d{2,4}[-:/]\d\d"
-    r"|\[?(?:INFO|WARN|WARNING|ERROR|DEBUG|FAIL|FAILED)\b|(?i:\w*(?:error|warning|hint)):|\S+:\d+:)"
-    r"|(?:\t| {4})\s*+[^-*\d\s]|.*[{}]\s*+$|.*\);\s*+$"
 )
 _BULLET = re.compile(r"^\s*+(?:[-*•]|\d{1,2}[.)])\s++")
 _QUOTED = re.compile(
@@ -36,16 +32,10 @@ _LIST_HEADING = re.compile(
     r"(?: (?:any|all) of)?(?: the following| these(?: things)?| this)?:\s*+$",
     re.IGNORECASE,
 )
-_DOCUMENT = re.compile(r"^(?:#{1,4} \S|---\s*+$|(?:name|description):\s)", re.MULTILINE)
-_PRESENTS_TEXT = re.compile(
-    r"\b(?:says?|said|wrote|reads|following|below|here(?:'s| is| are)|this|output|readme|review)\b"
-    r"[^\n]{0,60}:[ \t]*+\n",
-    re.IGNORECASE,
-)
 
 
 def without_fences(text: str) -> str:
-    return _FENCE.sub("\n", text) if "```" in text or "~~~" in text else text
+    return FENCE.sub("\n", text) if "```" in text or "~~~" in text else text
 
 
 def own_words(text: str) -> str:
@@ -57,28 +47,27 @@ def own_words(text: str) -> str:
 
 
 def sentences_of(text: str) -> Iterator[tuple[str, bool]]:
-    """Each sentence, and whether it may not be meant: pasted unmarked, dictated or taken back."""
-    patterns = (_DOCUMENT, _PRESENTS_TEXT, _DICTATES)
-    marks = (found.end() for each in patterns if (found := each.search(text)))
-    pasted_from = min(marks, default=600 if len(text) > 2000 else len(text))
+    """Yield each sentence, and whether it may not be meant: dictated, buried or taken back."""
+    dictates = _DICTATES.search(text)
+    doubtful = range(_EACH_END, len(text) - _EACH_END if len(text) > _LONG else 0)
     position, lead = 0, ""
     for line in text.split("\n"):
         offset, position = position, position + len(line) + 1
-        if not line.strip() or _PASTED_LINE.match(line):
+        if not line.strip():
             continue
         lead = lead if _BULLET.match(line) else ""
         line = lead + _BULLET.sub("", line).replace("**", "")
         # "Never do any of these:" belongs to each item below it.
         if ":" in line and (heading := _LIST_HEADING.search(line)):
             line, lead = line[: heading.start()], f"{heading[1]} "
-            pasted_from = len(text) if offset < pasted_from <= position else pasted_from
         start = 0
         for end in (*(match.end() for match in _END.finditer(mask_quotes(line))), len(line)):
             if sentence := line[start:end].strip():
                 is_taken_back = _TAKES_BACK.match(line, end) is not None
+                is_dictated = dictates is not None and offset + start >= dictates.end()
                 yield (
                     _QUALIFIES.sub(lambda m: f", {m[1].lower()}", sentence),
-                    is_taken_back or offset + start >= pasted_from,
+                    is_taken_back or is_dictated or offset + start in doubtful,
                 )
             start = end
 

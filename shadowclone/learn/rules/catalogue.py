@@ -10,7 +10,7 @@ from shadowclone.models.rules import Rule
 _WORDINGS_PER_RULE = 8
 # Bounds on one look-up, so that the cost of learning stays linear in the evidence.
 _ENTRIES_PER_TERM = 300
-_ENTRIES_COMPARED = 40
+ENTRIES_COMPARED = 40
 
 
 class Catalogue:
@@ -20,24 +20,46 @@ class Catalogue:
         self._entries: list[tuple[Rule, Meaning]] = []
         self._shelves: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._known: dict[tuple[str, str], set[Meaning]] = defaultdict(set)
+        self._topics: dict[tuple[str, str], dict[str, Rule]] = defaultdict(dict)
+        self.keys: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        """The shelves and terms under which each rule stands."""
 
     def add(self, owner: str, rule: Rule, text: str) -> None:
-        meaning, known = meaning_of(text), self._known[owner, rule.id]
-        if meaning not in known and len(known) < _WORDINGS_PER_RULE:
+        known = self._known[owner, rule.id]
+        if len(known) < _WORDINGS_PER_RULE and (meaning := meaning_of(text)) not in known:
             known.add(meaning)
             for term in _keys(meaning):
                 self._shelves[owner, term].append(len(self._entries))
+                self.keys[rule.id].add((owner, term))
             self._entries.append((rule, meaning))
+
+    def add_topic(self, owner: str, rule: Rule, topic: str) -> None:
+        self._topics[owner, topic][rule.id] = rule
+        self.keys[rule.id].add((owner, topic))
 
     def near(self, owners: Iterable[str], meaning: Meaning) -> list[tuple[Rule, Meaning]]:
         """Closest first, and of equally close ones the oldest."""
         shared: Counter[int] = Counter()
-        terms = _keys(meaning)
         for owner in set(owners):
-            for term in terms.union(*map(rivals_of, terms)):
+            for term in terms_to_seek(meaning):
                 shared.update(self._shelves.get((owner, term), [])[-_ENTRIES_PER_TERM:])
-        ranked = sorted(shared, key=lambda n: (-shared[n], len(self._entries[n][1].terms), n))
-        return [self._entries[number] for number in ranked[:_ENTRIES_COMPARED]]
+
+        def closeness(number: int) -> tuple[int, int, int, str]:
+            rule, wording = self._entries[number]
+            return -shared[number], len(wording.terms), rule.created_at, rule.id
+
+        fewest = min((count for _, count in shared.most_common(ENTRIES_COMPARED)), default=0)
+        ranked = sorted((n for n, count in shared.items() if count >= fewest), key=closeness)
+        return [self._entries[number] for number in ranked[:ENTRIES_COMPARED]]
+
+    def about(self, owners: Iterable[str], topic: str) -> list[Rule]:
+        found = (rule for each in set(owners) for rule in self._topics[each, topic].values())
+        return sorted(found, key=lambda rule: (rule.created_at, rule.id))
+
+
+def terms_to_seek(meaning: Meaning) -> frozenset[str]:
+    terms = _keys(meaning)
+    return terms.union(*map(rivals_of, terms))
 
 
 def _keys(meaning: Meaning) -> frozenset[str]:

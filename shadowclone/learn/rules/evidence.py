@@ -5,6 +5,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from shadowclone.learn.habits.asks import UNNAMED
+from shadowclone.learn.habits.commands import topic_run_by
 from shadowclone.learn.signals.force import Force
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence
@@ -28,11 +30,25 @@ class Witness(NamedTuple):
         folders = filter(None, (self.place.root, self.place.start, self.place.folder))
         return list(dict.fromkeys([self.place.scope, *map(names.local, folders)]))
 
+    @property
+    def turn(self) -> tuple[int, int]:
+        """Its place in the order in which things were said, which a wrong date cannot advance."""
+        at, likely_at = self.evidence.at, self.evidence.likely_at
+        return (at if likely_at is None else likely_at), at
+
+    @property
+    def topic(self) -> str | None:
+        topic, command = self.evidence.topic, self.evidence.seen_command
+        return topic_run_by(command) if topic == UNNAMED and command else topic
+
 
 def witnesses(
-    session: Session, *conditions: ColumnElement[bool], pending: bool = False
+    session: Session,
+    *conditions: ColumnElement[bool],
+    pending: bool = False,
+    withdrawn: bool = False,
 ) -> list[Witness]:
-    """The evidence that consent covers, oldest first."""
+    """Return the evidence that consent covers, oldest first. `withdrawn` adds what is withdrawn."""
     query = (
         select(Evidence, Place, AgentSession.source, AgentSession.name, AgentSession.family)
         .join_from(Evidence, Place)
@@ -41,8 +57,21 @@ def witnesses(
         .where(
             (Evidence.force != Force.ECHO)
             | Evidence.quote.is_not(None)
-            | Evidence.rule_id.is_not(None)
+            | Evidence.rule_id.is_not(None),
+            Evidence.topic.is_distinct_from(UNNAMED) | Evidence.seen_command.is_not(None),
         )
         .order_by(Evidence.at, Evidence.digest, Evidence.event_key)
     )
-    return [Witness(e, p, s, n, family or 0) for e, p, s, n, family in session.execute(query)]
+    query = query if withdrawn else query.where(~Evidence.withdrawn)
+    found = [Witness(e, p, s, n, family or 0) for e, p, s, n, family in session.execute(query)]
+    return sorted(found, key=lambda witness: witness.turn)
+
+
+def standing(group: list[Witness]) -> list[Witness]:
+    return [witness for witness in group if not witness.evidence.withdrawn]
+
+
+def evidence_of(session: Session, rule_id: str) -> list[Witness]:
+    """Return what a rule rests on, or else what it rested on before that was withdrawn."""
+    group = witnesses(session, Evidence.rule_id == rule_id, withdrawn=True)
+    return standing(group) or group

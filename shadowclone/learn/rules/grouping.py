@@ -1,137 +1,142 @@
-"""Gives each piece of evidence to the rule that it restates, or to a new one."""
-
-from collections import defaultdict
-from collections.abc import Callable
-
-from sqlalchemy.orm import Session
+"""Gives each piece of evidence to the rule that it restates or asks for, or to a new one."""
 
 from shadowclone.guidance.document import new_id
-from shadowclone.learn.language.likeness import contradicts, resembles, restates
+from shadowclone.learn.language.likeness import contradicts, restates
 from shadowclone.learn.language.meaning import meaning_of
-from shadowclone.learn.rules.catalogue import Catalogue
-from shadowclone.learn.rules.evidence import Witness
+from shadowclone.learn.rules.evidence import Witness, standing
+from shadowclone.learn.rules.rulebook import Rulebook, is_block
 from shadowclone.learn.signals.force import Force
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.scope import names
 
-_QUOTES_AT_EACH_END = 2
 
-Groups = dict[str, list[Witness]]
-
-
-def group_evidence(session: Session, rules: dict[str, Rule], witnesses: list[Witness]) -> Groups:
-    """The visible evidence of each rule, oldest first. New rules are added to `rules`."""
-    for rule_id, group in _by_rule(witnesses).items():
-        rule = rules[rule_id]
-        if rule.decided_at is None and _owners_have_changed(group):
-            _release(rule, group)
-        elif rule.decided_at is not None and rule.scope != names.GLOBAL:
-            _release(rule, _of_other_owners(rule, group))
-    if loose := [witness for witness in witnesses if witness.evidence.rule_id is None]:
-        grouper = Grouper(session.add, rules, _by_rule(witnesses))
-        for witness in loose:
-            grouper.assign(witness)
-    groups = _by_rule(witnesses)
-    for group in groups.values():
-        _keep_few_quotes(group)
-    return groups
+def release_strays(book: Rulebook, rule: Rule) -> list[Witness]:
+    """Take from the rule, and return, the evidence that a change of owners has parted from it."""
+    group = book.groups[rule.id]
+    strays = standing(group)
+    if rule.decided_at is None:
+        strays = strays if _owners_have_changed(strays) else []
+    else:
+        strays = [] if rule.scope == names.GLOBAL else _of_other_owners(rule, strays)
+    for witness in strays:
+        witness.evidence.quote = witness.evidence.quote or rule.text
+        witness.evidence.rule_id = None
+    if strays:
+        book.groups[rule.id] = [witness for witness in group if witness.evidence.rule_id]
+    return strays
 
 
-class Grouper:
-    def __init__(
-        self, store: Callable[[Rule], None], rules: dict[str, Rule], groups: Groups
-    ) -> None:
-        self._store, self._rules = store, rules
-        self._catalogue = Catalogue()
-        self._merged: set[str] = set()
-        self._groups: Groups = defaultdict(list, groups)
-        for rule in rules.values():
-            if rule.decided_at is not None:
-                self._catalogue.add(names.owner_of(rule.scope), rule, rule.text)
-            for witness in groups.get(rule.id, []):
-                self._shelve(rule, witness)
+def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
+    """Return the evidence's rule, and the other rules that turn out to be the same as that."""
+    evidence = witness.evidence
+    owners = [names.GLOBAL, witness.owner, *witness.scopes[1:]]
+    is_wording = not is_block(witness) and not (evidence.fragment and witness.topic)
+    book.seek_wordings(owners, evidence.statement if is_wording else "", witness.topic)
+    restated = _restated(book, witness) if is_wording else []
+    # The user's decisions come first, the latest foremost.
+    matches = _named(book, witness) or sorted(
+        dict.fromkeys(_on_topic(book, witness) + restated), key=lambda r: -(r.decided_at or 0)
+    )
+    rule = matches[0] if matches else _start_rule(book, witness)
+    evidence.rule_id, evidence.owner = rule.id, witness.owner
+    book.groups[rule.id].append(witness)
+    book.supported.add(rule.id)
+    if evidence.says_global and rule.decided_at is None:
+        rule.scope = names.GLOBAL
+    book.shelve_evidence(rule, witness)
+    meaning, merged = meaning_of(evidence.statement if restated else ""), []
+    # "Use pnpm, not npm" shows that "use pnpm" and "never use npm" were one rule.
+    if ((meaning.wanted and meaning.unwanted) or witness.topic) and rule.decided_at is None:
+        for other in matches[1:]:
+            is_apart = names.GLOBAL in (rule.scope, other.scope) or other not in restated
+            if other.decided_at is None and not is_apart:
+                _merge(book, other, rule)
+                merged.append(other)
+    return rule, merged
 
-    def assign(self, witness: Witness) -> list[Rule]:
-        """Return the other rules that turn out to be the same as its own."""
-        evidence = witness.evidence
-        quote = evidence.statement
-        matches = self._named(witness) or self._matches(witness, quote)
-        rule = matches[0] if matches else self._start_rule(witness, quote)
-        evidence.rule_id, evidence.owner = rule.id, witness.owner
-        self._groups[rule.id].append(witness)
-        self._shelve(rule, witness)
-        meaning, merged = meaning_of(quote), []
-        if meaning.wanted and meaning.unwanted and rule.decided_at is None:
-            # "Use pnpm, not npm" shows that "use pnpm" and "never use npm" were one rule.
-            for other in matches[1:]:
-                if other.decided_at is None and names.GLOBAL not in (rule.scope, other.scope):
-                    self._merge(other, rule)
-                    merged.append(other)
-        return merged
 
-    def _named(self, witness: Witness) -> list[Rule]:
-        """The rule that a model says this restates. The user's own wording is only challenged."""
-        evidence = witness.evidence
-        rule = self._rules.get(evidence.target or "")
-        if rule is None or evidence.replaces or rule.id in self._merged or rule.proposed:
-            return []
-        if evidence.operation == "reword" and (rule.decided_at or rule.scope == names.GLOBAL):
-            evidence.operation, evidence.force = "narrow", min(evidence.force, Force.DIRECTIVE)
-            return []
-        is_ours = names.owner_of(rule.scope) in (names.GLOBAL, witness.owner)
-        return [rule] if is_ours and _reaches(rule, witness) else []
+def _named(book: Rulebook, witness: Witness) -> list[Rule]:
+    """The rule that a model says this restates. The user's own wording is only challenged."""
+    evidence = witness.evidence
+    rule = book.get(evidence.target)
+    if rule is None or evidence.replaces or rule.proposed or _is_emptied(book, rule):
+        return []
+    if evidence.operation == "reword" and (rule.decided_at or rule.scope == names.GLOBAL):
+        evidence.operation, evidence.force = "narrow", min(evidence.force, Force.DIRECTIVE)
+        return []
+    is_ours = names.owner_of(rule.scope) in (names.GLOBAL, witness.owner)
+    return [rule] if is_ours and _reaches(rule, witness) else []
 
-    def _matches(self, witness: Witness, quote: str) -> list[Rule]:
-        meaning = meaning_of(quote)
-        own = self._catalogue.near((names.GLOBAL, witness.owner), meaning)
-        # A decision made before the folder's repository was known still holds there.
-        earlier = self._catalogue.near(witness.scopes[1:], meaning)
-        found = {
-            rule.id: rule
-            for rule, wording in own + [each for each in earlier if each[0].decided_at is not None]
-            if rule.id not in self._merged
-            and rule.id != witness.evidence.replaces
-            and restates(meaning, wording)
-            and not contradicts(meaning, meaning_of(rule.text))
-            and _reaches(rule, witness)
-        }
-        # The user's decisions come first, the latest foremost.
-        return sorted(found.values(), key=lambda rule: -(rule.decided_at or 0))
 
-    def _start_rule(self, witness: Witness, quote: str) -> Rule:
-        rule = Rule(
-            id=new_id(witness.owner, quote, self._rules),
-            text=quote,
-            status=Status.CANDIDATE,
-            scope=witness.place.scope,
-            provenance=Provenance.QUOTED,
-            created_at=witness.evidence.at,
-            placed=False,
-        )
-        self._rules[rule.id] = rule
-        self._store(rule)
-        return rule
+def _restated(book: Rulebook, witness: Witness) -> list[Rule]:
+    meaning = meaning_of(witness.evidence.statement)
+    own = book.wordings.near((names.GLOBAL, witness.owner), meaning)
+    # A decision made before the folder's repository was known still holds there.
+    earlier = book.wordings.near(witness.scopes[1:], meaning)
+    return [
+        rule
+        for rule, wording in own + [each for each in earlier if each[0].decided_at is not None]
+        if rule.id != witness.evidence.replaces
+        and restates(meaning, wording)
+        and not contradicts(meaning, meaning_of(rule.text))
+        and _can_take(book, rule, witness)
+    ]
 
-    def _shelve(self, rule: Rule, witness: Witness) -> None:
-        quote = witness.evidence.statement
-        if witness.evidence.says_global and rule.decided_at is None:
-            rule.scope = names.GLOBAL
-        # Once the user has rewritten a rule, its old quotes may be about something else.
-        if rule.provenance == Provenance.DECLARED and not resembles(
-            meaning_of(quote), meaning_of(rule.text)
-        ):
-            return
-        if quote and not contradicts(meaning_of(quote), meaning_of(rule.text)):
-            self._catalogue.add(witness.owner, rule, quote)
-            if rule.scope == names.GLOBAL:
-                self._catalogue.add(names.GLOBAL, rule, quote)
 
-    def _merge(self, other: Rule, rule: Rule) -> None:
-        self._merged.add(other.id)
-        for witness in self._groups.pop(other.id, []):
-            witness.evidence.rule_id = rule.id
-            self._groups[rule.id].append(witness)
-        self._catalogue.add(names.owner_of(rule.scope), rule, other.text)
+def _on_topic(book: Rulebook, witness: Witness) -> list[Rule]:
+    if witness.topic is None:
+        return []
+    own = book.wordings.about((names.GLOBAL, witness.owner), witness.topic)
+    earlier = book.wordings.about(witness.scopes[1:], witness.topic)
+    return [
+        rule
+        for rule in own + [each for each in earlier if each.decided_at is not None]
+        if _can_take(book, rule, witness) and not _is_another_rule(book, rule, witness)
+    ]
+
+
+def _is_another_rule(book: Rulebook, rule: Rule, witness: Witness) -> bool:
+    """Two lasting statements on one topic are two rules, unless one restates the other."""
+    if witness.evidence.force != Force.EXPLICIT:
+        return False
+    stated = (w.evidence for w in standing(book.groups[rule.id]))
+    firm = [each.statement for each in stated if each.force == Force.EXPLICIT][:1]
+    firm = [rule.text] if rule.provenance == Provenance.DECLARED else firm
+    meaning = meaning_of(witness.evidence.statement)
+    return any(not restates(meaning, meaning_of(text)) for text in firm)
+
+
+def _can_take(book: Rulebook, rule: Rule, witness: Witness) -> bool:
+    return not _is_emptied(book, rule) and _reaches(rule, witness)
+
+
+def _is_emptied(book: Rulebook, rule: Rule) -> bool:
+    """Return whether it was merged into another, or gave back its evidence."""
+    return rule.decided_at is None and not rule.restored and not book.groups[rule.id]
+
+
+def _start_rule(book: Rulebook, witness: Witness) -> Rule:
+    evidence = witness.evidence
+    is_habit = evidence.fragment and witness.topic is not None
+    rule = Rule(
+        id=new_id(witness.owner, (is_habit and witness.topic) or evidence.statement, book),
+        text=evidence.statement,
+        status=Status.CANDIDATE,
+        scope=witness.place.scope,
+        provenance=Provenance.QUOTED,
+        created_at=evidence.at,
+        placed=False,
+    )
+    book.add(rule)
+    return rule
+
+
+def _merge(book: Rulebook, other: Rule, rule: Rule) -> None:
+    for witness in book.groups.pop(other.id, []):
+        witness.evidence.rule_id = rule.id
+        book.groups[rule.id].append(witness)
+    other.restored, rule.restored = False, rule.restored or other.restored
+    book.shelve(rule)
 
 
 def _reaches(rule: Rule, witness: Witness) -> bool:
@@ -153,43 +158,9 @@ def _of_other_owners(rule: Rule, group: list[Witness]) -> list[Witness]:
     return [w for w in group if not w.evidence.says_global and owner not in (w.owner, *w.scopes)]
 
 
-def _by_rule(witnesses: list[Witness]) -> Groups:
-    groups: Groups = defaultdict(list)
-    for witness in witnesses:
-        if witness.evidence.rule_id is not None:
-            groups[witness.evidence.rule_id].append(witness)
-    return dict(groups)
-
-
 def _owners_have_changed(group: list[Witness]) -> bool:
     """True once `git-metadata` has been switched, or the words that made a rule global hidden."""
     if any(witness.evidence.says_global for witness in group):
         return False
     owners = {witness.owner for witness in group}
     return len(owners) > 1 or any(witness.evidence.owner not in owners for witness in group)
-
-
-def _release(rule: Rule, group: list[Witness]) -> None:
-    last_quote: dict[tuple[str, str], str] = {}
-    for witness in group:
-        evidence, origin = witness.evidence, _origin(witness)
-        last_quote[origin] = evidence.statement or last_quote.get(origin, rule.text)
-        evidence.quote = evidence.quote or last_quote[origin]
-        evidence.rule_id = None
-
-
-def _keep_few_quotes(group: list[Witness]) -> None:
-    """For each source and folder, so that hiding one leaves the others able to speak."""
-    quoted = defaultdict(list)
-    for witness in group:
-        if witness.evidence.quote:
-            quoted[_origin(witness)].append(witness.evidence)
-    for evidence in quoted.values():
-        firmest = max(evidence, key=lambda each: (each.says_global, each.force))
-        for surplus in evidence[_QUOTES_AT_EACH_END:-_QUOTES_AT_EACH_END]:
-            if surplus is not firmest and surplus.operation != "reword":
-                surplus.quote = surplus.wording = None
-
-
-def _origin(witness: Witness) -> tuple[str, str]:
-    return witness.source, witness.place.start

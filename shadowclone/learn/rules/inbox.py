@@ -1,21 +1,82 @@
-"""Lists rules for the user: all of them, those that wait, and those shared between owners."""
+"""Lists rules for the user: all of them, those worth a look, and those shared between owners."""
 
-from sqlalchemy import select
+from collections import Counter
+
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from shadowclone.learn.language.likeness import restates
+from shadowclone.clock import DAY
+from shadowclone.learn.language.likeness import restates, similarity
 from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.rules.catalogue import Catalogue
+from shadowclone.models.index import Event, Place
 from shadowclone.models.rules import Rule, Status
 from shadowclone.scope import names
 
+SHOWN_AT_A_TIME = 10
+"""For each scope."""
+
+_MOST_LISTED = 25
+_WORTH_A_LOOK = 0.26
+_LASTS_ALONE = 0.6
+_FADES_AFTER = 90 * DAY
+_SIMILAR = 0.3
+
 
 def list_rules(session: Session, status: Status | None = None) -> list[Rule]:
-    """By status, and within one the most repeated first."""
+    """By status. Candidates come best first, and the others most repeated first."""
     query = select(Rule).where(~Rule.hidden)
     rules = session.scalars(query.filter_by(status=status) if status else query)
-    order = list(Status)
-    return sorted(rules, key=lambda r: (order.index(Status(r.status)), -r.strength, r.id))
+
+    def order(rule: Rule) -> tuple[int, float, float, str]:
+        chance = rule.chance if rule.status == Status.CANDIDATE else 0
+        return list(Status).index(Status(rule.status)), -chance, -rule.strength, rule.id
+
+    return sorted(rules, key=order)
+
+
+def inbox(session: Session, now: int) -> list[Rule]:
+    """Return the candidates that are worth a look, the likeliest to be accepted first."""
+    query = select(Rule).filter_by(status=Status.CANDIDATE, hidden=False)
+    query = query.where((Rule.chance >= _WORTH_A_LOOK) | Rule.contradicts.is_not(None))
+    candidates = session.scalars(query.order_by(Rule.chance.desc(), Rule.id)).all()
+    rejected = Catalogue()
+    for rule in list_rules(session, Status.REJECTED) if candidates else ():
+        rejected.add(names.owner_of(rule.scope), rule, rule.text)
+    latest = _latest_activity(session, now) if any(map(_may_fade, candidates)) else {}
+    ranked, unlowered = [], Counter[str]()
+    for rule in candidates:
+        has_faded = _may_fade(rule) and rule.created_at < latest.get(rule.scope, 0) - _FADES_AFTER
+        # Nothing further down can rise above a full list.
+        if has_faded or unlowered[rule.scope] >= _MOST_LISTED:
+            continue
+        chance = rule.chance * (1 - _likeness_to(rejected, rule) / 2)
+        unlowered[rule.scope] += chance == rule.chance
+        ranked.append((-chance, -rule.strength, rule.id, rule))
+    listed, counts = [], Counter[str]()
+    for *_, rule in sorted(ranked):
+        counts[rule.scope] += 1
+        listed += [rule] if counts[rule.scope] <= _MOST_LISTED else []
+    return listed
+
+
+def listed_rules(session: Session, now: int, everything: bool) -> list[Rule]:
+    """Return the rules by status, with the inbox for candidates. `everything` adds the rest."""
+    waiting = inbox(session, now)
+    if everything:
+        waiting = list(dict.fromkeys(waiting + list_rules(session, Status.CANDIDATE)))
+    return [
+        rule
+        for status in Status
+        for rule in (waiting if status is Status.CANDIDATE else list_rules(session, status))
+    ]
+
+
+def best_of_each_scope(candidates: list[Rule]) -> dict[str, list[Rule]]:
+    best: dict[str, list[Rule]] = {}
+    for rule in candidates:
+        best.setdefault(rule.scope, []).append(rule)
+    return {scope: rules[:SHOWN_AT_A_TIME] for scope, rules in best.items()}
 
 
 def shared_between_owners(session: Session) -> list[list[Rule]]:
@@ -34,3 +95,22 @@ def shared_between_owners(session: Session) -> list[list[Rule]]:
     return [
         like for like in sets.values() if len({names.owner_of(rule.scope) for rule in like}) > 1
     ]
+
+
+def _may_fade(rule: Rule) -> bool:
+    """A single weak mention leaves the inbox in time. Its evidence stays."""
+    return rule.sessions == 1 and rule.chance < _LASTS_ALONE and not rule.proposed
+
+
+def _latest_activity(session: Session, now: int) -> dict[str, int]:
+    """Age counts in the user's time there, so that a holiday empties no inbox."""
+    query = select(Place.scope, func.max(Event.at)).join_from(Event, Place)
+    dated = query.where(Event.score.is_not(None), Event.at <= now)
+    return dict(session.execute(dated.group_by(Place.scope)).all())
+
+
+def _likeness_to(rejected: Catalogue, rule: Rule) -> float:
+    meaning = meaning_of(rule.text)
+    near = rejected.near((names.GLOBAL, names.owner_of(rule.scope)), meaning)
+    closest = max((similarity(meaning, wording) for _, wording in near), default=0.0)
+    return closest if closest >= _SIMILAR else 0.0

@@ -1,32 +1,33 @@
-"""Scores one message, and picks out the clauses that could become rules."""
+"""Scores the user's words in one message, and picks out what could become rules."""
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from shadowclone.learn.authorship.composition import Composition, composition_of
+from shadowclone.learn.habits.asks import Ask, asks_in
 from shadowclone.learn.language.clauses import Clause, clauses_of
 from shadowclone.learn.language.lexicon import Lexicon, lexicon_for
-from shadowclone.learn.language.likeness import distinctive
-from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.language.sentences import mask_quotes, own_words, sentences_of
 from shadowclone.learn.language.words import split_words
 from shadowclone.learn.signals.features import clause_features, message_features
 from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force, describes_product, force_of
+from shadowclone.learn.signals.statements import (
+    Statement,
+    block_statement,
+    statement_of,
+    with_asks,
+)
 
 PREFERENCE, CORRECTION, OTHER = "preference", "correction", "other"
 
-_MAX_STATEMENTS = 20
-
-
-class Statement(NamedTuple):
-    text: str
-    score: float
-    force: Force
-    says_global: bool
+_MAX_STATEMENTS = 30
+_NAMES_ITS_TASK = re.compile(r"://|\s[~/.]\S*/|:\s*$")
 
 
 class Assessment(NamedTuple):
@@ -56,12 +57,15 @@ class Analysed(NamedTuple):
     clause: Clause
     force: Force
     features: set[str]
+    sentence: str
 
 
 class Analysis(NamedTuple):
     lexicon: Lexicon
     clauses: list[Analysed]
     features: set[str]
+    asks: dict[str, list[Ask]]
+    """By sentence."""
 
 
 @cache
@@ -70,28 +74,49 @@ def shipped_model() -> Model:
     return Model(Scorer(**fitted[PREFERENCE]), Scorer(**fitted[CORRECTION]))
 
 
-def analyse(text: str) -> Analysis:
+def assess(text: str) -> Assessment:
+    """Assess a message by itself, as if there were no history to compare it with."""
+    return assess_composition(composition_of(text))
+
+
+def assess_composition(composition: Composition) -> Assessment:
+    model, words = shipped_model(), composition.words()
+    found = judge(analyse(words, composition.snippet), model) if words else Assessment(OTHER, 0, [])
+    for anchor, block in composition.doubtful:
+        if any(each.force >= Force.DIRECTIVE for each in judge(analyse(block), model).statements):
+            found.statements.append(block_statement(anchor, block))
+    return found
+
+
+def analyse(text: str, snippet: str = "") -> Analysis:
+    """`text` is the user's own, and `snippet` the part of it that they keep pasting."""
     text = own_words(text)
     words = [word.text for word in split_words(mask_quotes(text))]
     lexicon = lexicon_for(text, words)
+    sentences = list(sentences_of(text))
+    asks = {each: list(asks_in(each)) for each, is_doubtful in sentences if not is_doubtful}
     analysed = []
-    for clause, in_document in _clauses(text, lexicon):
-        force = Force.WEAK if in_document else force_of(clause, lexicon)
-        analysed.append(Analysed(clause, force, clause_features(clause, force, lexicon)))
+    for clause, sentence, spoken in _clauses(sentences, lexicon):
+        force = force_of(clause, spoken) if sentence in asks else Force.WEAK
+        features = clause_features(clause, force, spoken, asks.get(sentence, []))
+        if snippet and clause.text in snippet and _instructs(clause, sentence, spoken):
+            force = max(force, Force.DIRECTIVE)
+        analysed.append(Analysed(clause, force, features, sentence))
     clauses = [each.clause for each in analysed]
-    return Analysis(lexicon, analysed, message_features(text, words, clauses, lexicon))
-
-
-def assess(text: str) -> Assessment:
-    return judge(analyse(text), shipped_model())
+    return Analysis(lexicon, analysed, message_features(text, words, clauses, lexicon), asks)
 
 
 def judge(analysis: Analysis, model: Model) -> Assessment:
     scores = [model.preference(each.features) for each in analysis.clauses]
+    said: dict[str, list[Statement]] = {sentence: [] for sentence in analysis.asks}
+    for each, score in zip(analysis.clauses, scores, strict=True):
+        is_likely = score >= model.preference.threshold
+        if statement := statement_of(each.clause, each.force, score, is_likely, analysis.lexicon):
+            said.setdefault(each.sentence, []).append(statement)
     statements = [
         statement
-        for each, score in zip(analysis.clauses, scores, strict=True)
-        if (statement := _statement(each, score, analysis.lexicon, model))
+        for sentence, found in said.items()
+        for statement in with_asks(sentence, found, analysis.asks.get(sentence, []))
     ]
     statements = sorted(statements, key=lambda each: -each.force)[:_MAX_STATEMENTS]
     preference, correction = max(scores, default=0.0), model.correction(analysis.features)
@@ -103,22 +128,37 @@ def judge(analysis: Analysis, model: Model) -> Assessment:
     return Assessment(OTHER, max(preference, correction), statements)
 
 
-def _clauses(text: str, lexicon: Lexicon) -> Iterator[tuple[Clause, bool]]:
-    held: tuple[Clause, bool] | None = None
-    for sentence, in_document in sentences_of(text):
+def _instructs(clause: Clause, sentence: str, lexicon: Lexicon) -> bool:
+    """In a saved snippet every order is meant to last, except the one that names the task."""
+    if clause.is_question or "task" in clause.heads or _NAMES_ITS_TASK.search(sentence):
+        return False
+    is_whole = len(clause.words) >= 3 and len(clause.text) <= MAX_RULE_CHARACTERS
+    is_order = bool(clause.heads) or clause.words[0] not in lexicon.common
+    return is_whole and is_order and not describes_product(clause, lexicon)
+
+
+def _clauses(
+    sentences: list[tuple[str, bool]], usual: Lexicon
+) -> Iterator[tuple[Clause, str, Lexicon]]:
+    held: tuple[Clause, str, Lexicon] | None = None
+    for sentence, _ in sentences:
+        lexicon = usual
+        if usual.unspaced and sentence.isascii():
+            # People who write Chinese or Japanese put whole English sentences among it.
+            lexicon = lexicon_for(sentence, [word.text for word in split_words(sentence)])
         for clause in clauses_of(sentence, lexicon):
             if held and _completes(held[0], clause):
-                held = _joined(held[0], clause), in_document
+                held = _joined(held[0], clause), sentence, lexicon
                 continue
             if held:
                 yield held
-            held = clause, in_document
+            held = clause, sentence, lexicon
     if held:
         yield held
 
 
 def _completes(first: Clause, second: Clause) -> bool:
-    """ "Don't use npm. Use pnpm." is one rule in two sentences."""
+    """Return whether two sentences are one rule, as in "Don't use npm. Use pnpm." """
     forbids = first.heads & {"prohibit", "cease", "avoid", "standing"} and "negator" in first.cues
     offers = second.heads & {"manner", "convention", "standing"} and "negator" not in second.cues
     is_alternative = "contrast" in second.cues or "tool" in first.cues & second.cues
@@ -128,36 +168,8 @@ def _completes(first: Clause, second: Clause) -> bool:
 def _joined(first: Clause, second: Clause) -> Clause:
     return replace(
         first,
-        text=f"{first.text}. {_capitalised(second.text)}",
+        text=f"{first.text}. {second.text[0].upper()}{second.text[1:]}",
         words=first.words + second.words,
         heads=first.heads | second.heads,
         cues=first.cues | second.cues | {"contrast"},
     )
-
-
-def _statement(
-    analysed: Analysed, score: float, lexicon: Lexicon, model: Model
-) -> Statement | None:
-    clause, force = analysed.clause, analysed.force
-    if force is Force.WEAK:
-        if len(clause.text) > MAX_RULE_CHARACTERS or "temporary" in clause.cues:
-            return None
-        if score >= model.preference.threshold and not describes_product(clause, lexicon):
-            if not distinctive(meaning_of(clause.text).terms):
-                return None
-        elif lexicon.language != "en" and len(meaning_of(clause.text).terms) >= 3:
-            force = Force.ECHO
-        else:
-            return None
-    says_global = "everywhere" in clause.cues and force is Force.EXPLICIT
-    text = " ".join("".join(c if c.isprintable() else " " for c in clause.text).split())
-    return Statement(_capitalised(text), score, force, says_global)
-
-
-def _capitalised(text: str) -> str:
-    """Leaves a name such as "pnpm" or "src/app" as it is spelt."""
-    words = split_words(text)
-    lexicon = lexicon_for(text, [word.text for word in words])
-    first = words[0].text
-    is_plain = first in lexicon.common or first in lexicon.heads.following
-    return text[0].upper() + text[1:] if is_plain else text

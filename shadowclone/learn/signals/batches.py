@@ -1,17 +1,52 @@
-"""Assesses a batch of messages. This runs in worker processes, so it imports little."""
+"""Judges a batch of messages. This runs in worker processes, so it imports little."""
 
+import zlib
 from functools import lru_cache
+from typing import NamedTuple
 
-from shadowclone.learn.signals.assess import Assessment, assess
+import msgspec
+
+from shadowclone.learn.authorship.composition import composition_of
+from shadowclone.learn.signals.assess import Assessment, assess_composition
 from shadowclone.observe.source import TextRef
 from shadowclone.redact.gate import resolve_redacted
 
+
+class Unjudged(NamedTuple):
+    ref: TextRef
+    sent_by: str | None
+    context: bytes | None
+
+
+class Judgement(NamedTuple):
+    assessment: Assessment
+    aside: str | None
+    """Why any of the message is set aside."""
+    words: str | None
+    """What is left then. None if nothing is set aside."""
+    passages: bytes | None
+
+
+def judge_message(text: str, sent_by: str | None = None, context: bytes | None = None) -> Judgement:
+    composition = composition_of(text, sent_by, context)
+    reason, passages = composition.reason, composition.passages
+    return Judgement(
+        assess_composition(composition),
+        reason and reason.value,
+        composition.words() if reason else None,
+        msgspec.msgpack.encode((zlib.crc32(text.encode()), passages)) if passages else None,
+    )
+
+
 # Short messages such as "continue" make up much of any history.
 _SHORT = 300
-_assess_short = lru_cache(maxsize=32_768)(assess)
+_judge_short = lru_cache(maxsize=32_768)(judge_message)
 
 
-def assess_batch(refs: list[TextRef]) -> list[Assessment | None]:
+def judge_batch(batch: list[Unjudged]) -> list[Judgement | None]:
     """None for a message whose transcript has gone or changed since it was indexed."""
-    texts = resolve_redacted(refs)
-    return [(_assess_short if len(t) < _SHORT else assess)(t) if t else None for t in texts]
+    texts = resolve_redacted([each.ref for each in batch])
+    return [
+        (_judge_short if len(text) < _SHORT else judge_message)(text, *each[1:]) if text else None
+        for each, text in zip(batch, texts, strict=True)
+    ]

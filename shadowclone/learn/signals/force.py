@@ -1,14 +1,14 @@
 """How firmly a clause states a way of working. This, not the score, decides what activates."""
 
+import re
 from enum import IntEnum
 
 from shadowclone.learn.language.clauses import DIRECTIVE_HEADS, Clause
 from shadowclone.learn.language.lexicon import Lexicon
-from shadowclone.learn.language.likeness import distinctive
-from shadowclone.learn.language.meaning import meaning_of
 
 MAX_RULE_CHARACTERS = 240
 
+_ORDERS = frozenset({"manner", "prohibit", "cease", "avoid", "work", "convention"})
 _TOPICS = frozenset({"practice", "style", "tool"})
 
 
@@ -16,11 +16,11 @@ class Force(IntEnum):
     """Stored with evidence, so the numbers never change."""
 
     ECHO = 0
-    """In a language that our cues cover thinly or not at all. It matters only if it recurs."""
+    """Matters only if it recurs, and is kept as a hash until then."""
     WEAK = 1
-    """Looks like a preference, but may not stand alone. Never more than a candidate."""
+    """Looks like a preference, or asks for a step without saying when."""
     DIRECTIVE = 2
-    """Says how to work. Three sessions make it a rule."""
+    """Says how to work, or when a step is due. Three sessions make it a rule."""
     EXPLICIT = 3
     """Says how to work, and that it is meant to last."""
 
@@ -35,7 +35,7 @@ def force_of(clause: Clause, lexicon: Lexicon) -> Force:
     is_lasting, is_directive = _is_lasting(clause, lexicon), _is_directive(clause)
     if not (is_lasting or is_directive) or describes_product(clause, lexicon):
         return Force.WEAK
-    if not _stands_alone(clause):
+    if len(clause.text) > MAX_RULE_CHARACTERS:
         return Force.WEAK
     return Force.EXPLICIT if is_lasting else Force.DIRECTIVE
 
@@ -47,6 +47,8 @@ def describes_product(clause: Clause, lexicon: Lexicon) -> bool:
         return False
     verbs = lexicon.cues.within(clause.after_head[:2] if clause.heads else clause.words)
     about_work = bool(cues & _TOPICS)
+    if "standing" in clause.heads and "craft" in lexicon.cues.within(clause.after_head[:1]):
+        return False
     if "product" in cues:
         return not about_work or "behaviour" in verbs
     return "behaviour" in verbs and not about_work
@@ -75,14 +77,16 @@ def _is_lasting(clause: Clause, lexicon: Lexicon) -> bool:
         lasts = "standing" in heads or (
             cues & {"lasting", "everywhere"} and heads & DIRECTIVE_HEADS
         )
-        return bool(lasts) and on_topic and "broken" not in cues
+        is_announced = bool(cues & {"lasting", "everywhere"})
+        return bool(lasts) and (on_topic or is_announced) and "broken" not in cues
     if heads & {"standing", "team_standing"}:
         is_embedded = clause.follows_task or "conditional" in cues
-        return (
-            on_topic or bool(cues & {"me", "memory"}) or ("standing" in heads and not is_embedded)
-        )
-    if cues & {"lasting", "everywhere"}:
-        return _instructs(clause, lexicon) and (on_topic or "you" in cues or "me" in cues)
+        is_announced = bool(cues & {"me", "memory", "lasting", "everywhere"})
+        return on_topic or is_announced or ("standing" in heads and not is_embedded)
+    # "If we need it in the future, add a flag" looks ahead, and asks for this once.
+    if cues & {"lasting", "everywhere"} and not (clause.words[0] == "if" and "you" not in cues):
+        is_to_agent = on_topic or bool(cues & {"you", "me"} or heads & _ORDERS)
+        return _instructs(clause, lexicon) and is_to_agent
     if "cease" in heads:
         return on_topic and "definite" not in cues
     if not on_topic:
@@ -117,7 +121,8 @@ def _is_report(clause: Clause) -> bool:
     adverb = next((n for n, word in enumerate(clause.words[:2]) if word in ("always", "never")), -1)
     verb = "".join(clause.words[adverb + 1 : adverb + 2]) if adverb >= 0 else ""
     is_past = verb.endswith("ed") and not verb.endswith(("eed", "mbed"))
-    is_ongoing = verb.endswith("ing") and not verb.endswith(("bring", "ping", "string"))
+    # "Bring" and "ping" have no vowel before the ending, so it is no ending.
+    is_ongoing = re.search("[aeiouy].*ing$", verb) is not None
     return (
         is_past
         or is_ongoing
@@ -136,16 +141,5 @@ def _has_general_subject(clause: Clause, lexicon: Lexicon) -> bool:
         for labels, end in lexicon.cues.at(subject, start)
         if "artefact" in labels and end == modal
     ]
-    is_particular = bool({"these", "those", "this", "that"} & set(subject))
+    is_particular = bool({"these", "those", "this", "that"} & set(subject)) or ":" in clause.text
     return max(lengths, default=0) > int(words[0] == "the") and not is_particular
-
-
-def _stands_alone(clause: Clause) -> bool:
-    if len(clause.text) > MAX_RULE_CHARACTERS:
-        return False
-    terms = distinctive(meaning_of(clause.text).terms)
-    # "Never do that again" and "always keep it like this" lean on what came before.
-    leans = {"this", "that", "it", "these", "those", "them"} & set(clause.after_head[:2])
-    if leans and not (clause.cues & {"style", "tool"}):
-        return False
-    return any(len(term) > 1 and not term.isdigit() for term in terms)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shadowclone.index.views import readable_events, ref_of
+from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import OTHER
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.observe.source import Kind
@@ -22,11 +23,15 @@ class Signal(NamedTuple):
     """Empty for an interruption, or for a refusal that came with no words."""
     scope: str
     at: int
+    set_aside: str | None
+    """Why some or all of the text is not the user's own."""
+    own_words: str
 
 
 def list_signals(workspace: Workspace, everything: bool, last: int | None) -> Iterator[Signal]:
     """Oldest first. Those whose transcript has since been deleted are left out."""
     query = readable_events(AgentSession.name, Event.signal, Event.score, Place.scope, Event.at)
+    query = query.add_columns(Event.aside, Event.sent_by, Event.context)
     typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
     query = query.where((Event.signal != OTHER) | typed if everything else Event.signal != OTHER)
     order = (Event.at, AgentSession.name, Event.offset, Event.part)
@@ -40,4 +45,6 @@ def list_signals(workspace: Workspace, everything: bool, last: int | None) -> It
             text = "" if row.part is None else next(texts)
             if text is not None:
                 score = 1.0 if row.score is None else row.score
-                yield Signal(row.source, row.name, row.signal, score, text, row.scope, row.at)
+                own = composition_of(text, row.sent_by, row.context).words() if row.aside else text
+                facts = (row.source, row.name, row.signal, score, text, row.scope, row.at)
+                yield Signal(*facts, row.aside, own)

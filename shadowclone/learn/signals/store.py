@@ -1,25 +1,29 @@
-"""Keeps the outcome of assessing: a kind and score on each event, and evidence for rules."""
+"""Keeps the outcome of judging: a kind and score on each event, and evidence for rules."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from shadowclone.index.views import readable_events, ref_of
-from shadowclone.learn.language.meaning import meaning_of
-from shadowclone.learn.signals.assess import PREFERENCE, Assessment, Statement
-from shadowclone.learn.signals.batches import assess_batch
+from shadowclone.learn.signals.assess import PREFERENCE
+from shadowclone.learn.signals.batches import Judgement, Unjudged
 from shadowclone.learn.signals.force import Force
-from shadowclone.models.index import AgentSession, Event, Place
+from shadowclone.learn.signals.statements import Statement, one_line
+from shadowclone.learn.version import VERSION
+from shadowclone.models.index import Event, Transcript
 from shadowclone.models.rules import Evidence
-from shadowclone.observe.source import Kind, TextRef, stable_hash
-from shadowclone.scope.names import owner_of
+from shadowclone.observe.pairing import HISTORY
+from shadowclone.observe.source import Kind
 
 _BATCH_MESSAGES = 1500
 _BATCH_BYTES = 32 * 1024 * 1024
-_ECHOES_FOR_A_CANDIDATE = 2
+_CLOCK_SKEW_MS = 5 * 60_000
+_SAVE = """
+UPDATE events SET signal = ?, score = ?, aside = ?, composed = ?, passages = ? WHERE id = ?"""
 
 
 class Message(NamedTuple):
@@ -28,103 +32,101 @@ class Message(NamedTuple):
     place_id: int
     at: int
     kind: str
-    ref: TextRef
+    likely_at: int | None = None
+    is_abridged: bool = False
+    """Whether it is from a prompt history, which leaves out what was pasted."""
 
 
-def unassessed_batches(session: Session) -> list[list[Message]]:
-    query = readable_events(Event.id, Event.key, Event.place_id, Event.at)
-    batches: list[list[Message]] = []
-    size = 0
+def unjudged_batches(session: Session, now: int) -> list[list[tuple[Message, Unjudged]]]:
+    facts = (Event.id, Event.key, Event.place_id, Event.at, Event.sent_by, Event.context)
+    query = readable_events(*facts, Transcript.name.startswith(HISTORY).label("is_abridged"))
+    batches: list[list[tuple[Message, Unjudged]]] = []
+    size, latest = 0, now + _CLOCK_SKEW_MS
+    judged = select(func.max(Event.at)).where(Event.score.is_not(None), Event.at <= latest)
+    judged_until = cache(lambda: session.scalar(judged) or 0)
     for row in session.execute(query.where(Event.signal.is_(None)).order_by(Event.transcript_id)):
         if not batches or len(batches[-1]) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
             batches.append([])
             size = 0
-        batches[-1].append(Message(row.id, row.key, row.place_id, row.at, row.kind, ref_of(row)))
+        likely_at = None
+        if row.at > latest:
+            # It came after what was there at the last run, and after its session's earlier records.
+            likely_at = max(judged_until(), _time_before(session, row.id, latest))
+        message = Message(
+            row.id, row.key, row.place_id, row.at, row.kind, likely_at, row.is_abridged
+        )
+        batches[-1].append((message, Unjudged(ref_of(row), row.sent_by, row.context)))
         size += row.length
     return batches
 
 
-def store_assessments(
-    session: Session, messages: Sequence[Message], assessments: Sequence[Assessment | None]
+def _time_before(session: Session, event_id: int, latest: int) -> int:
+    transcript = select(Event.transcript_id).filter_by(id=event_id).scalar_subquery()
+    earlier = (Event.transcript_id == transcript, Event.id < event_id, Event.at <= latest)
+    return session.scalar(select(func.max(Event.at)).where(*earlier)) or 0
+
+
+def store_judgements(
+    session: Session, messages: Sequence[Message], judgements: Sequence[Judgement | None]
 ) -> int:
     """Return the number of statements found. Storing a batch twice changes nothing."""
-    scored, evidence = [], []
-    for message, assessment in zip(messages, assessments, strict=True):
-        if assessment is None:
-            continue
+    judged = [(m, each) for m, each in zip(messages, judgements, strict=True) if each]
+    earlier = defaultdict(list)
+    keys = [message.key for message, _ in judged]
+    for evidence in session.scalars(select(Evidence).where(Evidence.event_key.in_(keys))):
+        earlier[evidence.event_key].append(evidence)
+    scored, new = [], []
+    for message, (assessment, aside, words, passages) in judged:
         is_plain = message.kind in (Kind.PROMPT, Kind.NOTE) or assessment.kind == PREFERENCE
         kind = assessment.kind if is_plain else message.kind
-        scored.append((kind, round(assessment.score, 3), message.id))
-        evidence += [
-            {
-                "event_key": message.key,
-                "place_id": message.place_id,
-                "at": message.at,
-                "digest": _digest(statement),
-                "quote": None if statement.force is Force.ECHO else statement.text,
-                "score": statement.score,
-                "force": statement.force,
-                "says_global": statement.says_global,
-            }
-            for statement in assessment.statements
-        ]
+        # A refusal is the user's act, whatever they pasted into it.
+        composed = words != "" or not is_plain
+        scored.append((kind, round(assessment.score, 3), aside, composed, passages, message.id))
+        old = earlier.get(message.key, [])
+        for distilled in (each for each in old if each.operation and not message.is_abridged):
+            distilled.withdrawn = words is not None and not _is_among(distilled.quote, words)
+        new += revise(message, [each for each in old if not each.operation], assessment.statements)
+    session.flush()
     if scored:
-        save = "UPDATE events SET signal = ?, score = ? WHERE id = ?"
-        session.connection().exec_driver_sql(save, scored)
-    if evidence:
-        session.connection().execute(insert(Evidence).prefix_with("OR IGNORE"), evidence)
-    return len(evidence)
+        session.connection().exec_driver_sql(_SAVE, scored)
+    add_evidence(session, new)
+    return sum(len(each.assessment.statements) for _, each in judged)
 
 
-def quote_recurring_echoes(session: Session) -> None:
-    """An echo is kept as a hash alone. Fetch the words of those that have recurred."""
-    echoes = (
-        select(Evidence, Place.scope, AgentSession.family)
-        .join_from(Evidence, Place)
-        .join_from(Place, AgentSession)
-        .where(Place.visible, Evidence.force == Force.ECHO)
-        .order_by(Evidence.at)
-    )
-    groups: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
-    families = defaultdict(set)
-    for echo, scope, family in session.execute(echoes):
-        groups[owner_of(scope), echo.digest].append(echo)
-        families[owner_of(scope), echo.digest].add(family)
-    for key, group in groups.items():
-        bare = [echo.id for echo in group if echo.rule_id is None and echo.quote is None]
-        if (
-            bare
-            and len(families[key]) >= _ECHOES_FOR_A_CANDIDATE
-            and (quote := words_of(session, group))
-        ):
-            session.execute(update(Evidence), [{"id": each, "quote": quote} for each in bare])
+def revise(
+    message: Message, earlier: Iterable[Evidence], statements: Iterable[Statement]
+) -> list[dict[str, Any]]:
+    """Confirm or withdraw a message's earlier evidence, and return the rows that are new."""
+    rows = {each.digest: _columns(each) for each in reversed(list(statements))}
+    for evidence in earlier:
+        if columns := rows.pop(evidence.digest, None):
+            for name, value in (columns | {"quote": columns["quote"] or evidence.quote}).items():
+                setattr(evidence, name, value)
+            if evidence.likely_at is None:
+                evidence.likely_at = message.likely_at
+        elif evidence.version < VERSION or not message.is_abridged:
+            evidence.withdrawn, evidence.version = True, VERSION
+    where = {"event_key": message.key, "place_id": message.place_id, "at": message.at}
+    return [{**where, "likely_at": message.likely_at, **each} for each in rows.values()]
 
 
-def restore_quote(session: Session, evidence: list[Evidence], wording: str) -> None:
-    """Give one piece of evidence words again: `wording` if it said that, else its own."""
-    for each in evidence:
-        if each.digest == stable_hash(wording):
-            each.quote = wording
-        elif each.digest == stable_hash("distilled", wording):
-            each.quote, each.wording = "(not kept)", wording
-        if each.quote or (quote := words_of(session, [each])):
-            each.quote = each.quote or quote
-            return
+def add_evidence(session: Session, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        session.connection().execute(insert(Evidence).prefix_with("OR IGNORE"), rows)
 
 
-def words_of(session: Session, echoes: list[Evidence]) -> str | None:
-    """The clause behind any of this evidence, if a visible transcript still holds it."""
-    for echo in echoes:
-        rows = session.execute(readable_events().where(Event.key == echo.event_key))
-        for assessment in filter(None, assess_batch([ref_of(row) for row in rows])):
-            for statement in assessment.statements:
-                if _digest(statement) == echo.digest:
-                    return statement.text
-    return None
+def _columns(statement: Statement) -> dict[str, Any]:
+    columns = statement._asdict()
+    text = columns.pop("text")
+    quote = None if statement.force is Force.ECHO else text
+    return {
+        **columns,
+        "digest": statement.digest,
+        "quote": quote,
+        "version": VERSION,
+        "withdrawn": False,
+    }
 
 
-def _digest(statement: Statement) -> int:
-    if statement.force is Force.ECHO:
-        meaning = meaning_of(statement.text)
-        return stable_hash(sorted(meaning.wanted), sorted(meaning.unwanted))
-    return stable_hash(statement.text)
+def _is_among(quote: str | None, words: str) -> bool:
+    return bool(words) and (quote or "") in one_line(words)

@@ -9,10 +9,11 @@ from shadowclone.observe.antigravity import database, history, log
 from shadowclone.observe.chat import Chat, Reader, fullest
 from shadowclone.observe.formats import Document, Format
 from shadowclone.observe.pairing import HISTORY
-from shadowclone.observe.source import Origin
+from shadowclone.observe.source import HEADLESS, Kind, Origin
 from shadowclone.observe.survey import Copy, Found, Survey, as_one
 
-_PRODUCTS = ("antigravity-cli", "antigravity", "antigravity-ide", "antigravity-acp")
+_CLI = "antigravity-cli"
+_PRODUCTS = (_CLI, "antigravity", "antigravity-ide", "antigravity-acp")
 _STORES = ("brain", "conversations", history.NAME)
 
 
@@ -56,6 +57,11 @@ def read(found: Found, reader: Reader) -> Chat:
     chat.subagents = sorted({name for each in chats for name in each.subagents} - {found.name})
     product = next(each for each in Path(chat.address).parents if each.name in _PRODUCTS)
     typed = reader.once(history.workspaces, str(product / history.NAME))
+    if product.name == _CLI and chat.prompts and typed.lacks(found.name, chat.prompts[0]):
+        chat.sightings = [
+            each._replace(sent_by=HEADLESS) if each.kind is Kind.PROMPT else each
+            for each in chat.sightings
+        ]
     stated = (each.site.folder for each in chats if each.site.folder)
     stays = typed.stays_of(found.name, chat.prompts) or [history.Stay(0, next(stated, ""))]
     # Runs that were given no workspace all share this one, whatever they were about.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from shadowclone.clock import DAY
 from shadowclone.observe.fields import instant
 from shadowclone.observe.lines import decode_lines
 from shadowclone.observe.pairing import (
@@ -23,6 +24,7 @@ from shadowclone.observe.survey import Copy
 NAME = "history.jsonl"
 
 _NEARBY_MS = 120_000
+_LONG_BEFORE_MS = 30 * DAY
 _LAG_MS = 2000  # A log keeps whole seconds, so its time can be the earlier one.
 
 
@@ -52,6 +54,8 @@ class Workspaces:
                 stays = self._stays.setdefault(line.conversation_id, [])
                 if not stays or stays[-1].folder != line.workspace:
                     stays.append(Stay((instant(line.timestamp) or 0) - _LAG_MS, line.workspace))
+        self._named = {line.conversation_id for line in lines}
+        self._began = min((instant(line.timestamp) or 0 for line in lines), default=None)
         # A conversation's first line has no id.
         self._openings = sorted(
             (instant(line.timestamp) or 0, words_hint(line.display), line.workspace or "")
@@ -65,6 +69,22 @@ class Workspaces:
         opened_in = self._opened_in(prompts[0]) if prompts else ""
         return [Stay(0, opened_in), *stays] if opened_in else stays
 
+    def lacks(self, conversation: str, first: Sighting) -> bool:
+        """Return whether nobody typed this conversation at the CLI: it records every such prompt.
+
+        One from long before the first line may have been typed before the history was cleared.
+        """
+        if self._began is None or first.at < self._began - _LONG_BEFORE_MS:
+            return False
+        near = self._openings[
+            self._before(first.at - _NEARBY_MS) : self._before(first.at + _NEARBY_MS)
+        ]
+        # A paste makes the words differ, so the same moment is enough.
+        is_opened = any(
+            words == hint_in(first.key) or abs(at - first.at) <= _LAG_MS for at, words, _ in near
+        )
+        return conversation not in self._named and not is_opened
+
     def _opened_in(self, first: Sighting) -> str:
         at, hint = first.at, hint_in(first.key)
         # The nearer window first, since the same words may open a chat elsewhere soon after.
@@ -76,7 +96,8 @@ class Workspaces:
 
     def version(self, conversation: str, copy: Copy) -> object:
         """Changes when the history gains a line that could place the conversation."""
-        return self._stays.get(conversation) or self._before(copy.changed_ns // 10**6 + _NEARBY_MS)
+        openings = self._before(copy.changed_ns // 10**6 + _NEARBY_MS)
+        return self._stays.get(conversation) or (openings, self._began is None)
 
     def _before(self, at: int) -> int:
         return bisect_left(self._openings, (at,))

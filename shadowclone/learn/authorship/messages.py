@@ -1,0 +1,17 @@
+"""Streams what the user composed, oldest first."""
+
+from collections.abc import Iterator
+
+from shadowclone.index.texts import Said, said_where
+from shadowclone.learn.authorship.asides import Reason
+from shadowclone.learn.authorship.composition import composition_of
+from shadowclone.models.index import Event
+from shadowclone.observe.source import Kind
+from shadowclone.workspace import Workspace
+
+
+def composed_messages(workspace: Workspace) -> Iterator[Said]:
+    """Code stays in, since it is part of the steps that the user spells out around it."""
+    is_judged = (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
+    for said, context in said_where(workspace, is_judged & Event.composed):
+        yield said._replace(text=composition_of(said.text, stored=context).words(Reason.CODE))

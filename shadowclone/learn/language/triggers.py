@@ -1,0 +1,82 @@
+"""Reads out of a rule's text when it applies: before which command, or for which paths."""
+
+import re
+from typing import NamedTuple
+
+
+class Occasion(NamedTuple):
+    wording: str
+    command: str | None
+    named_by: str
+    """A pattern for the act, in lower case."""
+
+
+_PULL_REQUEST = r"(?:prs?|pull requests?|mrs?|merge requests?)\b"
+OCCASIONS = {
+    "commit": Occasion("before you commit", "git commit", r"commit(?:s|t?ing|ear|tar)?\b|коммит"),
+    "push": Occasion("before you push", "git push", r"push(?:es|ing)?\b"),
+    "pr": Occasion(
+        "before you open a pull request",
+        "gh pr create",
+        rf"(?:(?:open|creat|rais|submit|send|mak|put)\w* (?:up )?(?:\w+ ){{0,2}})?{_PULL_REQUEST}",
+    ),
+    "merge": Occasion("before you merge", "gh pr merge", r"merg(?:e|es|ing)\b"),
+    "release": Occasion("before a release", None, r"releas(?:e|es|ing)\b|publish|deploy"),
+    "done": Occasion(
+        "before you say that the work is done",
+        None,
+        r"(?:say|call|tell|consider|mark)\w* (?:\w+ ){0,4}(?:done|finished|complete)|finish",
+    ),
+}
+
+_BEFORE = (
+    r"\b(?:before|prior to|ahead of|antes de|avant de|vor (?:dem|jedem)|перед"
+    r"|when(?:ever)?(?= (?:you|we) | \w+ing)|(?:for|with|on|in) (?=every|each|any))"
+    r" ?(?:(?:you|we|the|an?|any|every|each|ever|hacer|fazer|do|go|to|can|make|making) )*"
+)
+_UNSPACED = {
+    "commit": "(?:コミット|提交|commit ?)(?:の|する)?之?前|(?:再|才能) ?(?:提交|commit)",
+    "push": "(?:プッシュ|推送|push ?)(?:の|する)?之?前",
+    "pr": "pr ?(?:の|を出す|を作る)?之?前",
+}
+_STATED = re.compile(
+    "|".join(
+        rf"(?P<{name}>{_BEFORE}(?:{each.named_by})"
+        rf"|(?:every|each) (?:{each.named_by}) (?:need|must|should)"
+        rf"|(?:dont|do not|never) (?:{each.named_by})(?: \w+)? (?:without|until|unless)"
+        rf"|{_UNSPACED.get(name, '(?!)')})"
+        for name, each in OCCASIONS.items()
+    )
+)
+_BEFORE_COMMAND = re.compile(
+    r"\bbefore (?:you |we )?(?:run(?:ning)? |each |every )?`([^`]+)`", re.I
+)
+_PATH = r"`?([\w.*-]*(?:/[\w.*/-]*|\*\.\w+)|[\w-]+\.[a-z]{1,5})(?![\w/:])"
+_PLACE = re.compile(
+    r"\b(?:(?:when(?:ever)?|after|if|before) (?:you |we )?"
+    r"(?:edit|chang|touch|modif|work)\w*(?: on| in)?"
+    r"|(?:never|not|don'?t) (?:\w+ly )?(?:edit|touch|modify|change)|^in|^for|under|inside|files in)"
+    rf" (?:(?:the|any|anything|files?|in|under) )*(?:{_PATH}|`?([\w.-]+)`? (?:folder|directory))",
+    re.IGNORECASE,
+)
+
+
+class Trigger(NamedTuple):
+    before: list[str]
+    paths: list[str]
+
+
+def stated_occasion(plain: str) -> str | None:
+    """Return the key in `OCCASIONS` that a sentence, in lower case, gives as its time."""
+    found = _STATED.search(plain)
+    return found.lastgroup if found else None
+
+
+def trigger_of(text: str) -> Trigger | None:
+    """None for a rule that always applies."""
+    occasion = OCCASIONS.get(stated_occasion(text.lower().replace("'", "")) or "")
+    before = _BEFORE_COMMAND.findall(text) or [occasion.command if occasion else None]
+    places = (path.rstrip(".") or f"{folder}/" for path, folder in _PLACE.findall(text))
+    paths = [f"{each}**" if each.endswith("/") else each for each in places]
+    trigger = Trigger([each for each in before if each], paths)
+    return trigger if trigger.before or trigger.paths else None

@@ -1,0 +1,190 @@
+"""The rules that one update bears on, with their evidence. Others stay in the database."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import ColumnElement, func, select, true
+from sqlalchemy.orm import Session
+
+from shadowclone.learn.habits.asks import stance_of
+from shadowclone.learn.language.likeness import contradicts, resembles
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED, Catalogue, terms_to_seek
+from shadowclone.learn.rules.evidence import Witness, standing, witnesses
+from shadowclone.learn.signals.statements import BLOCK
+from shadowclone.models.rules import Evidence, Provenance, Rule, RuleTerm, Status
+from shadowclone.observe.source import stable_hash
+from shadowclone.scope import names
+
+EVERY_OWNER = "*"
+"""The shelf on which a global rule finds the rules that it may overrule."""
+
+_WORDINGS, _CLAIMS = "wordings", "claims"
+
+
+class Rulebook:
+    """With no session it lives in memory alone, which is how the backtest uses it."""
+
+    def __init__(self, session: Session | None = None) -> None:
+        self.rules: dict[str, Rule] = {}
+        self.groups: dict[str, list[Witness]] = defaultdict(list)
+        """The visible evidence of each rule, oldest first, withdrawn evidence included."""
+        self.supported: set[str] = set()
+        """The rules that have evidence, visible or not."""
+        self.wordings = Catalogue()
+        """What new evidence is matched against."""
+        self.claims = Catalogue()
+        """The text of each rule that is active, rejected or retired, and so can stop another."""
+        self.dependents: dict[str, set[str]] = defaultdict(set)
+        """The rules that each rule has kept from being active."""
+        self._session = session
+        self._is_whole = session is None
+        self._replacing: dict[str, list[Evidence]] | None = None
+        self._sought: set[frozenset[int]] = set()
+
+    def __contains__(self, rule_id: object) -> bool:
+        return isinstance(rule_id, str) and self.get(rule_id) is not None
+
+    def get(self, rule_id: str | None) -> Rule | None:
+        if rule_id and rule_id not in self.rules:
+            self.open(Rule.id == rule_id)
+        return self.rules.get(rule_id or "")
+
+    def add(self, rule: Rule) -> None:
+        self.rules[rule.id] = rule
+        if self._session:
+            self._session.add(rule)
+
+    def open_all(self) -> None:
+        self.open(true())
+        self._is_whole = True
+
+    def open(self, condition: ColumnElement[bool]) -> None:
+        """Bring in the rules that meet the condition."""
+        if self._session is None or self._is_whole:
+            return
+        query = select(Rule).where(condition).order_by(Rule.created_at, Rule.id)
+        new = {rule.id: rule for rule in self._session.scalars(query) if rule.id not in self.rules}
+        if not new:
+            return
+        ids = list(new) if len(new) < 1000 else select(Rule.id).where(condition)
+        theirs = Evidence.rule_id.in_(ids)
+        self.supported.update(self._session.scalars(select(Evidence.rule_id).where(theirs)))
+        for witness in witnesses(self._session, theirs, withdrawn=True):
+            if witness.evidence.rule_id in new:
+                self.groups[witness.evidence.rule_id].append(witness)
+        self.rules |= new
+        for rule in new.values():
+            self.shelve(rule)
+
+    def shelve(self, rule: Rule) -> None:
+        """File the rule under its present text, and under what its evidence says."""
+        owner, stance = names.owner_of(rule.scope), stance_of(rule.text)
+        group = self.groups[rule.id]
+        is_withdrawn = bool(group) and not standing(group)
+        is_habit = bool(group) and rule.provenance == Provenance.HABIT
+        if rule.decided_at is not None or rule.restored or is_withdrawn or is_habit:
+            self.wordings.add(owner, rule, rule.text)
+            if stance and stance.is_wanted:
+                self.wordings.add_topic(owner, rule, stance.topic)
+        for witness in standing(group):
+            self.shelve_evidence(rule, witness)
+        self.shelve_claim(rule)
+
+    def shelve_evidence(self, rule: Rule, witness: Witness) -> None:
+        owners = {witness.owner, *([names.GLOBAL] if rule.scope == names.GLOBAL else [])}
+        quote, topic = witness.evidence.statement, witness.topic
+        if rule.provenance == Provenance.DECLARED and not _is_still_about(rule, quote, topic):
+            return
+        is_wording = quote and not witness.evidence.fragment and not is_block(witness)
+        for owner in owners:
+            if topic:
+                self.wordings.add_topic(owner, rule, topic)
+            if is_wording and not contradicts(meaning_of(quote), meaning_of(rule.text)):
+                self.wordings.add(owner, rule, quote)
+
+    def shelve_claim(self, rule: Rule) -> None:
+        for other in filter(None, (rule.contradicts, rule.resembles)):
+            self.dependents[other].add(rule.id)
+        if rule.status != Status.CANDIDATE:
+            for shelf in (names.owner_of(rule.scope), EVERY_OWNER):
+                self.claims.add(shelf, rule, rule.text)
+                if stance := stance_of(rule.text):
+                    self.claims.add_topic(shelf, rule, stance.topic)
+
+    def seek_wordings(self, owners: Iterable[str], text: str, topic: str | None) -> None:
+        """Bring in the rules whose wordings are closest to the text, and those on the topic."""
+        self._seek(_WORDINGS, owners, text, topic)
+
+    def claims_near(self, owners: Collection[str], text: str) -> list[Rule]:
+        stance = stance_of(text)
+        self._seek(_CLAIMS, owners, text, stance.topic if stance else None)
+        near = [rule for rule, _ in self.claims.near(owners, meaning_of(text))]
+        return near + (self.claims.about(owners, stance.topic) if stance else [])
+
+    def wordings_near(self, owners: Collection[str], text: str) -> list[Rule]:
+        stance = stance_of(text)
+        self.seek_wordings(owners, text, stance.topic if stance else None)
+        near = [rule for rule, _ in self.wordings.near(owners, meaning_of(text))]
+        return near + (self.wordings.about(owners, stance.topic) if stance else [])
+
+    def dependents_of(self, rule: Rule) -> set[str]:
+        self.open((Rule.contradicts == rule.id) | (Rule.resembles == rule.id))
+        return self.dependents[rule.id]
+
+    def opposed_to(self, rule: Rule) -> list[Rule]:
+        """Return the rules that a model says this one replaces, or is replaced by."""
+        if self._session is None:
+            return []
+        if self._replacing is None:
+            self._replacing = defaultdict(list)
+            for each in witnesses(self._session, Evidence.target.is_not(None)):
+                self._replacing[each.evidence.target or ""].append(each.evidence)
+        own = (each.evidence.replaces for each in standing(self.groups[rule.id]))
+        theirs = (each.rule_id for each in self._replacing[rule.id] if each.replaces)
+        return [
+            other for each in sorted(filter(None, {*own, *theirs})) if (other := self.get(each))
+        ]
+
+    def save_terms(self, rule_ids: Collection[str]) -> None:
+        """Store where these rules are filed, for later updates to find them by."""
+        if self._session is None or not rule_ids:
+            return
+        self._session.flush()
+        rows = {
+            (stable_hash(name, *key), rule_id)
+            for name, catalogue in ((_WORDINGS, self.wordings), (_CLAIMS, self.claims))
+            for rule_id in rule_ids
+            for key in catalogue.keys[rule_id]
+        }
+        execute = self._session.connection().exec_driver_sql
+        execute("DELETE FROM rule_terms WHERE rule_id = ?", [*zip(rule_ids)])
+        if rows:
+            execute("INSERT INTO rule_terms (term, rule_id) VALUES (?, ?)", sorted(rows))
+
+    def _seek(self, name: str, owners: Iterable[str], text: str, topic: str | None) -> None:
+        if self._is_whole:
+            return
+        for terms in (terms_to_seek(meaning_of(text)), [topic] if topic else []):
+            keys = frozenset(stable_hash(name, owner, term) for owner in owners for term in terms)
+            if keys and keys not in self._sought:
+                self._sought.add(keys)
+                closest = (
+                    select(RuleTerm.rule_id)
+                    .where(RuleTerm.term.in_(keys))
+                    .group_by(RuleTerm.rule_id)
+                    .order_by(func.count().desc())
+                )
+                self.open(Rule.id.in_(closest.limit(ENTRIES_COMPARED)))
+
+
+def is_block(witness: Witness) -> bool:
+    return (witness.evidence.topic or "").startswith(BLOCK)
+
+
+def _is_still_about(rule: Rule, quote: str, topic: str | None) -> bool:
+    """Once the user has rewritten a rule, its old quotes may be about something else."""
+    stance = stance_of(rule.text)
+    # A reworded habit is still that habit, or it would be learned a second time.
+    is_same_habit = topic is not None and (stance is None or stance.topic == topic)
+    return is_same_habit or resembles(meaning_of(quote), meaning_of(rule.text))

@@ -1,0 +1,147 @@
+"""Gives learned rules their status, and follows each change to the rules that it affects."""
+
+import heapq
+from collections.abc import Collection
+
+from shadowclone.learn.habits.asks import stance_of
+from shadowclone.learn.language.likeness import overrules, resembles
+from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.learn.rules.evidence import standing
+from shadowclone.learn.rules.rulebook import EVERY_OWNER, Rulebook
+from shadowclone.learn.rules.support import asserted_by
+from shadowclone.models.rules import Rule, Status
+from shadowclone.scope import names
+
+Turn = tuple[int, int]
+
+_LONG_AGO, _NEVER, _BY_THE_USER = (-1, 0), (-2, 0), (1 << 62, 0)
+
+
+def settle(book: Rulebook, changed: Collection[str]) -> set[str]:
+    """Return the ids of all the rules that were looked at."""
+    return _Settling(book).run(changed)
+
+
+class _Settling:
+    def __init__(self, book: Rulebook) -> None:
+        self._book = book
+        self._turns: dict[str, Turn] = {}
+        self._queue: list[tuple[int, int, str]] = []
+        self._queued: set[str] = set()
+
+    def run(self, changed: Collection[str]) -> set[str]:
+        """Latest first, so that each rule meets only those that would outrank it."""
+        for rule_id in changed:
+            self._enqueue(self._book.rules[rule_id])
+        while self._queue:
+            rule = self._book.rules[heapq.heappop(self._queue)[-1]]
+            before = rule.status
+            if rule.decided_at is None:
+                self._decide(rule)
+            self._book.shelve_claim(rule)
+            if rule.status != before or rule.id in changed:
+                for other in self._affected_by(rule, before):
+                    self._enqueue(other)
+        return self._queued
+
+    def _enqueue(self, rule: Rule) -> None:
+        if rule.id not in self._queued:
+            self._queued.add(rule.id)
+            said, at = self._turn(rule)
+            heapq.heappush(self._queue, (-said, -at, rule.id))
+
+    def _turn(self, rule: Rule) -> Turn:
+        """Return when the rule was last asserted."""
+        if rule.id not in self._turns:
+            witness = asserted_by(standing(self._book.groups[rule.id]))
+            is_held = rule.held is not None
+            stands = rule.status == Status.ACTIVE if is_held else rule.restored
+            if rule.decided_at is not None:
+                turn = _BY_THE_USER
+            elif rule.hidden or (is_held and not stands):
+                turn = _NEVER
+            else:
+                turn = witness.turn if witness else _LONG_AGO if stands else _NEVER
+            self._turns[rule.id] = turn
+        return self._turns[rule.id]
+
+    def _decide(self, rule: Rule) -> None:
+        book, turn = self._book, self._turn(rule)
+        group = standing(book.groups[rule.id])
+        # What the user decided for a folder still holds once its repository is known.
+        said_in = set() if rule.scope == names.GLOBAL else {s for w in group for s in w.scopes}
+        shelves = (names.GLOBAL, names.owner_of(rule.scope), *filter(names.is_local, said_in))
+        near = [other for other in book.claims_near(shelves, rule.text) if other is not rule]
+        rivals = [o for o in near if _stands_against(o, rule, said_in)] + self._named_rivals(rule)
+        rival = next((other for other in rivals if self._outranks(other, rule)), None)
+        refused = next((other for other in near if _is_refusal_of(other, rule)), None)
+        rule.contradicts = rival.id if rival else None
+        rule.resembles = refused.id if refused else None
+        if turn == _NEVER or refused:
+            # What was once delivered stays on record when nothing supports it any more.
+            is_worded = any(w.topic or not w.evidence.fragment for w in group)
+            is_withdrawn = (
+                book.groups[rule.id] and not is_worded and rule.status != Status.CANDIDATE
+            )
+            stays = is_withdrawn or (rule.held is not None and rule.status == Status.RETIRED)
+            rule.status = Status.RETIRED if stays else Status.CANDIDATE
+        elif rival is None:
+            rule.status = Status.ACTIVE
+        else:
+            # What comes after the user's own decision only proposes a change to it.
+            is_proposal = rival.decided_at is not None and rival.decided_at < turn[1]
+            rule.status = Status.CANDIDATE if is_proposal else Status.RETIRED
+
+    def _outranks(self, other: Rule, rule: Rule) -> bool:
+        """Of two that were asserted in one message, the one that was settled first stands."""
+        theirs, ours = self._turn(other), self._turn(rule)
+        is_first = theirs > ours or (theirs == ours and other.id < rule.id)
+        return other.status == Status.ACTIVE and is_first
+
+    def _named_rivals(self, rule: Rule) -> list[Rule]:
+        """A model can see a conflict that the words alone do not show."""
+        return [
+            other
+            for other in self._book.opposed_to(rule)
+            if not rule.scope == names.GLOBAL != other.scope
+            and (names.contains(other.scope, rule.scope) or names.contains(rule.scope, other.scope))
+        ]
+
+    def _affected_by(self, rule: Rule, before: str) -> list[Rule]:
+        book = self._book
+        if (
+            Status.CANDIDATE == rule.status == before
+            and rule.decided_at is None
+            and not rule.hidden
+        ):
+            return []
+        found = [book.rules[each] for each in book.dependents_of(rule)] + book.opposed_to(rule)
+        if rule.status in (Status.ACTIVE, Status.REJECTED):
+            owner = names.owner_of(rule.scope)
+            is_wide = rule.scope == names.GLOBAL or names.is_local(rule.scope)
+            near = book.claims_near([EVERY_OWNER if is_wide else owner], rule.text)
+            near += book.wordings_near([owner], rule.text)
+            found += [
+                other
+                for other in near
+                if _is_refusal_of(rule, other) or _opposes(rule.text, other.text)
+            ]
+        return [other for other in found if other.decided_at is None]
+
+
+def _is_refusal_of(other: Rule, rule: Rule) -> bool:
+    is_rejected = other.status == Status.REJECTED
+    return is_rejected and resembles(meaning_of(rule.text), meaning_of(other.text))
+
+
+def _stands_against(other: Rule, rule: Rule, said_in: set[str]) -> bool:
+    """An exception for some other repository leaves the wider rule standing."""
+    reaches = names.contains(other.scope, rule.scope) or other.scope in said_in
+    return other.status == Status.ACTIVE and reaches and _opposes(other.text, rule.text)
+
+
+def _opposes(later: str, earlier: str) -> bool:
+    one, other = stance_of(later), stance_of(earlier)
+    if one and other and one.topic == other.topic and one.is_wanted != other.is_wanted:
+        return True
+    return overrules(meaning_of(later), meaning_of(earlier))

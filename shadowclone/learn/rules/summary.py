@@ -1,0 +1,101 @@
+"""Works out a rule's text, scope and rank from its evidence."""
+
+from collections import defaultdict
+
+from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE
+from shadowclone.learn.habits.wording import Request, habit_text
+from shadowclone.learn.language.meaning import Meaning, meaning_of
+from shadowclone.learn.rules.evidence import Witness, standing
+from shadowclone.learn.rules.rulebook import is_block
+from shadowclone.learn.rules.support import asserted_by, chance_of
+from shadowclone.learn.signals.force import Force
+from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.scope import names
+
+_DECIDED_STRENGTH = 1e6
+_PROPOSAL_CHANCE = 0.6
+
+
+def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
+    group = standing(visible)
+    rule.sessions = len({witness.family for witness in group or visible})
+    rule.chance = max(chance_of(group), _PROPOSAL_CHANCE if rule.proposed else 0)
+    rule.strength = round(rule.sessions + rule.chance, 3)
+    if rule.decided_at is not None:
+        rule.strength += _DECIDED_STRENGTH * (2 if rule.provenance == Provenance.DECLARED else 1)
+        is_users = rule.status == Status.ACTIVE or rule.provenance == Provenance.DECLARED
+        rule.hidden = had_evidence and not visible and not is_users
+        rule.scope = rule.scope if rule.placed else _scope_shown_by(visible) or rule.scope
+        return
+    if rule.held is not None and len(group) > rule.held:
+        rule.held, rule.restored = None, rule.restored and rule.status == Status.ACTIVE
+    if rule.restored and asserted_by(group):
+        rule.restored = False
+    rule.hidden = not (visible or rule.proposed or (rule.restored and not had_evidence))
+    if rule.restored or rule.held == len(group):
+        return
+    if worded := _wording(group):
+        rule.text, rule.provenance = worded
+    elif group:
+        # Fragments are evidence, and never a rule. One that was delivered stays on record.
+        rule.hidden = rule.status == Status.CANDIDATE
+    rule.scope = _scope_shown_by(group or visible) or rule.scope
+
+
+def _wording(group: list[Witness]) -> tuple[str, Provenance] | None:
+    best = _best_statement(group)
+    topic = next((w.topic for w in group if w.topic and not is_block(w)), None)
+    if topic and not (best and _is_better_quoted(best, group)):
+        requests = [
+            Request(w.family, e.quote or "", e.occasion, e.seen_occasion, e.seen_command)
+            for w in group
+            for e in [w.evidence]
+        ]
+        if text := habit_text(topic, requests):
+            return text, Provenance.HABIT
+    if best is None:
+        return None
+    return best.statement, Provenance.DISTILLED if best.wording else Provenance.QUOTED
+
+
+def _is_better_quoted(best: Evidence, group: list[Witness]) -> bool:
+    """Return whether the user's own sentence serves better than a template."""
+    meaning, everywhere = meaning_of(best.statement), len({each.family for each in group})
+    if best.wording or best.says_global:
+        return True
+    if everywhere < SESSIONS_TO_ACTIVATE:
+        return best.force == Force.EXPLICIT or bool(meaning.unwanted)
+    stated = (each for each in group if not each.evidence.fragment)
+    alike = {each.family for each in stated if meaning_of(each.evidence.statement) == meaning}
+    return 2 * len(alike) > everywhere
+
+
+def _best_statement(group: list[Witness]) -> Evidence | None:
+    usable = [w for w in group if w.evidence.quote and not w.evidence.fragment]
+    sessions: dict[Meaning, set[int]] = defaultdict(set)
+    for witness in usable:
+        sessions[meaning_of(witness.evidence.statement)].add(witness.family)
+
+    def merit(evidence: Evidence) -> tuple[int, ...]:
+        meaning, operation = meaning_of(evidence.statement), evidence.operation
+        return (
+            evidence.says_global,
+            operation != "reinforce",
+            evidence.at if operation == "reword" else -1,
+            evidence.force,
+            bool(evidence.wording),
+            bool(meaning.wanted and meaning.unwanted),
+            len(sessions[meaning]) >= SESSIONS_TO_ACTIVATE,
+        )
+
+    # Of equals the first wins, so that a rule's wording does not drift.
+    return max((witness.evidence for witness in usable), key=merit, default=None)
+
+
+def _scope_shown_by(group: list[Witness]) -> str | None:
+    if any(witness.evidence.says_global for witness in group):
+        return names.GLOBAL
+    for shown in ({each.place.scope for each in group}, {each.owner for each in group}):
+        if len(shown) == 1:
+            return shown.pop()
+    return None

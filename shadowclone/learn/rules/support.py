@@ -1,0 +1,101 @@
+"""Weighs a rule's evidence: whether it activates the rule, and the chance that the user agrees."""
+
+import re
+from collections import defaultdict
+
+from shadowclone.clock import DAY
+from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE, practices
+from shadowclone.learn.habits.steps import TOOL
+from shadowclone.learn.rules.evidence import Witness
+from shadowclone.learn.rules.rulebook import is_block
+from shadowclone.learn.signals.force import Force
+
+# The chance that one session's evidence alone stands for a lasting wish.
+_EXPLICIT, _ECHO, _BLOCK = 0.85, 0.17, 0.4
+_REQUEST, _BARE_CHORE, _POINTED_STEP, _NAMED_TOOL, _BARE_STEP = 0.38, 0.24, 0.2, 0.17, 0.08
+_SAME_DAY = 0.6
+# Each is a sign that an instruction is for the task at hand.
+_PARTICULARS = [
+    re.compile(r"[a-z][A-Z]|\w[_/]\w|\d|\w\(|\$|\w\.\w"),
+    re.compile(r"\b(?:should|let'?s|let us|ensure|make sure|probably|maybe|first|then)\b", re.I),
+    re.compile(r"^.{90}"),
+]
+_PLAIN_BAN = re.compile(
+    r"(?:we |i )?(?:do not|don'?t|no|avoid|stop) .{0,60}|.{0,40}, not .{1,30}", re.I
+)
+
+
+def asserted_by(group: list[Witness]) -> Witness | None:
+    """Return the latest evidence from which on the evidence alone would activate the rule."""
+    said, directed, pointed, followed = (set[int]() for _ in range(4))
+    asked: dict[int, float] = {}
+    has_wording = any(not each.evidence.fragment for each in group)
+    for witness in reversed(group):
+        evidence, family, topic = witness.evidence, witness.family, witness.topic
+        if is_block(witness):
+            continue
+        if evidence.force >= Force.WEAK:
+            said.add(family)
+        if evidence.force >= Force.DIRECTIVE and not (topic and evidence.fragment):
+            directed.add(family)
+        recurs = len(said) >= SESSIONS_TO_ACTIVATE and len(directed) >= SESSIONS_TO_ACTIVATE - 1
+        if (recurs and has_wording) or evidence.force == Force.EXPLICIT:
+            return witness
+        if topic:
+            asked[family] = max(asked.get(family, 0), 0.5 if _is_hint(witness) else 1)
+            pointed |= {family} if evidence.force >= Force.DIRECTIVE else set()
+            followed |= {family} if evidence.occasion or evidence.seen_occasion else set()
+            if _is_habit(topic, sum(asked.values()), len(pointed), len(followed)):
+                return witness
+    return None
+
+
+def _is_habit(topic: str, asked: float, pointed: int, followed: int) -> bool:
+    """Each number counts sessions. `followed` are those where the act that came next is known."""
+    if practice := practices().get(topic):
+        is_more_than_chore = not practice.chore or pointed > 0 or followed > 1
+        return 0 < practice.sessions <= asked and is_more_than_chore
+    return asked >= SESSIONS_TO_ACTIVATE and (pointed > 1 or (pointed > 0 and followed > 1))
+
+
+def _is_hint(witness: Witness) -> bool:
+    return witness.evidence.force == Force.ECHO and witness.topic in practices()
+
+
+def chance_of(group: list[Witness]) -> float:
+    """Each session is a witness of its own, and less of one on a day that has another."""
+    if group and all(map(is_block, group)):
+        return _BLOCK
+    best: dict[int, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
+    for witness in group:
+        best[witness.family] = max(best[witness.family], (_weight(witness), witness.evidence.at))
+    doubt, days = 1.0, set()
+    for weight, at in sorted(best.values(), reverse=True):
+        doubt *= 1 - weight * (_SAME_DAY if at // DAY in days else 1)
+        days.add(at // DAY)
+    ceiling = max((_ceiling(witness) for witness in group), default=0.0)
+    return round(ceiling * (1 - doubt), 4)
+
+
+def _weight(witness: Witness) -> float:
+    evidence, topic = witness.evidence, witness.topic
+    is_pointed = evidence.force >= Force.DIRECTIVE
+    if evidence.force == Force.EXPLICIT:
+        return _EXPLICIT
+    stated = (0.27 + 0.25 * evidence.score) if is_pointed else 0.35 * evidence.score
+    if not evidence.wording and not _PLAIN_BAN.fullmatch(evidence.statement):
+        stated *= 0.7 ** sum(bool(sign.search(evidence.statement)) for sign in _PARTICULARS)
+    if topic is None:
+        return _ECHO if evidence.force == Force.ECHO else stated
+    if practice := practices().get(topic):
+        requested = _REQUEST + 0.1 if is_pointed else _BARE_CHORE if practice.chore else _REQUEST
+        requested /= 2 if _is_hint(witness) else 1
+    else:
+        bare = _NAMED_TOOL if topic.startswith(TOOL) else _BARE_STEP
+        requested = _POINTED_STEP if is_pointed else bare
+    return requested if evidence.fragment else max(requested, stated)
+
+
+def _ceiling(witness: Witness) -> float:
+    practice = practices().get(witness.topic or "")
+    return practice.chance if practice and witness.evidence.fragment else 1.0

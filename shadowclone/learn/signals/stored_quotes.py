@@ -1,0 +1,57 @@
+"""Judges again the evidence whose transcript can no longer be read, by its stored quote."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from shadowclone.learn.signals.assess import assess
+from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.statements import Statement
+from shadowclone.learn.signals.store import Message, add_evidence, revise
+from shadowclone.learn.version import VERSION
+from shadowclone.models.index import Event
+from shadowclone.models.rules import Evidence, Rule
+from shadowclone.observe.source import Kind
+
+
+def judge_stored_quotes(session: Session) -> None:
+    """Call it once every readable message is judged."""
+    is_quoted = Evidence.operation.is_(None) & ~Evidence.withdrawn
+    is_outdated = Evidence.version < VERSION
+    found_to_recur = select(Event.key).where(Event.signal.is_(None), Event.context != b"")
+    unread = select(Evidence).where(is_quoted, is_outdated | Evidence.event_key.in_(found_to_recur))
+    waiting = session.scalars(unread.order_by(Evidence.at)).all()
+    if not waiting:
+        return
+    foreign = _set_aside_elsewhere(session)
+    kept = select(Evidence.digest, Evidence.quote).where(Evidence.quote.is_not(None))
+    quotes = dict(session.execute(kept).all())
+    new = []
+    for evidence in waiting:
+        if evidence.digest not in foreign and evidence.version == VERSION:
+            continue
+        # The first learner kept only a few quotes for each rule.
+        rule = session.get(Rule, evidence.rule_id) if evidence.rule_id else None
+        quote = evidence.quote or quotes.get(evidence.digest) or (rule.text if rule else "")
+        statements = [] if evidence.digest in foreign else _by_wording(quote, Force(evidence.force))
+        where = (evidence.event_key, evidence.place_id, evidence.at)
+        new += revise(Message(0, *where, Kind.PROMPT, evidence.likely_at), [evidence], statements)
+    session.flush()
+    add_evidence(session, new)
+
+
+def _by_wording(quote: str, force: Force) -> list[Statement]:
+    """Never firmer than it was: the message round it may have cast doubt on it."""
+    found = assess(quote or "").statements
+    return [each._replace(force=min(each.force, force)) for each in found]
+
+
+def _set_aside_elsewhere(session: Session) -> set[int]:
+    """Return the digests of clauses that were set aside where they can still be read."""
+    with_asides = select(Event.key).where(Event.aside.is_not(None))
+    clauses = select(Evidence.event_key, Evidence.digest, Evidence.quote, Evidence.withdrawn)
+    rows = session.execute(clauses.where(Evidence.event_key.in_(with_asides))).all()
+    # A clause that is now filed under a topic has a new digest, and is still the user's.
+    standing = {(row.event_key, row.quote) for row in rows if not row.withdrawn}
+    return {
+        row.digest for row in rows if row.withdrawn and (row.event_key, row.quote) not in standing
+    }

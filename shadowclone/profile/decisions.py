@@ -1,0 +1,127 @@
+"""Records each change to a rule as a decision, and reverses decisions for `undo`."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import event, select, update
+from sqlalchemy.orm import Session
+
+from shadowclone.errors import UserError
+from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.models.decisions import Action, Decider, Decision
+from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+
+State = dict[str, Any]
+
+_FIELDS = ("text", "status", "scope", "provenance", "decided_at", "placed", "contradicts")
+
+
+class Journal:
+    """Watches the rules that a session loads or adds. Make it before any is loaded."""
+
+    def __init__(self, session: Session, now: int) -> None:
+        self._session, self._now = session, now
+        self._states: dict[Rule, State | None] = {}
+        event.listen(session, "loaded_as_persistent", self._loaded)
+        event.listen(session, "transient_to_pending", self._added)
+
+    def record(self, decider: Decider, undoing: int | None = None) -> set[str]:
+        """Record what has changed since the last call, and return those rules' ids.
+
+        `undoing` is the revision of an undo. A candidate that the program merely ranks or rewords
+        is no decision.
+        """
+        self._session.flush()
+        changed = set()
+        for rule, before in list(self._states.items()):
+            if (after := _state_of(rule)) == before:
+                continue
+            self._states[rule] = after
+            changed.add(rule.id)
+            is_users = undoing is not None or (decider is Decider.USER and bool(rule.decided_at))
+            if is_users or Status.ACTIVE in (after["status"], before and before["status"]):
+                action = Action.UNDO if undoing else _action(before, after, rule.hidden, is_users)
+                by = Decider.USER if is_users else Decider.PROGRAM
+                made = {"at": self._now, "rule_id": rule.id, "revision_id": undoing}
+                self._session.add(
+                    Decision(**made, action=action, decider=by, before=before, after=after)
+                )
+        return changed
+
+    def _loaded(self, _session: Session, row: object) -> None:
+        if isinstance(row, Rule):
+            self._states[row] = _state_of(row)
+
+    def _added(self, _session: Session, row: object) -> None:
+        if isinstance(row, Rule):
+            self._states[row] = None
+
+
+def has_unclaimed(session: Session) -> bool:
+    return session.scalar(select(Decision.id).filter_by(revision_id=None).limit(1)) is not None
+
+
+def claim(session: Session, revision: int) -> None:
+    session.execute(update(Decision).filter_by(revision_id=None).values(revision_id=revision))
+
+
+def decisions_in(session: Session, revision: int) -> list[Decision]:
+    return list(
+        session.scalars(select(Decision).filter_by(revision_id=revision).order_by(Decision.id))
+    )
+
+
+def check_reversible(session: Session, revision: int) -> None:
+    for rule_id, last in {each.rule_id: each for each in decisions_in(session, revision)}.items():
+        rule = session.get(Rule, rule_id)
+        if rule and rule.decided_at != last.after["decided_at"]:
+            raise UserError(
+                f"You have changed rule {rule_id} since revision {revision}, so nothing was "
+                "undone. Undo that first: see shadowclone history"
+            )
+
+
+def reverse(session: Session, revision: int, added: Collection[str]) -> None:
+    """Give each rule of the revision its earlier state. It wrote the bullets of `added`."""
+    decisions = decisions_in(session, revision)
+    earlier = {each.rule_id: each.before for each in reversed(decisions)}
+    # What followed from the user's own decision follows back by itself. What was learned would be
+    # learned again at once.
+    holds = all(each.decider == Decider.PROGRAM or each.action == Action.UNDO for each in decisions)
+    # A revision from before decisions were recorded shows only which bullets it added.
+    for rule_id, before in (earlier or dict.fromkeys(added)).items():
+        rule = session.get(Rule, rule_id)
+        if rule is None and before and before["decided_at"]:
+            session.add(rule := Rule(id=rule_id, created_at=before["decided_at"], **before))
+        if rule is None:
+            continue
+        unmade = {"status": Status.CANDIDATE, "provenance": Provenance.QUOTED, "placed": False}
+        for name, value in (before or {**unmade, "decided_at": None, "contradicts": None}).items():
+            setattr(rule, name, value)
+        rule.restored = rule.restored and before is not None
+        if holds and rule.decided_at is None:
+            rule.held = len(witnesses(session, Evidence.rule_id == rule_id))
+        rule.stale = True
+
+
+def _state_of(rule: Rule) -> State:
+    return {name: getattr(rule, name) for name in _FIELDS}
+
+
+def _action(before: State | None, after: State, is_hidden: bool, is_users: bool) -> Action:
+    status = after["status"]
+    if status == Status.REJECTED and (before is None or before["status"] != status):
+        return Action.REJECT
+    if status != Status.ACTIVE and (before is None or before["status"] != status):
+        if after["contradicts"] or is_users:
+            return Action.RETIRE
+        return Action.HIDE if is_hidden else Action.WITHDRAW
+    if before is None:
+        return Action.DECLARE if is_users else Action.ACTIVATE
+    if is_users and before["text"] != after["text"]:
+        return Action.EDIT
+    if before["scope"] != after["scope"] and (is_users or before["status"] == status):
+        return Action.MOVE
+    if is_users:
+        return Action.ACCEPT
+    return Action.REWORD if before["status"] == status else Action.ACTIVATE
