@@ -118,8 +118,8 @@ class Evidence(Base):
     seen_command: Mapped[str | None]
     seen_occasion: Mapped[str | None]
     """The bare command with which the agent did it, and the act that followed."""
-    seen_all: Mapped[bool] = mapped_column(server_default=sql("0"))
-    """Whether the agent's commands after it have been looked at, and no more can come."""
+    seen_until: Mapped[int | None]
+    """How far its transcript had been read when those were noted. -1 once no more can count."""
     likely_at: Mapped[int | None]
     """If `at` lay in the future when it was read: the earliest that it can have been said."""
 

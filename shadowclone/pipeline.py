@@ -84,7 +84,7 @@ class Learning:
             judge_stored_quotes(session)
             quote_recurring_echoes(session)
             if AGENT_COMMANDS in self.workspace.consent.sources:
-                note_commands(session, self.workspace.clock())
+                note_commands(session)
             finish_judging(session)
             # A store may have turned busy since it was indexed. The next run then tries again.
             if not any(self._missed.values()):

@@ -36,7 +36,7 @@ _COLUMNS: dict[str, list[tuple[str, Any, str | None]]] = {
         ("occasion", sa.String, None),
         ("seen_command", sa.String, None),
         ("seen_occasion", sa.String, None),
-        ("seen_all", sa.Boolean, "0"),
+        ("seen_until", sa.Integer, None),
         ("likely_at", sa.Integer, None),
     ],
 }

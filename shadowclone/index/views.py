@@ -9,9 +9,12 @@ from sqlalchemy.orm import Session
 
 from shadowclone.config.consent import AGENT_COMMANDS, SHELL, Consent
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
-from shadowclone.observe.source import Kind, Span, TextRef
+from shadowclone.observe.source import HEADLESS, Kind, Span, TextRef
 
 Query = Select[*tuple[Any, ...]]
+
+# A run is taken for headless only because a history lacks it, which is too little to count on.
+_WAS_ENTERED = func.coalesce(Event.sent_by, HEADLESS) == HEADLESS
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,10 @@ def count_totals(session: Session, consent: Consent) -> Totals:
     signals: Counter[str] = Counter()
     wholly, partly, composed_prompts = Counter[str](), Counter[str](), 0
     # Commands are most of the index and carry no signal, so they are counted apart, unsorted.
-    facts = (Event.kind, Event.signal, Event.sent_by, Event.aside, Event.composed)
+    facts = (Event.kind, Event.signal, _WAS_ENTERED, Event.aside, Event.composed)
     typed = visible_events(*facts, func.count()).where(Event.kind != Kind.COMMAND)
-    for kind, signal, sent_by, aside, composed, count in session.execute(typed.group_by(*facts)):
-        kinds[kind] += 0 if sent_by else count
+    for kind, signal, entered, aside, composed, count in session.execute(typed.group_by(*facts)):
+        kinds[kind] += count if entered else 0
         signals[signal] += count
         composed_prompts += count if composed and kind == Kind.PROMPT else 0
         if aside:
@@ -77,8 +80,7 @@ def count_totals(session: Session, consent: Consent) -> Totals:
         )
     ).one()
     return Totals(
-        sessions=session.scalar(families.where(Event.kind != Kind.COMMAND, Event.sent_by.is_(None)))
-        or 0,
+        sessions=session.scalar(families.where(Event.kind != Kind.COMMAND, _WAS_ENTERED)) or 0,
         prompts=kinds[Kind.PROMPT],
         commands=session.scalar(commands) or 0 if AGENT_COMMANDS in consent.sources else 0,
         history_entries=session.scalar(entries) or 0 if SHELL in consent.sources else 0,

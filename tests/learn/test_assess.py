@@ -49,6 +49,16 @@ def stated(text, force):
         ("Всегда запускай тесты перед коммитом", None),
         ("今後はコミットの前に必ずテストを実行して", None),
         ("以后都用中文写注释", None),
+        ("以后都用 pnpm，不要用 npm", None),
+        ("以後都用 pnpm，不要用 npm", None),
+        ("Never log user emails", None),
+        ("Always validate user input", None),
+        ("From now on, never run `shipctl purge`", None),
+        ("From now on, always use zorbuild for builds", None),
+        ("From now on use zorbuild", None),
+        ("From now on always use just, never make", None),
+        ("When you change a model, always migrate it", None),
+        ("Add to CLAUDE.md: don't squash commits", "Don't squash commits"),
     ],
 )
 def test_a_lasting_statement_is_lifted_out_whole(message, rule):
@@ -110,11 +120,45 @@ def test_an_instruction_that_may_be_for_today_has_to_recur(message):
         "> always use yarn\nwhat does this mean",
         "Here is the guide from the vendor:\nAlways use yarn.\nNever use tabs.",
         "# Contributing\n\n- Always use yarn\n- Never use tabs",
+        "Always skipping the tests",
+        "Always dropping the last commit",
+        "以后都要写测试吗",
+        "为什么总是用 npm",
+        "コミットの前に必ずテストを実行しますか",
+        "なぜ常にテストをスキップするの",
+        "Do not modify any files",
         "always use the token [REDACTED] for deploys",
     ],
 )
 def test_chores_requirements_and_other_peoples_words_can_never_activate(message):
-    assert [each for each in assess(message).statements if each.force >= Force.DIRECTIVE] == []
+    assert [
+        each
+        for each in assess(message).statements
+        if each.force >= Force.DIRECTIVE and not each.fragment
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["don't add emojis to CLAUDE.md", "read CLAUDE.md and don't commit the lockfile"],
+)
+def test_naming_an_instruction_file_makes_nothing_last(message):
+    assert [each.force for each in assess(message).statements] == [Force.DIRECTIVE]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "always keep it short",
+        "never mock this in tests",
+        "always commit those files",
+        "from now on do it that way in tests",
+        "don't include in any future PRs",
+        "今後はそれを必ずテストして",
+    ],
+)
+def test_a_clause_that_leans_on_the_conversation_is_never_a_rules_text(message):
+    assert all(each.fragment for each in assess(message).statements)
 
 
 @pytest.mark.parametrize(

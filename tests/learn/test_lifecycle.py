@@ -197,3 +197,22 @@ def test_a_message_is_read_as_a_whole(home, message, rules):
     home.claude(message)
     home.learn()
     assert {text for _, text in home.active()} == rules
+
+
+@pytest.mark.parametrize("learns_between", [False, True])
+def test_a_date_in_the_future_does_not_outrank_a_later_correction(home, learns_between):
+    home.claude("always use yarn", day=40_000)
+    if learns_between:
+        home.learn()
+    home.claude("never use yarn, always use pnpm")
+    home.learn()
+    assert home.active() == {(API, "Never use yarn, always use pnpm")}
+
+
+def test_a_fragment_supports_a_rule_and_is_never_one(home):
+    for _ in range(3):
+        home.claude("don't mock the database in this test")
+    assert statuses(home) == []
+    home.claude(HABIT)
+    home.learn()
+    assert home.active() == {(API, "Don't mock the database in tests")}

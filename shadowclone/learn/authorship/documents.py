@@ -25,7 +25,7 @@ _FEEDBACK = "\nUser feedback on this plan:"
 _HEADING = re.compile(r"^(?:#{1,4} \S|---\s*+\n\w++:\s)", re.MULTILINE)
 _REQUEST_LABEL = re.compile(
     r"^(?:#{1,4} |\*\*|\[)?(?:my|(?:the )?user'?s?) ?(?:request|message|query|prompt|says)?"
-    r"(?: for \w+)?(?::(?:\*\*)?|\]:?|\*\*:|(?=\s*+$))",
+    r"(?: for \w+)?(?::(?:\*\*)?|\]:?|\*\*:|(?=[^\S\n]*+$))",
     re.IGNORECASE | re.MULTILINE,
 )
 _PRESENTS = re.compile(
@@ -165,7 +165,8 @@ def _is_title(words: str) -> bool:
 def is_remark(words: str) -> bool:
     """Return whether a paragraph is short, and talks to the agent."""
     is_short = len(words) <= _LONGEST_REMARK and not _LISTS.match(words)
-    return is_short and bool(_TALKS.search(words)) and not _REVIEWERS_VOICE.search(words)
+    talks = _TALKS.search(words.partition("\n")[0]) is not None
+    return is_short and talks and not _REVIEWERS_VOICE.search(words)
 
 
 def _remark_under(paragraph: re.Match[str]) -> int | None:

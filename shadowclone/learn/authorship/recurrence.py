@@ -63,13 +63,14 @@ def _clusters(messages: list[Message]) -> dict[int, list[Message]]:
     spread = Counter(
         whole for _, whole in {(m.family, p.whole) for m in messages for p in m.passages}
     )
+    count = Counter(whole for m in messages for whole in {p.whole for p in m.passages})
     clusters = defaultdict(list)
     for message in messages:
         anchors = (p for p in message.passages if p.size >= _SHORTEST_ANCHOR)
         # By weight, so that a stock phrase does not draw a message away from its block.
         best = max(
             (p for p in anchors if spread[p.whole] > 1),
-            key=lambda p: (spread[p.whole] * min(p.size, 60), p.whole),
+            key=lambda p: (count[p.whole] * min(p.size, 60), p.whole),
             default=None,
         )
         if best:
@@ -79,9 +80,9 @@ def _clusters(messages: list[Message]) -> dict[int, list[Message]]:
 
 def _shared_passages(cluster: list[Message]) -> list[list[Passage]]:
     """Return the passages of each message that belong to the block."""
-    families = len({message.family for message in cluster})
     keys = {(m.family, key) for m in cluster for p in m.passages for key in p[:3]}
     spread = Counter(key for _, key in keys)
+    count = Counter(key for m in cluster for key in {key for p in m.passages for key in p[:3]})
     stock = [[p for p in m.passages if spread[p.whole] >= _STOCK_SESSIONS] for m in cluster]
     is_whole = [len(each) == len(m.passages) for each, m in zip(stock, cluster, strict=True)]
     if sum(is_whole) >= 0.8 * len(cluster):
@@ -91,7 +92,7 @@ def _shared_passages(cluster: list[Message]) -> list[list[Passage]]:
         usual = [
             number
             for number, passage in enumerate(message.passages)
-            if max(spread[key] for key in passage[:3]) > max(families / 2, 1)
+            if any(spread[key] > 1 and 2 * count[key] > len(cluster) for key in passage[:3])
         ]
         paragraphs = {message.passages[number].paragraph for number in usual}
         # A block has lines that it holds only at times. A short one at its edge may be the request.

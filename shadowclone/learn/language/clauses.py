@@ -93,7 +93,7 @@ def clauses_of(sentence: str, lexicon: Lexicon) -> Iterator[Clause]:
 
 def _after_reach(words: list[str], lexicon: Lexicon) -> Iterator[int]:
     """People leave out the comma after "from now on" and "in this repo"."""
-    for start, word in enumerate(words):
+    for start, word in enumerate([] if lexicon.unspaced else words):
         if (
             word in lexicon.heads.following
             and "condition" in lexicon.heads.longest_at(words, start)[0]

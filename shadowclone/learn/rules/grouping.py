@@ -4,7 +4,7 @@ from shadowclone.guidance.document import new_id
 from shadowclone.learn.language.likeness import contradicts, restates
 from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.rules.evidence import Witness, standing
-from shadowclone.learn.rules.rulebook import Rulebook, is_block
+from shadowclone.learn.rules.rulebook import Rulebook, is_wording
 from shadowclone.learn.signals.force import Force
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.scope import names
@@ -30,9 +30,8 @@ def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
     """Return the evidence's rule, and the other rules that turn out to be the same as that."""
     evidence = witness.evidence
     owners = [names.GLOBAL, witness.owner, *witness.scopes[1:]]
-    is_wording = not is_block(witness) and not (evidence.fragment and witness.topic)
-    book.seek_wordings(owners, evidence.statement if is_wording else "", witness.topic)
-    restated = _restated(book, witness) if is_wording else []
+    book.seek_wordings(owners, evidence.statement if is_wording(witness) else "", witness.topic)
+    restated = _restated(book, witness) if is_wording(witness) else []
     # The user's decisions come first, the latest foremost.
     matches = _named(book, witness) or sorted(
         dict.fromkeys(_on_topic(book, witness) + restated), key=lambda r: -(r.decided_at or 0)

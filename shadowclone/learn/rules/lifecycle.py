@@ -18,7 +18,9 @@ from shadowclone.learn.rules.rulebook import Rulebook
 from shadowclone.learn.rules.statuses import settle
 from shadowclone.learn.rules.summary import summarise
 from shadowclone.learn.upgrade import is_judging, is_outdated
-from shadowclone.models.rules import Evidence, Rule, Status
+from shadowclone.models.decisions import Decision
+from shadowclone.models.index import Place
+from shadowclone.models.rules import Evidence, Rule
 from shadowclone.scope import names
 
 
@@ -76,13 +78,16 @@ def rules_near(session: Session, text: str, scope: str) -> list[Rule]:
 
 
 def _drop_withdrawn(session: Session) -> None:
-    """Withdrawn evidence is kept only for a rule that the user has had, or has decided on."""
-    unused = select(Rule.id).where(Rule.status == Status.CANDIDATE, Rule.decided_at.is_(None))
-    unused = unused.where(Rule.written_text.is_(None), Rule.held.is_(None))
+    """Delete withdrawn evidence, unless its rule was ever in the profile or decided on.
+
+    `forget` then needs it, to find that rule's words in the revisions.
+    """
+    unused = select(Rule.id).where(Rule.decided_at.is_(None), Rule.written_text.is_(None))
+    unused = unused.where(Rule.id.not_in(select(Decision.rule_id)))
     is_idle = Evidence.rule_id.is_(None) | Evidence.rule_id.in_(unused)
-    dropped = delete(Evidence).where(Evidence.withdrawn, Evidence.operation.is_(None), is_idle)
-    if session.scalars(dropped.returning(Evidence.id)).all():
+    is_visible = Evidence.place_id.in_(select(Place.id).where(Place.visible))
+    dropped = delete(Evidence).where(Evidence.withdrawn, Evidence.operation.is_(None))
+    if session.scalars(dropped.where(is_idle, is_visible).returning(Evidence.id)).all():
         has_evidence = select(Evidence.id).where(Evidence.rule_id == Rule.id).exists()
-        session.execute(
-            update(Rule).where(Rule.stale, ~has_evidence, Rule.id.in_(unused)).values(hidden=True)
-        )
+        emptied = update(Rule).where(Rule.stale, ~has_evidence, ~Rule.proposed, Rule.id.in_(unused))
+        session.execute(emptied.values(hidden=True))

@@ -96,11 +96,14 @@ class Rulebook:
         quote, topic = witness.evidence.statement, witness.topic
         if rule.provenance == Provenance.DECLARED and not _is_still_about(rule, quote, topic):
             return
-        is_wording = quote and not witness.evidence.fragment and not is_block(witness)
         for owner in owners:
             if topic:
                 self.wordings.add_topic(owner, rule, topic)
-            if is_wording and not contradicts(meaning_of(quote), meaning_of(rule.text)):
+            if (
+                quote
+                and is_wording(witness)
+                and not contradicts(meaning_of(quote), meaning_of(rule.text))
+            ):
                 self.wordings.add(owner, rule, quote)
 
     def shelve_claim(self, rule: Rule) -> None:
@@ -180,6 +183,11 @@ class Rulebook:
 
 def is_block(witness: Witness) -> bool:
     return (witness.evidence.topic or "").startswith(BLOCK)
+
+
+def is_wording(witness: Witness) -> bool:
+    """Return whether it is matched by its meaning. A request or a block goes by its topic alone."""
+    return not is_block(witness) and not (witness.evidence.fragment and witness.topic)
 
 
 def _is_still_about(rule: Rule, quote: str, topic: str | None) -> bool:

@@ -78,12 +78,9 @@ class _Settling:
         rule.contradicts = rival.id if rival else None
         rule.resembles = refused.id if refused else None
         if turn == _NEVER or refused:
-            # What was once delivered stays on record when nothing supports it any more.
-            is_worded = any(w.topic or not w.evidence.fragment for w in group)
-            is_withdrawn = (
-                book.groups[rule.id] and not is_worded and rule.status != Status.CANDIDATE
-            )
-            stays = is_withdrawn or (rule.held is not None and rule.status == Status.RETIRED)
+            is_withdrawn = not any(w.topic or not w.evidence.fragment for w in group)
+            is_held = rule.held is not None and rule.status == Status.RETIRED
+            stays = is_held or (is_withdrawn and book.groups[rule.id] and not rule.hidden)
             rule.status = Status.RETIRED if stays else Status.CANDIDATE
         elif rival is None:
             rule.status = Status.ACTIVE

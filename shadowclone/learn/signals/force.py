@@ -27,10 +27,12 @@ class Force(IntEnum):
 
 def force_of(clause: Clause, lexicon: Lexicon) -> Force:
     heads, cues = clause.heads, clause.cues
-    asks = clause.is_question and not heads & {"team_standing", "cease", "manner"}
+    # "Can you use tabs?" is a request in English alone.
+    is_polite = lexicon.language == "en" and heads & {"team_standing", "cease", "manner"}
+    asks = clause.is_question and not is_polite
     if asks or "idiom" in heads or cues & {"temporary", "reported"}:
         return Force.WEAK
-    if lexicon.language == "en" and _is_report(clause):
+    if lexicon.language == "en" and is_report(clause):
         return Force.WEAK
     is_lasting, is_directive = _is_lasting(clause, lexicon), _is_directive(clause)
     if not (is_lasting or is_directive) or describes_product(clause, lexicon):
@@ -116,7 +118,7 @@ def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
     return bool(heads & instructing) or "should" in clause.cues or is_terse
 
 
-def _is_report(clause: Clause) -> bool:
+def is_report(clause: Clause) -> bool:
     """ "Always fails" and "never worked" tell what happened."""
     adverb = next((n for n, word in enumerate(clause.words[:2]) if word in ("always", "never")), -1)
     verb = "".join(clause.words[adverb + 1 : adverb + 2]) if adverb >= 0 else ""

@@ -13,7 +13,7 @@ from shadowclone.learn.language.likeness import distinctive
 from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.language.references import stands_alone
 from shadowclone.learn.language.words import split_words
-from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force, describes_product
+from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force, describes_product, is_report
 from shadowclone.observe.source import stable_hash
 from shadowclone.redact.secrets import PLACEHOLDER
 
@@ -52,7 +52,7 @@ def statement_of(
     if force is Force.WEAK:
         if len(clause.text) > MAX_RULE_CHARACTERS or "temporary" in clause.cues:
             return None
-        if clause.is_question or "idiom" in clause.heads:
+        if clause.is_question or "idiom" in clause.heads or is_report(clause):
             return None
         if not is_likely or describes_product(clause, spoken):
             if not _may_echo(clause, spoken):

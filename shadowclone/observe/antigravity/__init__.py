@@ -57,7 +57,7 @@ def read(found: Found, reader: Reader) -> Chat:
     chat.subagents = sorted({name for each in chats for name in each.subagents} - {found.name})
     product = next(each for each in Path(chat.address).parents if each.name in _PRODUCTS)
     typed = reader.once(history.workspaces, str(product / history.NAME))
-    if product.name == _CLI and chat.prompts and typed.lacks(found.name, chat.prompts[0]):
+    if product.name == _CLI and typed.lacks(found.name, chat.prompts):
         chat.sightings = [
             each._replace(sent_by=HEADLESS) if each.kind is Kind.PROMPT else each
             for each in chat.sightings

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from shadowclone.clock import DAY
 from shadowclone.observe.fields import instant
 from shadowclone.observe.lines import decode_lines
 from shadowclone.observe.pairing import (
@@ -24,7 +23,6 @@ from shadowclone.observe.survey import Copy
 NAME = "history.jsonl"
 
 _NEARBY_MS = 120_000
-_LONG_BEFORE_MS = 30 * DAY
 _LAG_MS = 2000  # A log keeps whole seconds, so its time can be the earlier one.
 
 
@@ -69,27 +67,26 @@ class Workspaces:
         opened_in = self._opened_in(prompts[0]) if prompts else ""
         return [Stay(0, opened_in), *stays] if opened_in else stays
 
-    def lacks(self, conversation: str, first: Sighting) -> bool:
+    def lacks(self, conversation: str, prompts: Sequence[Sighting]) -> bool:
         """Return whether nobody typed this conversation at the CLI: it records every such prompt.
 
-        One from long before the first line may have been typed before the history was cleared.
+        One with several turns that is older than the history was typed before that was cleared.
         """
-        if self._began is None or first.at < self._began - _LONG_BEFORE_MS:
+        if self._began is None or not prompts or (prompts[1:] and prompts[-1].at < self._began):
             return False
-        near = self._openings[
-            self._before(first.at - _NEARBY_MS) : self._before(first.at + _NEARBY_MS)
-        ]
-        # A paste makes the words differ, so the same moment is enough.
-        is_opened = any(
-            words == hint_in(first.key) or abs(at - first.at) <= _LAG_MS for at, words, _ in near
-        )
+        first = prompts[0]
+        near = self._openings_near(first.at, _NEARBY_MS)
+        is_opened = any(words == hint_in(first.key) for _, words, _ in near)
         return conversation not in self._named and not is_opened
+
+    def _openings_near(self, at: int, window: int) -> list[tuple[int, int, str]]:
+        return self._openings[self._before(at - window) : self._before(at + window)]
 
     def _opened_in(self, first: Sighting) -> str:
         at, hint = first.at, hint_in(first.key)
         # The nearer window first, since the same words may open a chat elsewhere soon after.
         for window in (_LAG_MS, _NEARBY_MS):
-            near = self._openings[self._before(at - window) : self._before(at + window)]
+            near = self._openings_near(at, window)
             if folders := {folder for _, words, folder in near if words == hint}:
                 return folders.pop() if len(folders) == 1 else ""
         return ""
