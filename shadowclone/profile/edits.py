@@ -7,6 +7,7 @@ database and the files is never taken for an edit.
 
 import os
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -51,22 +52,28 @@ class ProfileFiles:
 
 def take_in_edits(session: Session, files: ProfileFiles, now: int) -> None:
     """Fill in `files.bullets`, and change each rule whose bullet the user has changed."""
-    marked = [bullet.id for each in files.documents.values() for bullet in each.bullets]
-    in_files = select(Rule).where(Rule.written_text.is_not(None) | Rule.id.in_(marked))
-    rules = {rule.id: rule for rule in session.scalars(in_files)}
-    strangers = _match_bullets(rules, files)
+    lines = select(Rule.written_scope, Rule.written_text, Rule.id)
+    rows = session.execute(lines.where(Rule.written_text.is_not(None))).all()
+    written = {(scope, text): rule_id for scope, text, rule_id in rows}
+    unmatched = _match_by_text(written, files)
+    untouched = set(files.bullets)
+    wanted = {*(row.id for row in rows), *(bullet.id for _, bullet in unmatched)} - untouched
+    rules = {rule.id: rule for rule in session.scalars(select(Rule).where(Rule.id.in_(wanted)))}
+    strangers = _match_by_mark(unmatched, rules, files)
     missing = [r for r in rules.values() if r.written_text and r.id not in files.bullets]
     for document, bullet in strangers:
         rule = _without_its_mark(bullet, document.scope, missing)
         if rule is None:
-            rule = _adopt(bullet, document.scope, bullet.id in rules, RuleIds(session), now)
+            is_known = bullet.id in rules or bullet.id in untouched
+            rule = _adopt(bullet, document.scope, is_known, RuleIds(session), now)
             rules[rule.id] = rule
             session.add(rule)
         else:
             missing.remove(rule)
         files.bullets[rule.id] = (document, bullet)
     for rule_id, (document, bullet) in files.bullets.items():
-        _follow_bullet(rules[rule_id], bullet, document.scope, now)
+        if rule_id not in untouched:
+            _follow_bullet(rules[rule_id], bullet, document.scope, now)
     for rule in missing:
         # Losing the whole folder is an accident, and no verdict on each rule in it.
         if rule.status == Status.ACTIVE and not rule.hidden and files.folder.exists():
@@ -109,9 +116,8 @@ def _markdown_files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _match_bullets(rules: dict[str, Rule], files: ProfileFiles) -> list[tuple[Document, Bullet]]:
-    """Pair bullets with rules by text and then by mark. Return those that are left."""
-    by_text = {(r.written_scope, r.written_text): r.id for r in rules.values() if r.written_text}
+def _match_by_text(by_text: dict[Any, str], files: ProfileFiles) -> list[tuple[Document, Bullet]]:
+    """Pair the bullets that stand as they were written. Return the others."""
     unmatched, seen = [], set()
     for document in files.documents.values():
         for bullet in document.bullets:
@@ -123,6 +129,13 @@ def _match_bullets(rules: dict[str, Rule], files: ProfileFiles) -> list[tuple[Do
             else:
                 unmatched.append((document, bullet))
             seen.add(key)
+    return unmatched
+
+
+def _match_by_mark(
+    unmatched: list[tuple[Document, Bullet]], rules: dict[str, Rule], files: ProfileFiles
+) -> list[tuple[Document, Bullet]]:
+    """Return the bullets that are still left."""
     strangers = []
     for document, bullet in unmatched:
         # A line that was copied brings its mark along, and is still a rule of its own.

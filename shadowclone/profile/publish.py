@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 
-from sqlalchemy import delete, select
+from sqlalchemy import case, delete, select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.changes.files import replace_file
@@ -20,8 +20,8 @@ IN_PROFILE = (Rule.status == Status.ACTIVE) & ~Rule.hidden
 
 
 def plan_profile(session: Session, files: ProfileFiles, summary: str) -> Plan:
-    query = select(Rule).where(IN_PROFILE).order_by(Rule.created_at, Rule.id)
-    wanted = {rule.id: rule for rule in session.scalars(query)}
+    query = select(Rule.id, Rule.text, Rule.scope, Rule.provenance).where(IN_PROFILE)
+    wanted = {rule.id: rule for rule in session.execute(query.order_by(Rule.created_at, Rule.id))}
     for rule_id, (document, bullet) in files.bullets.items():
         rule = wanted.get(rule_id)
         if rule is None or rule.scope != document.scope:
@@ -52,11 +52,9 @@ def plan_profile(session: Session, files: ProfileFiles, summary: str) -> Plan:
 
 
 def record_written(session: Session) -> None:
-    for rule in session.scalars(select(Rule).where(IN_PROFILE | Rule.written_text.is_not(None))):
-        is_written = rule.status == Status.ACTIVE and not rule.hidden
-        rule.written_text = rule.text if is_written else None
-        rule.written_scope = rule.scope if is_written else None
-    session.flush()
+    text, scope = (case((IN_PROFILE, each)) for each in (Rule.text, Rule.scope))
+    differs = Rule.written_text.is_distinct_from(text) | Rule.written_scope.is_distinct_from(scope)
+    session.execute(update(Rule).where(differs).values(written_text=text, written_scope=scope))
     has_evidence = select(Evidence.id).where(Evidence.rule_id == Rule.id).exists()
     session.execute(delete(Rule).where(Rule.hidden, Rule.decided_at.is_(None), ~has_evidence))
 
@@ -73,9 +71,10 @@ def write_standing(session: Session, paths: Paths) -> None:
     )
     for rule_id, source in session.execute(learned_from.distinct().order_by(AgentSession.source)):
         sources[rule_id].append(source)
+    rules = select(Rule.id, Rule.strength, Rule.scope, Rule.text).where(IN_PROFILE)
     standing = {
-        rule.id: (rule.strength, id_for(rule.scope, rule.text), sources[rule.id])
-        for rule in session.scalars(select(Rule).where(IN_PROFILE))
+        rule_id: (strength, id_for(scope, text), sources[rule_id])
+        for rule_id, strength, scope, text in session.execute(rules)
     }
     content = json.dumps(standing, sort_keys=True).encode()
     if content != read_bytes(paths.standing):

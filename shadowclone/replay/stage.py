@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Row, select
+
 from shadowclone.config import edit
 from shadowclone.config.consent import GIT_METADATA
 from shadowclone.config.paths import Paths
@@ -12,7 +14,8 @@ from shadowclone.distill.verdict import judge_reply
 from shadowclone.guidance.compiler import Guidance, compile_scopes
 from shadowclone.learn.language.likeness import restates
 from shadowclone.learn.language.meaning import meaning_of
-from shadowclone.learn.rules.inbox import list_rules
+from shadowclone.learn.rules.inbox import IN_ORDER
+from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.learn.signals.batches import judge_message
 from shadowclone.learn.signals.force import Force
 from shadowclone.learn.signals.store import Message, store_judgements
@@ -21,11 +24,13 @@ from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Rule, Status
 from shadowclone.observe.source import Kind
 from shadowclone.profile import curation
-from shadowclone.profile.editing import editing_rules, refresh
+from shadowclone.profile.editing import refresh
 from shadowclone.redact.secrets import redact
 from shadowclone.replay.trace import Lesson, TraceSession
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
+
+Listed = Row[*tuple[Any, ...]]
 
 _SOURCE = "claude-code"
 
@@ -35,7 +40,7 @@ class Stage:
         self.now = 0
         paths = Paths({"HOME": str(folder), "SHADOWCLONE_HOME": str(folder / "state")})
         self.workspace = Workspace(paths, lambda: self.now)
-        self.rules: list[Rule] = []
+        self.rules: list[Listed] = []
         self._guidance: dict[str, Guidance] = {}
         self.scopes = [s.scope if names.is_local(s.scope) else s.scope.lower() for s in sessions]
         families = {session.id: number for number, session in enumerate(sessions, 1)}
@@ -58,6 +63,8 @@ class Stage:
                 database.add(Place(id=number, session_id=number, **known))
 
     def guidance(self, scope: str) -> Guidance:
+        if not self._guidance:
+            refresh(self.workspace)
         if scope not in self._guidance:
             paths, consent = self.workspace.paths, self.workspace.consent
             self._guidance[scope] = compile_scopes(paths, consent, names.widening(scope))
@@ -67,8 +74,10 @@ class Stage:
         judgement = judge_message(prompt)
         if any(each.force > Force.ECHO for each in judgement.assessment.statements):
             message = Message(0, key, place, self.now, Kind.PROMPT)
-            with editing_rules(self.workspace, "Learn") as session:
+            # The profile's files are written only when guidance is asked for.
+            with self.workspace.database.write() as session:
                 store_judgements(session, [message], [judgement])
+                update_rules(session)
             self._look()
 
     def reflect(self, place: int, key: int, prompt: str | None, lessons: list[Lesson]) -> int:
@@ -105,11 +114,11 @@ class Stage:
             "evidence": [{"moment": "m1", "quote": quote}],
         }
 
-    def _reaching(self, scope: str) -> list[Rule]:
+    def _reaching(self, scope: str) -> list[Listed]:
         owners = (names.GLOBAL, names.owner_of(scope))
         return [rule for rule in self.rules if names.owner_of(rule.scope) in owners]
 
-    def _saying(self, text: str, scope: str) -> Rule | None:
+    def _saying(self, text: str, scope: str) -> Listed | None:
         rules = [rule for rule in self._reaching(scope) if rule.status != Status.REJECTED]
         same = (rule for rule in rules if rule.text == text)
         alike = (rule for rule in rules if restates(meaning_of(text), meaning_of(rule.text)))
@@ -118,4 +127,6 @@ class Stage:
     def _look(self) -> None:
         self._guidance.clear()
         with self.workspace.database.read() as session:
-            self.rules = list_rules(session)
+            facts = (Rule.id, Rule.text, Rule.status, Rule.scope, Rule.provenance, Rule.sessions)
+            query = select(*facts).where(~Rule.hidden).order_by(*IN_ORDER)
+            self.rules = list(session.connection().execute(query))

@@ -20,6 +20,7 @@ _KNOWN = {
         r"|\[(?:SYSTEM|System|system|AUTOMATED|Automated|Notification|NOTICE)\b[^\]\n]{0,60}\])"
     ),
 }
+_MAY_BE_FOREIGN = re.compile(r"[\n:\[]|You|user|operator|human|[Tt]his |^[^a-z]")
 _FEEDBACK = "\nUser feedback on this plan:"
 
 _HEADING = re.compile(r"^(?:#{1,4} \S|---\s*+\n\w++:\s)", re.MULTILINE)
@@ -87,6 +88,8 @@ def known_parts(text: str) -> Iterator[Aside]:
 
 def foreign_parts(text: str) -> Iterator[Aside]:
     """`text` has its markup and printed lines blanked already."""
+    if len(text) <= 200 and not _MAY_BE_FOREIGN.search(text):
+        return  # Most messages.
     paragraphs = list(_PARAGRAPH.finditer(text))
     label = next(reversed(list(_REQUEST_LABEL.finditer(text))), None)
     if label and text[label.end() :].strip() and _is_frame(text[: label.start()], label[0]):

@@ -15,6 +15,8 @@ _SCHEDULES = re.compile(r"heartbeat|schedul|automation|cron", re.I)
 
 def tagged_parts(text: str) -> Iterator[Aside]:
     """An element counts if it opens a line or has a compound name. `Vec<T>` does neither."""
+    if "<" not in text:
+        return
     tags = list(_TAG.finditer(text))
     closings = _closings(tags)
     position = 0

@@ -56,7 +56,10 @@ def split_segments(sentence: str, lexicon: Lexicon) -> list[Segment]:
     starts = [0]
     for index in range(1, len(words)):
         gap = masked[words[index - 1].end : words[index].start]
-        if (gap != " " and _BREAK.search(gap)) or _opens_instruction(texts, index, lexicon):
+        may_join = texts[index] in lexicon.joiners or texts[index] == "that"
+        if (gap != " " and _BREAK.search(gap)) or (
+            may_join and _opens_instruction(texts, index, lexicon)
+        ):
             starts.append(index)
     starts = sorted({*starts, *_after_reach(texts, lexicon)})
     return [
@@ -111,7 +114,7 @@ def _opens_instruction(words: list[str], index: int, lexicon: Lexicon) -> bool:
     # "Note in AGENTS.md that we always squash" hands over an instruction too.
     before = lexicon.cues.within(words[:index][-8:]) if words[index] == "that" else set()
     dictates = bool(before & {"memory", "notes_file"})
-    if not dictates and "joiner" not in lexicon.cues.longest_at(words, index)[0]:
+    if not dictates and words[index] not in lexicon.joiners:
         return False
     heads, end = _head(words[index + 1 : index + 12], lexicon)[1:]
     following = lexicon.cues.longest_at(words, index + 1)[0]

@@ -50,11 +50,11 @@ class Phrases:
 
     def within(self, words: Sequence[str]) -> set[str]:
         found: set[str] = set()
-        count, first = len(words), self.following.get
-        for end, word in enumerate(words, 1):
-            node = first(word)
+        count = len(words)
+        for end, node in enumerate(map(self.following.get, words), 1):
             while node is not None:
-                found |= node.labels
+                if node.labels:
+                    found |= node.labels
                 node = node.following.get(words[end]) if end < count else None
                 end += 1
         return found
@@ -68,6 +68,7 @@ class Lexicon:
     common: frozenset[str]
     heads: Phrases
     cues: Phrases
+    joiners: frozenset[str]
 
 
 def expand(listing: str) -> Iterator[str]:
@@ -97,7 +98,8 @@ def lexicon(language: str | None) -> Lexicon:
     cues.add(own.get("common", ""), "common")
     cues.add(", ".join(tool_names()), "tool")
     common = frozenset(word.text for word in split_words(own.get("common", "")))
-    return Lexicon(language, own.get("unspaced", False), common, heads, cues)
+    joiners = frozenset(word for word, node in cues.following.items() if "joiner" in node.labels)
+    return Lexicon(language, own.get("unspaced", False), common, heads, cues, joiners)
 
 
 @cache
@@ -113,6 +115,9 @@ def lexicon_for(text: str, words: Sequence[str]) -> Lexicon:
             return lexicon("ja")
         if re.search(f"[{HAN}]", text):
             return lexicon("zh")
+    # Most text is plainly English, and then the other lexicons need not be loaded.
+    if 3 * sum(map(lexicon("en").common.__contains__, words)) > len(words) + 4:
+        return lexicon("en")
     votes = {each: sum(map(lexicon(each).common.__contains__, words)) for each in _SPACED}
     # A short sentence is mostly names of tools, so a telling first word counts for more.
     for each in _SPACED:

@@ -12,6 +12,7 @@ FENCE = re.compile(
     r"^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|```.*?```", re.DOTALL | re.MULTILINE
 )
 _BULLET = re.compile(r"^\s*+(?:[-*•]|\d{1,2}[.)])\s++")
+_QUOTE_MARKS = frozenset("`\"“「'")
 _QUOTED = re.compile(
     r"""`[^`\n]{1,200}+`|"[^"\n]{1,400}+"|“[^”\n]{1,400}+”|「[^」\n]{1,400}+」"""
     r"|(?<!\w)'[^'\n]{1,200}+'(?!\w)"
@@ -19,10 +20,12 @@ _QUOTED = re.compile(
 # A sentence that only qualifies the one before it is part of that one.
 _QUALIFIES = re.compile(r"\. (except|unless|but only|only if)\b", re.IGNORECASE)
 _END = re.compile(
-    rf"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])(?!{_QUALIFIES.pattern})[.!?]++(?=\s|$)|[。！？।]++",
+    rf"(?=[.!?。！？।])(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])(?!{_QUALIFIES.pattern})"
+    r"[.!?]++(?=\s|$)|[。！？।]++)",
     re.IGNORECASE,
 )
 _TAKES_BACK = re.compile(r"\s*+(?:(?:just )?(?:kidding|joking)|jk|scratch that|wait,? no)\b", re.I)
+_DICTATED = re.compile("rompt|ersona|nstructions|olicy")
 _DICTATES = re.compile(
     r"\b(?:write|draft|create|generate)\b[^.\n]{0,40}\b(?:prompt|persona|instructions|policy)\b",
     re.I,
@@ -48,7 +51,7 @@ def own_words(text: str) -> str:
 
 def sentences_of(text: str) -> Iterator[tuple[str, bool]]:
     """Yield each sentence, and whether it may not be meant: dictated, buried or taken back."""
-    dictates = _DICTATES.search(text)
+    dictates = _DICTATES.search(text) if _DICTATED.search(text) else None
     doubtful = range(_EACH_END, len(text) - _EACH_END if len(text) > _LONG else 0)
     position, lead = 0, ""
     for line in text.split("\n"):
@@ -74,4 +77,6 @@ def sentences_of(text: str) -> Iterator[tuple[str, bool]]:
 
 def mask_quotes(text: str) -> str:
     """Blank out quoted words, keeping every position: they are mentioned, not said."""
+    if _QUOTE_MARKS.isdisjoint(text):
+        return text
     return _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from shadowclone.clock import DAY
@@ -16,6 +16,13 @@ from shadowclone.scope import names
 SHOWN_AT_A_TIME = 10
 """For each scope."""
 
+IN_ORDER = (
+    case({status.value: number for number, status in enumerate(Status)}, value=Rule.status),
+    case((Rule.status == Status.CANDIDATE, -Rule.chance), else_=0),
+    -Rule.strength,
+    Rule.id,
+)
+
 _MOST_LISTED = 25
 _WORTH_A_LOOK = 0.26
 _LASTS_ALONE = 0.6
@@ -25,14 +32,8 @@ _SIMILAR = 0.3
 
 def list_rules(session: Session, status: Status | None = None) -> list[Rule]:
     """By status. Candidates come best first, and the others most repeated first."""
-    query = select(Rule).where(~Rule.hidden)
-    rules = session.scalars(query.filter_by(status=status) if status else query)
-
-    def order(rule: Rule) -> tuple[int, float, float, str]:
-        chance = rule.chance if rule.status == Status.CANDIDATE else 0
-        return list(Status).index(Status(rule.status)), -chance, -rule.strength, rule.id
-
-    return sorted(rules, key=order)
+    query = select(Rule).where(~Rule.hidden).order_by(*IN_ORDER)
+    return list(session.scalars(query.filter_by(status=status) if status else query))
 
 
 def inbox(session: Session, now: int) -> list[Rule]:

@@ -28,7 +28,7 @@ _PLAIN_BAN = re.compile(
 def asserted_by(group: list[Witness]) -> Witness | None:
     """Return the latest evidence from which on the evidence alone would activate the rule."""
     said, directed, pointed, followed = (set[int]() for _ in range(4))
-    asked: dict[int, float] = {}
+    asked, hinted = set[int](), set[int]()
     has_wording = any(not each.evidence.fragment for each in group)
     for witness in reversed(group):
         evidence, family, topic = witness.evidence, witness.family, witness.topic
@@ -42,10 +42,12 @@ def asserted_by(group: list[Witness]) -> Witness | None:
         if (recurs and has_wording) or evidence.force == Force.EXPLICIT:
             return witness
         if topic:
-            asked[family] = max(asked.get(family, 0), 0.5 if _is_hint(witness) else 1)
+            (hinted if _is_hint(witness) else asked).add(family)
+            # A hint counts half, and only beside a plain request.
+            sessions = len(asked) + min(len(hinted - asked), 2 * len(asked)) / 2
             pointed |= {family} if evidence.force >= Force.DIRECTIVE else set()
             followed |= {family} if evidence.occasion or evidence.seen_occasion else set()
-            if _is_habit(topic, sum(asked.values()), len(pointed), len(followed)):
+            if _is_habit(topic, sessions, len(pointed), len(followed)):
                 return witness
     return None
 
@@ -70,7 +72,8 @@ def chance_of(group: list[Witness]) -> float:
     for witness in group:
         best[witness.family] = max(best[witness.family], (_weight(witness), witness.evidence.at))
     doubt, days = 1.0, set()
-    for weight, at in sorted(best.values(), reverse=True):
+    plain = len({witness.family for witness in group if not _is_hint(witness)})
+    for weight, at in sorted(best.values(), reverse=True)[: 3 * max(plain, 1)]:
         doubt *= 1 - weight * (_SAME_DAY if at // DAY in days else 1)
         days.add(at // DAY)
     ceiling = max((_ceiling(witness) for witness in group), default=0.0)

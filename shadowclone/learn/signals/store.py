@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
-from shadowclone.index.views import readable_events, ref_of
+from shadowclone.index.views import readable_events
 from shadowclone.learn.signals.assess import PREFERENCE
 from shadowclone.learn.signals.batches import Judgement, Unjudged
 from shadowclone.learn.signals.force import Force
@@ -17,9 +17,9 @@ from shadowclone.learn.version import VERSION
 from shadowclone.models.index import Event, Transcript
 from shadowclone.models.rules import Evidence
 from shadowclone.observe.pairing import HISTORY
-from shadowclone.observe.source import Kind
+from shadowclone.observe.source import Kind, Span, TextRef
 
-_BATCH_MESSAGES = 1500
+_BATCH_MESSAGES = 2500
 _BATCH_BYTES = 32 * 1024 * 1024
 _CLOCK_SKEW_MS = 5 * 60_000
 _SAVE = """
@@ -38,25 +38,29 @@ class Message(NamedTuple):
 
 
 def unjudged_batches(session: Session, now: int) -> list[list[tuple[Message, Unjudged]]]:
-    facts = (Event.id, Event.key, Event.place_id, Event.at, Event.sent_by, Event.context)
-    query = readable_events(*facts, Transcript.name.startswith(HISTORY).label("is_abridged"))
+    is_abridged = Transcript.name.startswith(HISTORY)
+    facts = (Event.id, Event.key, Event.place_id, Event.at, is_abridged)
+    query = readable_events(*facts, Event.sent_by, Event.context)
+    query = query.where(Event.signal.is_(None)).order_by(Event.transcript_id)
     batches: list[list[tuple[Message, Unjudged]]] = []
     size, latest = 0, now + _CLOCK_SKEW_MS
     judged = select(func.max(Event.at)).where(Event.score.is_not(None), Event.at <= latest)
     judged_until = cache(lambda: session.scalar(judged) or 0)
-    for row in session.execute(query.where(Event.signal.is_(None)).order_by(Event.transcript_id)):
+    # Unpacked, since reading a row's fields by name cost more than the query.
+    for row in session.connection().execute(query):
+        event_id, key, place_id, at, abridged, sent_by, context, *pointer = row
+        source, path, offset, length, checksum, part, kind = pointer
         if not batches or len(batches[-1]) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
             batches.append([])
             size = 0
         likely_at = None
-        if row.at > latest:
+        if at > latest:
             # It came after what was there at the last run, and after its session's earlier records.
-            likely_at = max(judged_until(), _time_before(session, row.id, latest))
-        message = Message(
-            row.id, row.key, row.place_id, row.at, row.kind, likely_at, row.is_abridged
-        )
-        batches[-1].append((message, Unjudged(ref_of(row), row.sent_by, row.context)))
-        size += row.length
+            likely_at = max(judged_until(), _time_before(session, event_id, latest))
+        ref = TextRef(source, path, Span(offset, length, checksum), part)
+        message = Message(event_id, key, place_id, at, kind, likely_at, abridged)
+        batches[-1].append((message, Unjudged(ref, sent_by, context)))
+        size += length
     return batches
 
 
