@@ -12,7 +12,7 @@ from shadowclone.learn.language.triggers import trigger_of
 from shadowclone.learn.mirror import Mirror, mark_told
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.inbox import best_of_each_scope
-from shadowclone.models.rules import Evidence, Rule, Status
+from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.scope import names
 from shadowclone.workspace import Workspace
 
@@ -123,11 +123,8 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
             "refusal": totals.denials,
         }
         say(", ".join(count(number, kind) for kind, number in kinds.items()) + ".")
-    if mirror.repeated:
-        say("\nWhat you repeat most", bold=True)
-        for rule in mirror.repeated:
-            say(f"  {rule.sessions:>4} sessions  {rule.text}  ({where(workspace, rule.scope)})")
-    show_rules(workspace, "Now active", mirror.activated, _RULES_SHOWN)
+    _show_briefly(workspace, "Now active", mirror.activated)
+    _show_briefly(workspace, "What you repeat most", mirror.repeated)
     show_rules(workspace, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN)
     show_rules(workspace, _WITHDRAWN, mirror.withdrawn, None)
     _show_inbox(workspace, mirror.candidates)
@@ -143,6 +140,17 @@ def _show_set_aside(totals: Totals) -> None:
         parts.append(f"parts of {count(totals.partly_set_aside, 'message')}")
     if parts:
         say(f"Set aside as not your own words: {', and '.join(parts)}.")
+
+
+def _show_briefly(workspace: Workspace, title: str, rules: list[Rule]) -> None:
+    if rules:
+        say(f"\n{title}", bold=True)
+    for rule in rules[:_RULES_SHOWN]:
+        sessions = f"{rule.sessions:>3} session{' ' if rule.sessions == 1 else 's'}"
+        kind = "a habit, " if rule.provenance == Provenance.HABIT else ""
+        say(f"  {rule.id} {sessions}  {rule.text}  ({kind}{where(workspace, rule.scope)})")
+    if len(rules) > _RULES_SHOWN:
+        say(f"  and {len(rules) - _RULES_SHOWN:,} more: shadowclone rules", dim=True)
 
 
 def _show_inbox(workspace: Workspace, candidates: list[Rule]) -> None:

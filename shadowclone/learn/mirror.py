@@ -21,6 +21,7 @@ class Mirror:
     totals: Totals
     unreadable_files: int
     repeated: list[Rule]
+    """Of those that were active already."""
     active: list[Rule]
     activated: list[Rule]
     retired: list[Rule]
@@ -45,7 +46,8 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
         ids = select(Decision.rule_id).where(Decision.action == Action.WITHDRAW, untold)
         gone = select(Rule).where(Rule.id.in_(ids), Rule.status != Status.ACTIVE, ~Rule.hidden)
         withdrawn = list(session.scalars(gone.order_by(Rule.scope, Rule.created_at, Rule.id)))
-    repeated = sorted((r for r in active + candidates if r.sessions > 1), key=lambda r: -r.sessions)
+    older = (rule for rule in active if rule.id in active_before and rule.sessions > 1)
+    repeated = sorted(older, key=lambda rule: -rule.sessions)
     return Mirror(
         totals=totals,
         unreadable_files=unreadable + totals.damaged_files,

@@ -63,7 +63,10 @@ def test_learn_shows_the_mirror_and_json_is_alone_on_stdout(home, flows):
 
 
 def test_demo_runs_the_pipeline_and_touches_nothing(home, flows):
-    assert "Use pnpm, not npm" in home.cli("demo").out
+    shown = home.cli("demo").out
+    assert "Use pnpm, not npm" in shown
+    assert "Add a changeset before you open a pull request  (a habit" in shown
+    assert "2 scheduled tasks" in shown and "restart the queue" not in shown
     assert list(home.path.iterdir()) == []
 
 

@@ -18,6 +18,7 @@ class Catalogue:
 
     def __init__(self) -> None:
         self._entries: list[tuple[Rule, Meaning]] = []
+        self._ties: list[tuple[int, int, str]] = []
         self._shelves: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._known: dict[tuple[str, str], set[Meaning]] = defaultdict(set)
         self._topics: dict[tuple[str, str], dict[str, Rule]] = defaultdict(dict)
@@ -32,6 +33,7 @@ class Catalogue:
                 self._shelves[owner, term].append(len(self._entries))
                 self.keys[rule.id].add((owner, term))
             self._entries.append((rule, meaning))
+            self._ties.append((len(meaning.terms), rule.created_at, rule.id))
 
     def add_topic(self, owner: str, rule: Rule, topic: str) -> None:
         self._topics[owner, topic][rule.id] = rule
@@ -43,14 +45,9 @@ class Catalogue:
         for owner in set(owners):
             for term in terms_to_seek(meaning):
                 shared.update(self._shelves.get((owner, term), [])[-_ENTRIES_PER_TERM:])
-
-        def closeness(number: int) -> tuple[int, int, int, str]:
-            rule, wording = self._entries[number]
-            return -shared[number], len(wording.terms), rule.created_at, rule.id
-
         fewest = min((count for _, count in shared.most_common(ENTRIES_COMPARED)), default=0)
-        ranked = sorted((n for n, count in shared.items() if count >= fewest), key=closeness)
-        return [self._entries[number] for number in ranked[:ENTRIES_COMPARED]]
+        ranked = sorted((-k, self._ties[n], n) for n, k in shared.items() if k >= fewest)
+        return [self._entries[number] for *_, number in ranked[:ENTRIES_COMPARED]]
 
     def about(self, owners: Iterable[str], topic: str) -> list[Rule]:
         found = (rule for each in set(owners) for rule in self._topics[each, topic].values())

@@ -118,10 +118,12 @@ def _may_echo(clause: Clause, spoken: Lexicon) -> bool:
 
 def _is_instance(statement: Statement, ask: Ask) -> bool:
     """Return whether a habit can absorb it, and lose nothing that the user meant to keep."""
-    if statement.force is Force.EXPLICIT:
-        return stance_of(statement.text) == (ask.topic, True)
-    meaning = meaning_of(statement.text)
-    return not (meaning.wanted and meaning.unwanted) or stance_of(statement.text) is not None
+    is_plain = stance_of(statement.text) == (ask.topic, True)
+    if is_plain or statement.force is Force.EXPLICIT:
+        return is_plain
+    meaning, before = meaning_of(statement.text), plain_form(statement.text).partition(ask.words)[0]
+    is_main_verb = not distinctive(meaning_of(before).terms) or len(before.split()) <= 2
+    return is_main_verb and not (meaning.wanted and meaning.unwanted)
 
 
 def _quote(sentence: str, ask: Ask) -> str | None:
