@@ -89,7 +89,7 @@ class Evidence(Base):
     digest: Mapped[int]
     """A hash of the redacted clause."""
     quote: Mapped[str | None]
-    """Redacted and short. None for what is kept as a hash until it recurs."""
+    """Redacted and short. None while it is kept as a hash, and empty if its words were lost."""
     wording: Mapped[str | None]
     """The rule that a model drew from the quote."""
     operation: Mapped[str | None]

@@ -81,7 +81,7 @@ def _explain(workspace: Workspace, rule_id: str, folder: Path) -> str:
     owner = names.owner_of(curation.scope_of_folder(workspace, folder))
     with workspace.database.read() as session:
         rule = curation.find_rule(session, rule_id)
-        said = witnesses(session, Evidence.rule_id == rule.id, Evidence.quote.is_not(None))
+        said = witnesses(session, Evidence.rule_id == rule.id, Evidence.quote != "")
     if rule.id not in applying:
         raise UserError("That rule does not apply in this folder.")
     # A global rule may rest on words that were said to another owner's agent.

@@ -59,7 +59,7 @@ _TRIGGERS = {
 
 # Version 0001 took a learned rule that it read back from the profile for the user's decision.
 _RESTORED = """
-UPDATE rules SET decided_at = NULL, placed = 0, restored = 1
+UPDATE rules SET decided_at = NULL, restored = 1
 WHERE decided_at = created_at AND placed AND status = 'active' AND provenance != 'declared'"""
 _DECISIONS = """
 INSERT INTO decisions (at, rule_id, action, decider, "after", revision_id)

@@ -69,7 +69,7 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
                 "source": witness.source,
                 "session": witness.session,
                 "scope": witness.place.scope,
-                "quote": witness.evidence.quote,
+                "quote": witness.evidence.quote or None,
             }
             for witness in said
         ]

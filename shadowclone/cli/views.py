@@ -55,6 +55,7 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
         "activated": [rule_json(rule) for rule in mirror.activated],
         "retired": [rule_json(rule) for rule in mirror.retired],
         "withdrawn": [rule_json(rule) for rule in mirror.withdrawn],
+        "reworded": [rule_json(rule) for rule in mirror.reworded],
     }
 
 
@@ -124,6 +125,7 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
         }
         say(", ".join(count(number, kind) for kind, number in kinds.items()) + ".")
     _show_briefly(workspace, "Now active", mirror.activated)
+    _show_briefly(workspace, "Reworded or moved, after what you said since", mirror.reworded)
     _show_briefly(workspace, "What you repeat most", mirror.repeated)
     show_rules(workspace, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN)
     show_rules(workspace, _WITHDRAWN, mirror.withdrawn, None)

@@ -1,5 +1,6 @@
 """Forgets a source, a repository or a session, and the rules that rest on it alone."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +17,10 @@ from shadowclone.forgetting.revisions import purge_revisions
 from shadowclone.index.histories import REPEATS
 from shadowclone.index.places import apply_consent, places_within
 from shadowclone.index.settle import mark_unsettled
+from shadowclone.learn.habits.practices import practice_worded
 from shadowclone.learn.signals.echoes import words_of
 from shadowclone.models.calls import Distilled
+from shadowclone.models.decisions import Decision
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.observe.source import Kind
@@ -65,7 +68,7 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
 
     with workspace.lock("learn"):
         workspace.configure("Forget", edit.set_sources({source: False}), derived=True)
-        return _forget(workspace, choose)
+        return _forget(workspace, choose, every_habit=source == AGENT_COMMANDS)
 
 
 def _part_from_twins(session: Session, source: str) -> None:
@@ -124,7 +127,7 @@ def forget_session(workspace: Workspace, name: str) -> Forgotten:
         return _forget(workspace, lambda _: Place.session_id.in_(ids))
 
 
-def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
+def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) -> Forgotten:
     with workspace.changing():
         with editing_rules(workspace, "Forget", derived=True) as session:
             places = select(Place.id).where(choose(session))
@@ -140,6 +143,9 @@ def _forget(workspace: Workspace, choose: Chooser) -> Forgotten:
             words = {evidence.statement for evidence in doomed if evidence.quote}
             touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
             gone = {each for each in touched if _let_go(session, each, words)}
+            habits = set(session.scalars(select(Decision.rule_id))) if every_habit else touched
+            gone |= {each for each in habits - gone if _loses_command(session, each)}
+            words |= _habit_wordings(session, habits)
             words -= set(session.scalars(select(Evidence.quote).distinct()))
         purge_revisions(workspace, gone, words)
         purge_evaluations(workspace.paths, gone)
@@ -168,3 +174,30 @@ def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
         words.add(rule.text)
         rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])
     return not quotes
+
+
+def _loses_command(session: Session, rule_id: str) -> bool:
+    """Take a forgotten command out of a habit that the user decided on, which nothing rewords.
+
+    Return whether the rule goes, because it was about nothing else.
+    """
+    rule = session.get(Rule, rule_id)
+    if rule is None or rule.decided_at is None or rule.provenance != Provenance.HABIT:
+        return False
+    rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id)).all()
+    for command in re.findall("`([^`]+)`", rule.text):
+        if any(command == each.seen_command or command in (each.quote or "") for each in rest):
+            continue
+        if f" (`{command}`)" in rule.text:
+            rule.text = rule.text.replace(f" (`{command}`)", "")
+        elif not practice_worded(rule.text):
+            rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
+            return True
+    return False
+
+
+def _habit_wordings(session: Session, rule_ids: set[str]) -> set[str]:
+    """Return each text that these habits have had, since one may name what is forgotten."""
+    decisions = session.scalars(select(Decision).where(Decision.rule_id.in_(rule_ids)))
+    states = (state for each in decisions for state in (each.before, each.after) if state)
+    return {state["text"] for state in states if state["provenance"] == Provenance.HABIT}

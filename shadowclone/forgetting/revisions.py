@@ -6,13 +6,12 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from shadowclone.guidance.compiler import as_plain_text
-from shadowclone.learn.habits.practices import practice_worded
 from shadowclone.models.base import Mark
 from shadowclone.models.decisions import Decision
 from shadowclone.models.deliveries import Delivery
 from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.models.revisions import RevisionFile
-from shadowclone.models.rules import Provenance, Rule
+from shadowclone.models.rules import Rule
 from shadowclone.workspace import Workspace
 
 _BULLET = re.compile(rb"^[-*+] (.*?)(?: <!-- rule (\w+)[ \w]* -->)?\r?(?:\n|\Z)", re.MULTILINE)
@@ -34,12 +33,6 @@ def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -
             for bullet in _BULLET.finditer(side or b"")
             if bullet[2] and bullet[2].decode() in rule_ids
         }
-        # A habit's earlier wording may name a command from what is forgotten.
-        states = (
-            s for each in session.scalars(select(Decision)) for s in (each.before, each.after)
-        )
-        habits = {s["text"] for s in states if s and s["provenance"] == Provenance.HABIT}
-        words |= {text for text in habits if "`" in text or not practice_worded(text)}
         words -= set(session.scalars(select(Rule.text)))
         _purge_decisions(session, rule_ids, words)
         spellings = {

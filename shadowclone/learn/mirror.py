@@ -3,17 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from shadowclone.index.views import Totals, count_totals
 from shadowclone.learn.rules.inbox import inbox, list_rules
 from shadowclone.models.database import get_mark, set_mark
-from shadowclone.models.decisions import Action, Decision
+from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.rules import Rule, Status
 from shadowclone.workspace import Workspace
 
 _MOST_REPEATED = 8
-_TOLD_MARK = "withdrawals told"
+_TOLD_MARK = "decisions told"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Mirror:
     retired: list[Rule]
     withdrawn: list[Rule]
     """The rules that no longer stand, and that the user has not yet been told of."""
+    reworded: list[Rule]
+    """Likewise, the active ones whose text or scope the learner has changed."""
     candidates: list[Rule]
 
 
@@ -42,11 +44,20 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
             inbox(session, workspace.clock()),
         )
         active, retired = (list_rules(session, each) for each in (Status.ACTIVE, Status.RETIRED))
-        untold = Decision.id > int(get_mark(session, _TOLD_MARK) or 0)
-        ids = select(Decision.rule_id).where(Decision.action == Action.WITHDRAW, untold)
-        gone = select(Rule).where(Rule.id.in_(ids), Rule.status != Status.ACTIVE, ~Rule.hidden)
-        withdrawn = list(session.scalars(gone.order_by(Rule.scope, Rule.created_at, Rule.id)))
-    older = (rule for rule in active if rule.id in active_before and rule.sessions > 1)
+        told = int(get_mark(session, _TOLD_MARK) or 0)
+        untold = select(Rule).where(~Rule.hidden).order_by(Rule.scope, Rule.created_at, Rule.id)
+        withdrawn, reworded = (
+            list(session.scalars(untold.where(Rule.id.in_(_changed_since(told, actions)), status)))
+            for actions, status in (
+                ([Action.WITHDRAW], Rule.status != Status.ACTIVE),
+                ([Action.REWORD, Action.MOVE], Rule.status == Status.ACTIVE),
+            )
+        )
+    older = (
+        rule
+        for rule in active
+        if rule.id in active_before and rule.sessions > 1 and rule not in reworded
+    )
     repeated = sorted(older, key=lambda rule: -rule.sessions)
     return Mirror(
         totals=totals,
@@ -56,12 +67,18 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
         activated=[rule for rule in active if rule.id not in active_before],
         retired=[rule for rule in retired if rule.id in active_before and rule not in withdrawn],
         withdrawn=withdrawn,
+        reworded=[rule for rule in reworded if rule.id in active_before],
         candidates=candidates,
     )
 
 
+def _changed_since(decision: int, actions: list[Action]) -> Select[str]:
+    later = select(Decision.rule_id).where(Decision.id > decision, Decision.action.in_(actions))
+    return later.filter_by(decider=Decider.PROGRAM)
+
+
 def mark_told(workspace: Workspace, mirror: Mirror) -> None:
-    """A scheduled run has no reader, so what it withdraws is told by the next one that has."""
-    if mirror.withdrawn:
+    """A scheduled run has no reader, so what it changes is told by the next one that has."""
+    if mirror.withdrawn or mirror.reworded:
         with workspace.database.write() as session:
             set_mark(session, _TOLD_MARK, str(session.scalar(select(func.max(Decision.id)))))

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from shadowclone.errors import UserError
 from shadowclone.learn.rules.evidence import witnesses
 from shadowclone.models.decisions import Action, Decider, Decision
+from shadowclone.models.revisions import Revision
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 
 State = dict[str, Any]
@@ -83,13 +84,12 @@ def check_reversible(session: Session, revision: int) -> None:
 
 def reverse(session: Session, revision: int, added: Collection[str]) -> None:
     """Give each rule of the revision its earlier state. It wrote the bullets of `added`."""
-    decisions = decisions_in(session, revision)
-    earlier = {each.rule_id: each.before for each in reversed(decisions)}
-    # What followed from the user's own decision follows back by itself. What was learned would be
-    # learned again at once.
-    holds = all(each.decider == Decider.PROGRAM or each.action == Action.UNDO for each in decisions)
+    earlier = {each.rule_id: each.before for each in reversed(decisions_in(session, revision))}
+    holds = _was_learned(session, revision)
     # A revision from before decisions were recorded shows only which bullets it added.
-    for rule_id, before in (earlier or dict.fromkeys(added)).items():
+    for rule_id, before in (
+        earlier or dict.fromkeys(_never_accepted(session, revision, added))
+    ).items():
         rule = session.get(Rule, rule_id)
         if rule is None and before and before["decided_at"]:
             session.add(rule := Rule(id=rule_id, created_at=before["decided_at"], **before))
@@ -102,6 +102,26 @@ def reverse(session: Session, revision: int, added: Collection[str]) -> None:
         if holds and rule.decided_at is None:
             rule.held = len(witnesses(session, Evidence.rule_id == rule_id))
         rule.stale = True
+
+
+def _was_learned(session: Session, number: int) -> bool:
+    """Return whether the revision, or the one that it undoes or redoes, was the program's alone.
+
+    What it did would then be learned again at once. What followed from the user's own decision
+    follows back by itself.
+    """
+    while undone := session.get_one(Revision, number).undoes:
+        number = undone
+    return all(each.decider == Decider.PROGRAM for each in decisions_in(session, number))
+
+
+def _never_accepted(session: Session, number: int, added: Collection[str]) -> list[str]:
+    """Accepting an active rule once left no revision. Such a rule stays, and is written again."""
+    since = session.get_one(Revision, number).at
+    accepts = select(Decision.rule_id).filter_by(revision_id=0, action=Action.ACCEPT)
+    kept = set(session.scalars(accepts.where(Decision.at > since))) & set(added)
+    session.execute(update(Rule).where(Rule.id.in_(kept)).values(written_text=None))
+    return [each for each in added if each not in kept]
 
 
 def _state_of(rule: Rule) -> State:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from shadowclone.changes.plan import Plan
 from shadowclone.changes.writer import Writer
 from shadowclone.config.consent import AGENT_COMMANDS
+from shadowclone.guards.guard import read_guards
 from shadowclone.index.forks import settle_forks
 from shadowclone.index.places import apply_consent, locate_places
 from shadowclone.index.settle import mark_unsettled
@@ -16,9 +18,10 @@ from shadowclone.learn.habits.aftermath import forget_commands
 from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.models.database import get_mark, set_mark
 from shadowclone.models.decisions import Decider
+from shadowclone.models.rules import Rule
 from shadowclone.profile.decisions import Journal, claim, has_unclaimed
 from shadowclone.profile.edits import ProfileFiles, take_in_edits
-from shadowclone.profile.publish import plan_profile, record_written, write_standing
+from shadowclone.profile.publish import IN_PROFILE, plan_profile, record_written, write_standing
 from shadowclone.workspace import Workspace
 
 _CONSENT_MARK = "consent"
@@ -65,6 +68,10 @@ def _catch_up(
     session: Session, workspace: Workspace, journal: Journal, files: ProfileFiles
 ) -> None:
     take_in_edits(session, files, workspace.clock())
+    # A guard is a decision, and its file can outlive the database.
+    guarded = Rule.id.in_([guard.rule for guard in read_guards(workspace.paths)])
+    for rule in session.scalars(select(Rule).where(guarded, IN_PROFILE, Rule.decided_at.is_(None))):
+        rule.decided_at = workspace.clock()
     edited, consented = journal.record(Decider.USER), _follow_consent(session, workspace)
     if edited or consented:
         update_rules(session, edited, everything=consented)

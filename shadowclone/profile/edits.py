@@ -167,7 +167,7 @@ def _adopt(bullet: Bullet, scope: str, is_known: bool, taken: RuleIds, now: int)
         provenance=bullet.provenance if is_learned else Provenance.DECLARED,
         created_at=now,
         decided_at=None if is_learned else now,
-        placed=not is_learned,
+        placed=True,
         restored=is_learned,
         hidden=False,
     )

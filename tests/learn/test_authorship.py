@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests import stores
+from tests.home import DAY, START
 from tests.observe.seen import allow
 from tests.records import assistant, user
 
@@ -78,8 +79,12 @@ def test_the_users_sentence_beside_a_block_is_kept(home, reason, layout):
         "Always use yarn.\n" * 300_000 + f"\n{RULE}",
         f"{LOG}\n" * 10_000 + RULE,
         "Always use yarn. " * 300_000 + RULE,
+        f"{RULE}\n```\n{LOG * 10_000}\n```",
+        f"Remember this:\n{RULE}",
+        f"# Note\n{RULE}",
+        f"{RULE}\n\n---\nname: build\n---\n{THEIRS}",
     ],
-    ids=["output", "query", "label", "plan", "unclosed", "mention", "prose", "log", "line"],
+    ids=range(13),
 )
 def test_odd_and_huge_messages_give_the_users_rule_alone(home, message):
     home.claude(message)
@@ -215,3 +220,14 @@ def test_a_language_without_cues_activates_nothing(home):
     for _ in range(4):
         home.claude("älä koskaan käytä sarkaimia tässä tiedostossa", "korjaa tämä")
     assert active(home) == set()
+
+
+def test_a_wrapper_is_known_in_a_prompt_history_too(home):
+    allow(home, "claude-prompts")
+    lines = (
+        {"display": f"{WRAPPER.format(name='oslo')}\n\n{task}", "project": str(home.repo())}
+        | {"timestamp": START + number * DAY, "sessionId": f"s{number}"}
+        for number, task in enumerate(TASKS)
+    )
+    stores.jsonl(home, ".claude/history.jsonl", lines)
+    assert [rule["status"] for rule in listed(home)] == ["candidate"]

@@ -197,3 +197,24 @@ def test_each_template_stands_alone_and_is_known_again_by_its_text(name):
 )
 def test_a_trigger_is_read_from_the_text(text, trigger):
     assert trigger_of(text) == trigger
+
+
+@pytest.mark.parametrize("decision", ["accept", "reject"])
+@pytest.mark.parametrize("asked", ["did you run the tests?", "did you run it?"])
+def test_a_habit_that_was_decided_on_loses_a_forgotten_command(home, asked, decision):
+    say(home, *[asked] * 3, then=["zortest all" if "tests" in asked else "zorscan"])
+    home.cli("rules", decision, home.rules()[0]["id"])
+    home.cli("forget", "--yes", "--source", "agent-commands")
+    assert b"zor" not in home.stored()
+    assert len(home.rules()) == ("tests" in asked)
+
+
+def test_one_sessions_words_are_never_credited_to_another(home):
+    gone = home.claude("regenerate the sdk")
+    home.learn()
+    gone.unlink()
+    home.claude("for the osprey demo, regenerate the sdk", session="secret")
+    home.learn()
+    assert home.cli("rules", "--all", "--json").json[0]["sessions"] == 2
+    home.cli("forget", "--yes", "--session", "secret")
+    assert b"osprey" not in home.stored()

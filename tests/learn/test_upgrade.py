@@ -120,7 +120,7 @@ def test_a_source_that_is_off_is_judged_once_it_is_on_again(home):
 def test_undoing_a_learn_of_the_first_release_rejects_nothing(home):
     while "Learn" not in home.cli("undo").out:
         pass
-    assert texts(home, "active") == set()
+    assert texts(home, "active") == {"Never restart the queue", "Never force push"}
     assert texts(home, "rejected") == {"Don't mock the database in tests"}
 
 

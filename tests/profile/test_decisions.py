@@ -107,3 +107,37 @@ def test_a_rule_read_back_from_the_profile_is_still_learned(home, transcript_is_
     home.claude("from now on use pip, never uv")
     home.learn()
     assert statuses(home)[UV] == "retired"
+
+
+def test_a_move_and_a_guard_outlive_the_database(home, learned):
+    home.claude("never force push")
+    home.learn()
+    home.cli("rules", "move", id_of(home, UV), "global")
+    home.cli("guard", "on", id_of(home, "Never force push"))
+    home.paths.database.unlink()
+    home.claude("from now on always force push")
+    home.learn()
+    assert home.active() == {("global", UV), (API, "Never force push")}
+
+
+def test_a_redo_does_not_pin_what_only_followed_from_the_decision(home, learned):
+    home.cli("remember", "Use pip, never uv", "--global")
+    home.cli("undo")
+    home.cli("undo", home.cli("history", "--json").json[0]["id"])
+    assert statuses(home)[UV] == "retired"
+    home.cli("rules", "reject", id_of(home, "Use pip, never uv"))
+    assert statuses(home)[UV] == "active"
+
+
+def test_an_undone_learn_stays_undone_when_scopes_change(home, learned):
+    home.cli("undo")
+    home.cli("sources", "disable", "git-metadata")
+    assert statuses(home)[UV] == "candidate"
+
+
+def test_learn_tells_of_a_rule_that_it_reworded(home, flows):
+    home.claude("always use pnpm")
+    home.learn()
+    home.claude("from now on use pnpm, never npm")
+    assert "never npm" in home.cli("learn").out.partition("Reworded")[2]
+    assert "Reworded" not in home.cli("learn").out

@@ -1,8 +1,11 @@
 """A stretch of a message that the user did not compose, and why."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
+
+PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 class Reason(StrEnum):

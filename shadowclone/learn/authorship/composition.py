@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from shadowclone.learn.authorship.asides import Aside, Reason, blanked
+from shadowclone.learn.authorship.asides import PARAGRAPH_BREAK, Aside, Reason, blanked
 from shadowclone.learn.authorship.documents import foreign_parts, known_parts
 from shadowclone.learn.authorship.output import printed_parts
 from shadowclone.learn.authorship.passages import Passage, kept_passages, passages_of
@@ -18,7 +18,6 @@ from shadowclone.learn.language.sentences import FENCE
 _EACH_END = 5000
 _TRIPLE_QUOTED = re.compile(r'""".*?(?:"""|\Z)', re.DOTALL)
 _SEVERAL_SENTENCES = re.compile(r"[.!?]\s+\S|[\n。！？]\s*+\S|.{140}")
-_GAP = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 class Context(msgspec.Struct, array_like=True, frozen=True):
@@ -44,7 +43,7 @@ class Composition(NamedTuple):
         if not self.asides:
             return self.text
         left = blanked(self.text, (each for each in self.asides if each.reason is not keeping))
-        return _GAP.sub("\n\n", left).strip() if any(map(str.isalnum, left)) else ""
+        return PARAGRAPH_BREAK.sub("\n\n", left).strip() if any(map(str.isalnum, left)) else ""
 
     @property
     def reason(self) -> Reason | None:
@@ -71,7 +70,7 @@ def composition_of(
     if sent_by:
         return Composition(text, [Aside(0, len(text), Reason(sent_by))], [])
     asides, left = _by_layout(text)
-    if not _SEVERAL_SENTENCES.search(left):
+    if not _SEVERAL_SENTENCES.search(left.strip()):
         return Composition(text, asides, [])
     located, context = list(passages_of(left)), decode_context(stored)
     asides += (Aside(s, e, Reason.AGENT) for s, e, each in located if each.whole in context.echoed)

@@ -23,7 +23,7 @@ _KNOWN = {
 _MAY_BE_FOREIGN = re.compile(r"[\n:\[]|You|user|operator|human|[Tt]his |^[^a-z]")
 _FEEDBACK = "\nUser feedback on this plan:"
 
-_HEADING = re.compile(r"^(?:#{1,4} \S|---\s*+\n\w++:\s)", re.MULTILINE)
+_HEADING = re.compile(r"^(?:#{1,4} \S|---[^\S\n]*+\n[\w-]++:\s)", re.MULTILINE)
 _REQUEST_LABEL = re.compile(
     r"^(?:#{1,4} |\*\*|\[)?(?:my|(?:the )?user'?s?) ?(?:request|message|query|prompt|says)?"
     r"(?: for \w+)?(?::(?:\*\*)?|\]:?|\*\*:|(?=[^\S\n]*+$))",
@@ -38,7 +38,7 @@ _PRESENTS = re.compile(
 )
 _OWN_LIST = re.compile(
     r"\b(?:never|always|don'?t|rules?|steps|my|from now on|when|before|after"
-    r"|we need|i want|do|make)\b",
+    r"|we need|i want|do|make|remember|follow|note|keep in mind)\b",
     re.IGNORECASE,
 )
 _PROGRAMS_VOICE = re.compile(
@@ -134,7 +134,9 @@ def _opening(text: str, paragraphs: list[re.Match[str]], number: int) -> Aside |
     if (is_title and _REVIEWERS_VOICE.match(following)) or _reads_as_review(words):
         return Aside(start, end, Reason.REVIEW)
     if (heading := _HEADING.search(words)) and (following or "\n" in words[heading.start() :]):
-        return Aside(start + heading.start(), end, Reason.DOCUMENT)
+        body = text[start + heading.start() :].strip().partition("\n")[2].strip()
+        if "\n" in body or not is_remark(body):
+            return Aside(start + heading.start(), end, Reason.DOCUMENT)
     if len(words) > 200 and words.count("\n") == len(_WRAPPED.findall(words)) > 1:
         return Aside(start, end, Reason.QUOTATION)
     if presents := _PRESENTS.search(text, start, end + 2):

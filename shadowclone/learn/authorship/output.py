@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shadowclone.learn.authorship.asides import Aside, Reason
+from shadowclone.learn.authorship.asides import PARAGRAPH_BREAK, Aside, Reason
 from shadowclone.learn.authorship.documents import is_remark
 
 _LOG = re.compile(
@@ -23,7 +23,6 @@ _ADDED = re.compile(r"\+(?!1\b)\s*+\S")
 _QUOTED = re.compile(r"\s*+> ")
 _LINE = re.compile(r"[^\n]++")
 _LONGEST_LINE = 4000
-_PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?:]) +")
 _INSTRUCTS = re.compile(r"(?:always|never|don'?t|do not|stop)\b", re.IGNORECASE)
 
@@ -33,7 +32,7 @@ def printed_parts(text: str) -> Iterator[Aside]:
     previous: Aside | None = None
     for run in _runs(text):
         if previous and previous.reason is not Reason.QUOTATION:
-            between = map(str.strip, _PARAGRAPH_BREAK.split(text[previous.end : run.start]))
+            between = map(str.strip, PARAGRAPH_BREAK.split(text[previous.end : run.start]))
             if not any(map(_is_typed, between)):
                 yield Aside(previous.end, run.start, previous.reason)
         yield (previous := run)

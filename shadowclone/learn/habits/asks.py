@@ -123,6 +123,11 @@ def stance_of(text: str) -> Stance | None:
     return Stance(topic, is_wanted) if len(extra) <= _MOST_EXTRA_TERMS * is_wanted else None
 
 
+def topic_of(text: str) -> str | None:
+    stance = stance_of(text)
+    return stance.topic if stance else None
+
+
 @lru_cache(maxsize=1000)
 def _usual_terms(topic: str) -> frozenset[str]:
     practice = practices().get(topic)

@@ -14,12 +14,13 @@ def release_strays(book: Rulebook, rule: Rule) -> list[Witness]:
     """Take from the rule, and return, the evidence that a change of owners has parted from it."""
     group = book.groups[rule.id]
     strays = standing(group)
-    if rule.decided_at is None:
+    if rule.placed and rule.scope == names.GLOBAL:
+        strays = []
+    elif rule.decided_at is None:
         strays = strays if _owners_have_changed(strays) else []
     else:
         strays = [] if rule.scope == names.GLOBAL else _of_other_owners(rule, strays)
     for witness in strays:
-        witness.evidence.quote = witness.evidence.quote or rule.text
         witness.evidence.rule_id = None
     if strays:
         book.groups[rule.id] = [witness for witness in group if witness.evidence.rule_id]

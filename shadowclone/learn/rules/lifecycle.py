@@ -10,7 +10,7 @@ from collections.abc import Collection
 from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.orm import Session
 
-from shadowclone.learn.habits.asks import stance_of
+from shadowclone.learn.habits.asks import topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED
 from shadowclone.learn.rules.evidence import witnesses
 from shadowclone.learn.rules.grouping import assign, release_strays
@@ -20,7 +20,7 @@ from shadowclone.learn.rules.summary import summarise
 from shadowclone.learn.upgrade import is_judging, is_outdated
 from shadowclone.models.decisions import Decision
 from shadowclone.models.index import Place
-from shadowclone.models.rules import Evidence, Rule
+from shadowclone.models.rules import Evidence, Rule, Status
 from shadowclone.scope import names
 
 
@@ -44,14 +44,19 @@ def update_rules(session: Session, decided: Collection[str] = (), everything: bo
             book.open_all()
         book.open(Rule.id.in_(changed))
         changed &= book.rules.keys()
-        for rule_id in sorted(changed):
-            loose += release_strays(book, book.rules[rule_id])
+        held: set[int] = set()
+        for rule in (book.rules[each] for each in sorted(changed)):
+            loose += (strays := release_strays(book, rule))
+            if rule.held is not None and rule.status != Status.ACTIVE:
+                held.update(each.evidence.id for each in strays)
         for witness in sorted(loose, key=lambda each: each.turn):
             rule, merged = assign(book, witness)
             changed.update(each.id for each in (rule, *merged))
         for rule_id in changed:
             group = book.groups[rule_id]
             group.sort(key=lambda each: each.turn)
+            if group and all(each.evidence.id in held for each in group):
+                book.rules[rule_id].held = len(group)
             summarise(book.rules[rule_id], group, rule_id in book.supported)
             book.shelve(book.rules[rule_id])
         settled = settle(book, changed)
@@ -71,9 +76,8 @@ def rules_near(session: Session, text: str, scope: str) -> list[Rule]:
     related = (
         each for each in scopes if names.contains(each, scope) or names.contains(scope, each)
     )
-    stance = stance_of(text)
     for owner in {names.owner_of(each) for each in related}:
-        book.seek_wordings([owner], text, stance.topic if stance else None)
+        book.seek_wordings([owner], text, topic_of(text))
     return list(book.rules.values())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
-from shadowclone.learn.habits.asks import stance_of
+from shadowclone.learn.habits.asks import stance_of, topic_of
 from shadowclone.learn.language.likeness import contradicts, resembles
 from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED, Catalogue, terms_to_seek
@@ -120,16 +120,10 @@ class Rulebook:
         self._seek(_WORDINGS, owners, text, topic)
 
     def claims_near(self, owners: Collection[str], text: str) -> list[Rule]:
-        stance = stance_of(text)
-        self._seek(_CLAIMS, owners, text, stance.topic if stance else None)
-        near = [rule for rule, _ in self.claims.near(owners, meaning_of(text))]
-        return near + (self.claims.about(owners, stance.topic) if stance else [])
+        return self._near(_CLAIMS, self.claims, owners, text)
 
     def wordings_near(self, owners: Collection[str], text: str) -> list[Rule]:
-        stance = stance_of(text)
-        self.seek_wordings(owners, text, stance.topic if stance else None)
-        near = [rule for rule, _ in self.wordings.near(owners, meaning_of(text))]
-        return near + (self.wordings.about(owners, stance.topic) if stance else [])
+        return self._near(_WORDINGS, self.wordings, owners, text)
 
     def dependents_of(self, rule: Rule) -> set[str]:
         self.open((Rule.contradicts == rule.id) | (Rule.resembles == rule.id))
@@ -164,6 +158,11 @@ class Rulebook:
         execute("DELETE FROM rule_terms WHERE rule_id = ?", [*zip(rule_ids)])
         if rows:
             execute("INSERT INTO rule_terms (term, rule_id) VALUES (?, ?)", sorted(rows))
+
+    def _near(self, name: str, shelf: Catalogue, owners: Collection[str], text: str) -> list[Rule]:
+        self._seek(name, owners, text, topic := topic_of(text))
+        near = [rule for rule, _ in shelf.near(owners, meaning_of(text))]
+        return near + (shelf.about(owners, topic) if topic else [])
 
     def _seek(self, name: str, owners: Iterable[str], text: str, topic: str | None) -> None:
         if self._is_whole:

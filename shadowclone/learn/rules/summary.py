@@ -32,14 +32,16 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
     if rule.restored and asserted_by(group):
         rule.restored = False
     rule.hidden = not (visible or rule.proposed or (rule.restored and not had_evidence))
-    if rule.restored or rule.held == len(group):
+    if rule.restored or (rule.held == len(group) and rule.status == Status.ACTIVE):
         return
     if worded := _wording(group):
         rule.text, rule.provenance = worded
     elif group:
         # Fragments are evidence, and never a rule. One that was delivered stays on record.
         rule.hidden = rule.status == Status.CANDIDATE
-    rule.scope = _scope_shown_by(group or visible) or rule.scope
+    shown = _scope_shown_by(group or visible) or rule.scope
+    # One that was read back from the profile may stand where the user had put it.
+    rule.scope = shown if not rule.placed or names.contains(shown, rule.scope) else rule.scope
 
 
 def _wording(group: list[Witness]) -> tuple[str, Provenance] | None:

@@ -34,12 +34,12 @@ def quote_recurring_echoes(session: Session) -> None:
     for echo, scope, family in session.execute(visible.where(Evidence.digest.in_(recurring))):
         groups[names.owner_of(scope), echo.digest][echo] = family
     recurred = [list(g) for g in groups.values() if len(set(g.values())) >= _SESSIONS_TO_QUOTE]
-    found = words_of(session, [each for group in recurred for each in group if not each.quote])
+    found = words_of(session, [each for group in recurred for each in group if each.quote is None])
     for group in recurred:
-        quotes = [each.quote or found.get(each.id) for each in group]
-        for echo, quote in zip(group, quotes, strict=True):
-            # One whose transcript has gone said the same as the others.
-            echo.quote = quote or next(filter(None, quotes), None)
+        if any(each.quote or each.id in found for each in group):
+            for echo in group:
+                # One whose transcript has gone still counts, and has no words to show.
+                echo.quote = echo.quote or found.get(echo.id, "")
     session.flush()
 
 

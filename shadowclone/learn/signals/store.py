@@ -89,6 +89,8 @@ def store_judgements(
         old = earlier.get(message.key, [])
         for distilled in (each for each in old if each.operation and not message.is_abridged):
             distilled.withdrawn = words is not None and not _is_among(distilled.quote, words)
+        # What a history lacks may have been pasted, unless it has something to set aside itself.
+        message = message._replace(is_abridged=message.is_abridged and words is None)
         new += revise(message, [each for each in old if not each.operation], assessment.statements)
     session.flush()
     if scored:

@@ -23,25 +23,38 @@ def judge_stored_quotes(session: Session) -> None:
     if not waiting:
         return
     foreign = _set_aside_elsewhere(session)
-    kept = select(Evidence.digest, Evidence.quote).where(Evidence.quote.is_not(None))
+    kept = select(Evidence.digest, Evidence.quote).where(
+        Evidence.quote.is_not(None), is_outdated | (Evidence.topic.is_(None))
+    )
     quotes = dict(session.execute(kept).all())
     new = []
     for evidence in waiting:
         if evidence.digest not in foreign and evidence.version == VERSION:
             continue
-        # The first learner kept only a few quotes for each rule.
-        rule = session.get(Rule, evidence.rule_id) if evidence.rule_id else None
-        quote = evidence.quote or quotes.get(evidence.digest) or (rule.text if rule else "")
-        statements = [] if evidence.digest in foreign else _by_wording(quote, Force(evidence.force))
+        # The first learner kept few quotes. The same digest means the same words.
+        evidence.quote = evidence.quote or quotes.get(evidence.digest)
+        if not evidence.quote and evidence.digest not in foreign:
+            _judge_by_its_rule(session, evidence)
+            continue
+        is_own = evidence.digest not in foreign
+        statements = _by_wording(evidence.quote or "", Force(evidence.force)) if is_own else []
         where = (evidence.event_key, evidence.place_id, evidence.at)
         new += revise(Message(0, *where, Kind.PROMPT, evidence.likely_at), [evidence], statements)
     session.flush()
     add_evidence(session, new)
 
 
+def _judge_by_its_rule(session: Session, evidence: Evidence) -> None:
+    """For evidence without words. It never takes the rule's, which may be another owner's."""
+    rule = session.get(Rule, evidence.rule_id) if evidence.rule_id else None
+    forces = [each.force for each in _by_wording(rule.text if rule else "", Force(evidence.force))]
+    evidence.force, evidence.withdrawn = max(forces, default=evidence.force), not forces
+    evidence.version = VERSION
+
+
 def _by_wording(quote: str, force: Force) -> list[Statement]:
     """Never firmer than it was: the message round it may have cast doubt on it."""
-    found = assess(quote or "").statements
+    found = assess(quote).statements
     return [each._replace(force=min(each.force, force)) for each in found]
 
 
