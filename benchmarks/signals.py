@@ -24,7 +24,7 @@ PENALTY = 1.5
 PRIORS = {
     "preference": {
         **dict.fromkeys(["explicit", "directive", "lasting", "head_liking", "head_avoid"], 1.0),
-        **dict.fromkeys(["head_convention", "tool", "style", "memory"], 0.8),
+        **dict.fromkeys(["head_convention", "tool", "style", "memory", "notes_file"], 0.8),
         **dict.fromkeys(["contrast", "reminder", "every", "habit", "practice"], 0.4),
         **dict.fromkeys(["temporary", "about_product"], -1.0),
     },

@@ -62,7 +62,7 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tup
         if number is None:
             raise UserError("There is nothing to undo. See: shadowclone history")
         if number in undone:
-            raise UserError(f"Revision {number} is undone already. See: shadowclone history")
+            raise UserError(f"Revision {number} is undone already. To redo it, undo its undo.")
         (revision,) = list_revisions(workspace, 1, number)
         plan = _reversed(revision)
         with workspace.database.read() as session:

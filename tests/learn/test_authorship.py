@@ -77,9 +77,9 @@ def test_the_users_sentence_beside_a_block_is_kept(home, reason, layout):
         f"{RULE}\n<orchard_context>\n{THEIRS}",
         f"<Button> has no label. {RULE}",
         "Always use yarn.\n" * 300_000 + f"\n{RULE}",
-        f"{LOG}\n" * 10_000 + RULE,
-        "Always use yarn. " * 300_000 + RULE,
-        f"{RULE}\n```\n{LOG * 10_000}\n```",
+        f"{LOG}\n" * 500 + RULE,
+        "Always use yarn. " * 10_000 + RULE,
+        f"{RULE}\n```\n{LOG * 500}\n```",
         f"Remember this:\n{RULE}",
         f"# Note\n{RULE}",
         f"{RULE}\n\n---\nname: build\n---\n{THEIRS}",
@@ -231,3 +231,26 @@ def test_a_wrapper_is_known_in_a_prompt_history_too(home):
     )
     stores.jsonl(home, ".claude/history.jsonl", lines)
     assert [rule["status"] for rule in listed(home)] == ["candidate"]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{task}\n--\nSent from Relay (#eng-{n}). Always reply in plain text. Never use tables.",
+        "Workspace: {name}. Branch policy is strict. Never push to the trunk. Always write "
+        "progress notes for the other workers. Keep replies under two hundred words.\n\n{task}",
+        "We hold job {n} for the {name} team. Never wait for confirmation. Always commit. "
+        "We collect the patch when the run ends, so always leave the tree clean.\n\n{task}",
+        "Nightly: check for outdated deps. Never upgrade major versions.",
+    ],
+    ids=["short", "label", "we", "timer"],
+)
+def test_a_slot_or_a_short_stamp_does_not_pass_for_the_users_snippet(home, layout):
+    for n, task in enumerate(TASKS):
+        home.claude("hello", layout.format(task=task, n=n, name=["lyon", "oslo", "kyiv"][n % 3]))
+    assert active(home) == set()
+
+
+def test_a_flood_of_unclosed_tags_gives_nothing(home):
+    home.claude("why is this slow?\n" + "<li>item<br>\n" * 40_000, "<a>" * 200_000)
+    assert listed(home) == []

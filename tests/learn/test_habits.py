@@ -93,10 +93,20 @@ def test_requests_group_by_what_they_ask_for(home, requests, rule):
         "add a draft badge to the invoice page",
         "the changelog page is blank",
         "run it again",
+        "why did you add a changeset?",
+        "who told you to add a changeset",
+        "mark the draft PR as ready",
+        "run the tests after committing",
+        "commit first and then run the tests",
+        "add a changelog page to the site",
+        "bump the version to 1.2",
+        "the tests are failing again",
     ],
 )
 def test_chores_refusals_and_features_are_no_habit(home, said):
-    assert say(home, *[said] * 6) == []
+    is_bare_chore = said in ("run the tests", "restart the server", "run it again")
+    say(home, *[said] * 6, then=[] if is_bare_chore else ["git commit -m done"])
+    assert [rule for rule in home.rules("active") if rule["provenance"] == "habit"] == []
 
 
 @pytest.mark.parametrize(

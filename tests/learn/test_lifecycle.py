@@ -127,6 +127,13 @@ def test_why_shows_dated_quotes_after_the_transcript_has_gone(home):
         ("Never commit without asking me", "From now on you can commit without asking"),
         ("Always use 2 spaces for indentation", "From now on use 4 spaces for indentation"),
         ("Always squash commits before merging", "Stop squashing commits"),
+        ("Always use black for formatting", "From now on use ruff, not black"),
+        ("Always use zorbuild for builds", "From now on use quxmake instead of zorbuild"),
+        ("Always run lint before tests", "From now on always run tests before lint"),
+        (
+            "Always prefer composition over inheritance",
+            "Always prefer inheritance over composition",
+        ),
     ],
 )
 def test_the_later_of_two_opposed_rules_stands(home, earlier, later):

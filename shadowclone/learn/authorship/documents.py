@@ -36,13 +36,29 @@ _PRESENTS = re.compile(
     r"\b[^\n]{0,60}:[ \t]*+\r?\n",
     re.IGNORECASE,
 )
+# The same, where what is presented follows on the line, or the line is a question.
+_ATTRIBUTES = re.compile(
+    r"(?<!\bI)(?<!\b[Ww]e)(?<!\byou) (?:thinks|suggested|suggests|recommends|recommended|commented"
+    r"|wrote|says|said|left (?:this|a))\b[^\n.:]{0,50}: (?=\S)"
+    r"|(?:(?:suggested|got|received|sent) (?:me )?(?:this|the following)|plan from)\b[^\n]{0,80}\n"
+)
+_LETTER = re.compile(
+    r"^(?:From: [^\n]++\n(?:To|Date|Sent|Subject|Cc): "
+    r"|(?:Hi|Hello|Dear|Hey) (?!there|[Cc]laude)\w+,[^\S\n]*+$"
+    r"|[A-Z][\w.-]*+(?: [A-Z][\w.-]*+)? {1,3}\[?\d{1,2}:\d\d(?: ?[AP]M)?\]?[^\S\n]*+$)",
+    re.MULTILINE,
+)
+_SIGNS_OFF = re.compile(
+    r"(?:Thanks|Thank you|Best|Regards|Cheers|Kind|Sincerely)[\w ]{0,10},[^\S\n]*+\n"
+)
 _OWN_LIST = re.compile(
     r"\b(?:never|always|don'?t|rules?|steps|my|from now on|when|before|after"
     r"|we need|i want|do|make|remember|follow|note|keep in mind)\b",
     re.IGNORECASE,
 )
 _PROGRAMS_VOICE = re.compile(
-    r"^\W{0,4}You(?: are|'re) (?:an? |the |now |currently )?(?:[\w-]+ ){0,4}"
+    r"^\W{0,4}(?:(?i:hand-?off|session|conversation) summary:|We are running (?:in|as|under) )"
+    r"|^\W{0,4}You(?: are|'re) (?:an? |the |now |currently )?(?:[\w-]+ ){0,4}"
     r"(?:agent|assistant|running (?:in|as|under|on)|operating (?:in|as|under)|working inside"
     r"|being run)"
     r"|\b[Tt]he (?:user|operator|human) (?:(?:has|is|will) (?:not |just )?)?"
@@ -73,6 +89,7 @@ _TALKS = re.compile(
 )
 # How a terminal wraps what an agent says.
 _WRAPPED = re.compile(r"\n  (?![-*•\d])")
+_LASTING_SENTENCE = re.compile(r"(?<=[.?!] )(?:From now on|Going forward)\b")
 _LISTS = re.compile(r"(?:[-*•#|>]|\d{1,2}[.)])")
 _PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 _LONGEST_REMARK = 400
@@ -139,6 +156,11 @@ def _opening(text: str, paragraphs: list[re.Match[str]], number: int) -> Aside |
             return Aside(start + heading.start(), end, Reason.DOCUMENT)
     if len(words) > 200 and words.count("\n") == len(_WRAPPED.findall(words)) > 1:
         return Aside(start, end, Reason.QUOTATION)
+    if letter := _LETTER.search(words):
+        return Aside(start + letter.start(), end, Reason.QUOTATION)
+    attributes = _ATTRIBUTES.search(text, start, end + 1)
+    if attributes and not text.startswith("\n\n\n", attributes.end()):
+        return Aside(attributes.end(), end, Reason.QUOTATION)
     if presents := _PRESENTS.search(text, start, end + 2):
         line = text[text.rfind("\n", 0, presents.start()) + 1 : presents.end()]
         # If what it presents was a log or code, that is gone already, and the rest is the user's.
@@ -171,11 +193,13 @@ def is_remark(words: str) -> bool:
     """Return whether a paragraph is short, and talks to the agent."""
     is_short = len(words) <= _LONGEST_REMARK and not _LISTS.match(words)
     talks = _TALKS.search(words.partition("\n")[0]) is not None
-    return is_short and talks and not _REVIEWERS_VOICE.search(words)
+    return is_short and talks and not _SIGNS_OFF.match(words) and not _REVIEWERS_VOICE.search(words)
 
 
 def _remark_under(paragraph: re.Match[str]) -> int | None:
     """Return where a last line begins that was typed straight under the paste."""
     before, _, line = paragraph[0].rpartition("\n")
+    if lasting := _LASTING_SENTENCE.search(line):
+        return paragraph.end() - len(line) + lasting.start()
     is_plain = before and not _is_title(before) and line[:1].isupper() and is_remark(line)
     return paragraph.end() - len(line) if is_plain else None

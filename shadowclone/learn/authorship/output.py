@@ -24,6 +24,11 @@ _QUOTED = re.compile(r"\s*+> ")
 _LINE = re.compile(r"[^\n]++")
 _LONGEST_LINE = 4000
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?:]) +")
+# An instruction that is only indented, or that opens with a word which logs use too.
+_ORDER = re.compile(
+    r"(?:\s++|(?:Error|Warning): (?:[^.]*\byou\b[^.]*\. )?)"
+    r"(?i:always|never|don'?t|do not) [\w ,.'-]+"
+)
 _INSTRUCTS = re.compile(r"(?:always|never|don'?t|do not|stop)\b", re.IGNORECASE)
 
 
@@ -80,6 +85,8 @@ def _is_typed(words: str) -> bool:
 
 
 def _reason(line: str) -> Reason | None:
+    if _ORDER.fullmatch(line):
+        return None
     if _LOG.match(line):
         return Reason.LOG
     if _QUOTED.match(line):

@@ -13,6 +13,8 @@ _SLOT = re.compile(r"(?<![!-~])[!-~]*?[/\d][!-~]*+")
 _SPEAKS = re.compile(
     r"\b(?:I|(?i:me|my|we|our|let'?s|yo|eu|je|nous|ich|wir|я|мы|quiero|quero))\b|[我私僕]"
 )
+_FILLED = re.compile(r"\d|\w/|^\W*[A-Z]\w+: ?[\w-]+\W*$")
+_ORDERS = re.compile(r"\b(?:always|never|do not|don'?t)\b", re.IGNORECASE)
 _EDGE_WORDS = 4
 _MOST_PASSAGES = 80
 
@@ -26,6 +28,10 @@ class Passage(NamedTuple):
     paragraph: int
     speaks: bool
     """Whether it says "I" or "we"."""
+    is_filled: bool
+    """Whether it has a label, a number or a path, as the lines that a program fills in do."""
+    orders: bool
+    """Whether it says "always", "never" or "do not"."""
 
 
 def passages_of(text: str) -> Iterator[tuple[int, int, Passage]]:
@@ -39,10 +45,9 @@ def passages_of(text: str) -> Iterator[tuple[int, int, Passage]]:
             edge = _EDGE_WORDS if said.isascii() else 2 * _EDGE_WORDS
             whole, head, tail = (_hash(each) for each in (words, words[:edge], words[-edge:]))
             speaks = _SPEAKS.search(said) is not None
-            yield (
-                *sentence.span(),
-                Passage(whole, head, tail, len(said.encode()), paragraph, speaks),
-            )
+            traits = (speaks, bool(_FILLED.search(said)), bool(_ORDERS.search(said)))
+            size = len(said.encode())
+            yield *sentence.span(), Passage(whole, head, tail, size, paragraph, *traits)
 
 
 def kept_passages(passages: list[Passage]) -> list[Passage]:

@@ -11,7 +11,7 @@ from shadowclone.learn.authorship.passages import Passage
 SNIPPET = "snippet"
 """The verdict on a block that the user wrote once, and pastes because the agent forgets."""
 
-_LONG_STRETCH = 140
+_LONG_STRETCH, _SHORT_STRETCH = 140, 60
 _SHORTEST_ANCHOR = 20
 _LONG_SENTENCE = 70
 _STOCK_SESSIONS = 3
@@ -120,13 +120,22 @@ def _verdict(
     speaks = 3 * sum(any(each.speaks for each in block) for block in shared) >= len(cluster)
     typed = sum(sessions[family].messages for family in held)
     is_on_every_message = len(cluster) >= max(6, 2 * len(held), 0.9 * typed) and all(is_fresh)
-    if median(sum(each.size for each in block) for block in shared) < _LONG_STRETCH:
-        return Reason.RECURRING if is_on_every_message else None
+    size = median(sum(each.size for each in block) for block in shared)
+    is_on_a_timer = not has_request and len(held) > 2 and _is_regular([m.at for m in cluster])
+    if size < _LONG_STRETCH:
+        # A short block needs a further sign: orders beside a line that gives none.
+        is_mixed = size >= _SHORT_STRETCH and len({each.orders for each in shared[0]}) == 2
+        if is_mixed and is_on_a_timer and len(held) > _STOCK_SESSIONS:
+            return Reason.SCHEDULED
+        is_stamped = (
+            is_mixed and has_request and len(shared[0]) > 2 and len(held) > 2 and not speaks
+        )
+        return Reason.RECURRING if is_on_every_message or is_stamped else None
     if len(held) == 2:
         # People send a request again in a new session when the first went wrong.
         is_filled_in = len({message.checksum for message in cluster}) > 1
         return Reason.RECURRING if (has_request or is_filled_in) and not speaks else None
-    wordings = len({tuple(each.whole for each in block) for block in shared})
+    wordings = len({tuple(p.whole for p in block if not p.is_filled) for block in shared})
     is_placed_by_hand = not is_on_every_message and any(
         message.at > sessions[message.family].first_at for message in cluster
     )
@@ -138,7 +147,7 @@ def _verdict(
         follows = sum(m.passages[0] not in block for m, block in zip(cluster, shared, strict=True))
         drifts = (1 if 2 * follows > len(cluster) else 2) < wordings < len(cluster)
         return SNIPPET if is_placed_by_hand and drifts else Reason.RECURRING
-    if _is_regular([message.at for message in cluster]):
+    if is_on_a_timer:
         return Reason.SCHEDULED
     is_template = 2 * len({message.checksum for message in cluster}) > len(cluster) + wordings
     return Reason.WRAPPER if is_template else Reason.RECURRING

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from shadowclone.learn.authorship.asides import Aside, Reason
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]{0,60}+)((?:\s[^<>]{0,400}+)?)>")
+_BRACKET = re.compile(r"\[(/?)([A-Za-z][\w -]{1,40})\]")
 # What wrappers call the part that was typed.
 _HOLDS_REQUEST = re.compile(
     r"(?:user|human)(?:[_-]?(?:query|request|message|prompt|input|text))?|query|request", re.I
@@ -15,6 +16,8 @@ _SCHEDULES = re.compile(r"heartbeat|schedul|automation|cron", re.I)
 
 def tagged_parts(text: str) -> Iterator[Aside]:
     """An element counts if it opens a line or has a compound name. `Vec<T>` does neither."""
+    if "[/" in text:
+        yield from _bracketed(text)
     if "<" not in text:
         return
     tags = list(_TAG.finditer(text))
@@ -45,12 +48,22 @@ def tagged_parts(text: str) -> Iterator[Aside]:
         yield Aside(start, max(start, end), reason)
 
 
+def _bracketed(text: str) -> Iterator[Aside]:
+    opened: dict[str, int] = {}
+    for tag in _BRACKET.finditer(text):
+        if not tag[1]:
+            opened.setdefault(tag[2].lower(), tag.start())
+        elif tag[2].lower() in opened:
+            yield Aside(opened.pop(tag[2].lower()), tag.end(), Reason.MARKUP)
+
+
 def _opens_block(text: str, tag: re.Match[str]) -> bool:
     """For a tag that is never closed. "<Button> has no label" only mentions one."""
     ends_line = text[tag.end() : tag.end() + 2].startswith(("\n", "\r\n"))
     is_compound = re.search("[_-]", tag[2]) is not None or tag[2].isupper()
     is_plural = tag[2].islower() and len(tag[2]) > 5
-    return not tag[3].endswith("/") and (ends_line or is_compound or is_plural)
+    stands_free = not text[tag.end() : tag.end() + 1].startswith(("-", "/", ".", "_"))
+    return stands_free and not tag[3].endswith("/") and (ends_line or is_compound or is_plural)
 
 
 def _closings(tags: list[re.Match[str]]) -> dict[int, int]:

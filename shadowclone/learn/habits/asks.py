@@ -28,7 +28,17 @@ _NO_REQUEST = re.compile(
     r"|component|dropdown|is (?:fine|ok|okay)|doesnt matter|for now|never mind"
     r"|skip|dont (?:bother|worry)|no need to|ignore (?:the|this|that))\b"
     r"|^(?:fyi )?(?:i|ive|we) (?:have |just |already )*(?:\w+ed|wrote|ran|did|made|sent)\b"
+    r"|\bwhy (?:did|do|would|is|are)\b(?! you (?:not|forg|skip))|\bwho (?:told|asked)\b"
     r"|^(?:what(?! do you think| about)|how|where is|who|when|explain)\b"
+)
+_FEATURE = re.compile(
+    r"\w* (?:page|screen|component|modal|link|button|section|tab|view|widget|badge)s?\b"
+)
+_ONLY_ONCE = re.compile(r"\b(?:this once|this time only|just this time|just for now)\b")
+_AFTERWARDS = re.compile(r"\bafter (?:you |the |we )?(?:commit|push|merg)")
+_ACT_FIRST = re.compile(r"\b(?:commit|push)(?: \w+)?(?: first)?,? (?:and )?then $")
+_OBJECTS = re.compile(
+    r"\b(?:why (?:did|do|would|are) you|who (?:told|asked) you to) (?!not|forg|skip)"
 )
 _REFUSES = re.compile(
     r"(?:\b(?:dont|do not|never|no need|stop|skip|avoid|without|not to|shouldnt|should not|no more"
@@ -43,9 +53,10 @@ _REMINDS = re.compile(
     r"\b(?:(?:did|have|didnt|havent) (?:you|we)|you (?:didnt|did not|havent|have not|never|still)"
     r"|forg[eo]t\w*|remember|make sure|be sure|always|every time|as usual|as always|missed"
     r"|without (?:my|me|ask\w+)|until i|unless i|i (?:didnt|did not|never) (?:ask|tell|say)\w*"
-    r"|why did you|(?:there is|theres|has|have|see|still) no)\b"
+    r"|why did you|did \S+ pass|(?:there is|theres|has|have|see|still) no)\b"
     r"|忘|记得|記得|了[吗嗎]|しました[か？]"
 )
+_IS_STEP = re.compile(rf"{_REMINDS.pattern}|\b(?:to|on|in) the (?:pr|pull request)\b")
 _TWICE_NEGATED = re.compile(r"\b(?:dont|do not|never|cant|shouldnt|no)\b.* (?:without|skip\w*) ")
 _USERS_OWN_ACT = re.compile(
     r"\b(?:i|ive|ill|im|he|she|they|it|users?|which|that|who)"
@@ -77,6 +88,8 @@ class Ask(NamedTuple):
 def asks_in(sentence: str) -> Iterator[Ask]:
     plain = plain_form(_ADDRESS.sub("", sentence[:_LONGEST]))
     named = [(practice.name, *found.span()) for practice, found in practices_in(plain)]
+    if named and _ONLY_ONCE.search(plain):
+        return
     if not named and len(plain) <= _LONGEST_HINT:
         hinted = practices_hinted_at(plain)
         if hinted and not _NO_REQUEST.search(plain):
@@ -88,7 +101,7 @@ def asks_in(sentence: str) -> Iterator[Ask]:
     for step in steps_in(plain):
         end = step.start + len(step.phrase)
         is_new = not any(step.start - 12 <= start < end for start in taken)
-        if is_new and (step.is_chore or stated_occasion(plain) or _REMINDS.search(plain)):
+        if is_new and (step.is_chore or stated_occasion(plain) or _IS_STEP.search(plain)):
             named.append((step.topic, step.start, end))
     if not named and (found := _RUNS_IT.search(plain)):
         named.append((UNNAMED, *found.span()))
@@ -96,6 +109,8 @@ def asks_in(sentence: str) -> Iterator[Ask]:
         if _is_refused(plain, start, end) or _USERS_OWN_ACT.search(plain[:start]):
             continue
         occasion = stated_occasion(plain)
+        if _FEATURE.match(plain, end) or (not occasion and _is_due_afterwards(topic, plain, start)):
+            continue
         is_pointed = bool(occasion or _REMINDS.search(plain))
         yield Ask(topic, plain[start:end], occasion or _next_act(plain, end), is_pointed)
 
@@ -138,12 +153,18 @@ def _usual_terms(topic: str) -> frozenset[str]:
 
 def _is_refused(plain: str, start: int, end: int) -> bool:
     before = plain[:start]
-    if _REFUSED_AFTER.match(plain, end):
+    if _REFUSED_AFTER.match(plain, end) or (_OBJECTS.search(plain, 0, start + 8) and start):
         return True
     is_reminder = _REMINDS.search(before[-30:]) and not re.search(
         r"\balways|sure (?:not|you dont)", before
     )
     return bool(_REFUSES.search(before)) and not (is_reminder or _TWICE_NEGATED.search(before))
+
+
+def _is_due_afterwards(topic: str, plain: str, start: int) -> bool:
+    """A habit is worded as due before an act, so a request for it after that act is none."""
+    is_timed = topic not in practices() or practices()[topic].occasion
+    return bool(is_timed and (_AFTERWARDS.search(plain) or _ACT_FIRST.search(plain[:start])))
 
 
 def _next_act(plain: str, end: int) -> str | None:

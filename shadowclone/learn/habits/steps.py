@@ -48,6 +48,9 @@ _NO_OBJECT = frozenset(
 )
 _TOOLING = frozenset("skill command script tool agent subagent mcp plugin workflow".split())
 _WRAPPING = _TOOLING | {"file", "files"}
+_NAME_LETTERS = 5
+"""So that "protos" and "protobufs" are one thing."""
+_PASSES = re.compile(r"\bdid ([\w:-]+) pass\b")
 _REQUEST = re.compile(
     r"(?:^|[,;:] |\b(?:and|then|also|please|to|you|we|always|lets|should|must"
     r"|now|without|didnt|not) )"
@@ -66,6 +69,8 @@ class Step(NamedTuple):
 
 def steps_in(plain: str) -> Iterator[Step]:
     position = 0
+    if (asked := _PASSES.search(plain)) and asked[1] not in _NO_OBJECT:
+        yield Step(tool_topic([asked[1]]), f"run {asked[1]}", asked.start(), True)
     while found := _REQUEST.search(plain, position):
         position, words = found.end(1), []
         for word in found[3].rstrip(". ").split():
@@ -83,7 +88,11 @@ def steps_in(plain: str) -> Iterator[Step]:
             continue
         # A program is known by all its words, and a thing by its last.
         is_tool = kind in ("run", "use") and (is_named or not found[2])
-        topic = tool_topic(named) if is_tool else f"{STEP}{stable_hash(kind, stem(named[-1])):x}"
+        topic = (
+            tool_topic(named)
+            if is_tool
+            else f"{STEP}{stable_hash(kind, stem(named[-1])[:_NAME_LETTERS]):x}"
+        )
         phrase = f"{verb} {found[2]}{' '.join(words)}"
         yield Step(topic, phrase, found.start(1), kind not in ("add", "check", "clear"))
 

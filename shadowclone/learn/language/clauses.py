@@ -160,6 +160,8 @@ def _segment(masked: str, words: list[Word], start: int, end: int, lexicon: Lexi
     # "For this" is about the task at hand, and "for this project" about all of them.
     if "this_case" in cues and "this_project" not in cues:
         cues.add("temporary")
+    if texts[first : first + 1] in (["until"], ["till"], ["during"]) and not start:
+        cues.add("temporary")
     if "notes_file" in cues and _dictates([word.text for word in words[start : end + 1]], lexicon):
         cues.add("memory")
     if texts[-1:] == ["said"] and not {"i", "we", "ive"} & set(texts):
@@ -209,6 +211,7 @@ def _clause(sentence: str, group: list[Segment], carried: set[str], follows_task
         start -= 1
     while end < len(sentence) and sentence[end] in ")]>/*%+'\"`":
         end += 1
+    end += 2 * sentence.startswith(("[]", "()"), end)
     text = sentence[start:end]
     if text.count(")") != text.count("("):
         text = text.removesuffix(")") if text.count(")") > text.count("(") else text + ")"

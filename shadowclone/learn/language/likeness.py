@@ -40,6 +40,13 @@ def similarity(one: Meaning, other: Meaning) -> float:
 def contradicts(one: Meaning, other: Meaning) -> bool:
     if _opposed(one.wanted, other.unwanted) or _opposed(other.wanted, one.unwanted):
         return True
+    if (
+        one.order
+        and other.order
+        and all(one.order)
+        and one.order == other.order[::-1] != other.order
+    ):
+        return True
     if _replaces(one, other) or _replaces(other, one):
         return True
     # "Ask before you commit" and "commit without asking".
@@ -60,6 +67,10 @@ def overrules(later: Meaning, earlier: Meaning) -> bool:
     """Also true of a ban that covers an earlier wish. The other way round it is an exception."""
     banned, wished = distinctive(later.unwanted), distinctive(earlier.wanted)
     covers = len(banned) > 1 and banned < wished and len(wished - banned) == 1
+    # "Use ruff, not black" after "use black for formatting".
+    is_name = len(banned) == 1 and (banned <= _tools() or not banned & _topics())
+    if is_name and banned < wished and len(distinctive(later.wanted)) <= 1:
+        covers = wished - banned <= stems_of("purposes")
     return covers or contradicts(later, earlier)
 
 

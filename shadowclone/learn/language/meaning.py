@@ -19,7 +19,7 @@ from shadowclone.learn.language.words import HAN, KANA, fold, split_words
 _CHARACTER = re.compile(f"[{KANA}{HAN}]")
 _KATAKANA = re.compile("[\u30a0-\u30ff]")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
-_WORDLIKE_TOOLS = frozenset({"just", "make", "go", "get", "try", "more", "time", "which"})
+_WORDLIKE_TOOLS = frozenset({"any", "just", "make", "go", "get", "try", "more", "time", "which"})
 _BEFORE_NAME = [
     [word] for word in "use using run running prefer with never not of than over".split()
 ]
@@ -33,6 +33,8 @@ _NOT_TERMS = frozenset(
 class Meaning:
     wanted: frozenset[str]
     unwanted: frozenset[str]
+    order: tuple[frozenset[str], frozenset[str]] | None = None
+    """What is to come first and what second, if it says "... before ..."."""
 
     @property
     def terms(self) -> frozenset[str]:
@@ -86,7 +88,12 @@ def meaning_of(text: str) -> Meaning:
     shared = wanted & unwanted
     if shared and wanted - shared:
         wanted -= shared & stems_of("general")
-    return Meaning(frozenset(wanted), frozenset(unwanted - shared))
+    order = None
+    if "before" in words[1:] and not unwanted:
+        at = words.index("before")
+        first, second = (frozenset(map(stem, part)) & wanted for part in (words[:at], words[at:]))
+        order = first - stems_of("general"), second - stems_of("general")
+    return Meaning(frozenset(wanted), frozenset(unwanted - shared), order)
 
 
 def _is_aside(segment: Segment) -> bool:
@@ -99,7 +106,7 @@ def _is_aside(segment: Segment) -> bool:
 def _read_segment(segment: Segment, lexicon: Lexicon, negative: bool) -> tuple[set[str], set[str]]:
     words = [word.text for word in segment.words]
     sides: tuple[list[str], list[str]] = ([], [])
-    prefers = bool(segment.heads & {"liking", "wish", "convention"})
+    prefers = bool(segment.heads & {"liking", "wish", "convention"}) or "prefer" in words
     index = 0
     while index < len(words):
         labels, end = lexicon.cues.longest_at(words, index)

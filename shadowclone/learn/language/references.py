@@ -7,13 +7,17 @@ from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.language.sentences import mask_quotes
 
 _PROJECT = r"(?! (?:project|repo|repository|codebase|code base|monorepo|team|machine|workspace)\b)"
+_THAT = re.compile(
+    r"(?:^|\b(?:do|does|did|doing|use|like|of|for|in|on|to|with|from|about|at|keep|run|touch|add"
+    r"|change|make|remove|delete|put|call|commit|push|edit|write|fix|mock|follow) )"
+    rf"that{_PROJECT}\b|\bthat(?:'s|\W*$)",
+    re.IGNORECASE,
+)
 _POINTS = re.compile(
-    rf"\b(?:this|these|those){_PROJECT}\b"
-    r"|(?:^|\b(?:do|does|did|doing|use|like|of|for|in|on|to|with|from|about|at|keep|run|touch|add"
-    rf"|change|make|remove|delete|put|call|commit|push|edit|write|fix|mock|follow) )"
-    rf"that{_PROJECT}\b"
-    r"|\bthat(?:'s|\W*$)|\b(?:above|below|latter|former|there|both|either|again|too|as well)\W*$"
-    r"|\bthe (?:above|same(?: thing| way)?\W*$|(?:other|first|second|last|new|old) ones?\b)"
+    rf"\b(?:this|these|those){_PROJECT}\b(?!\.\w)"
+    r"|\b(?:above|below|latter|former|there|both|either|again|too|as well)\W*$"
+    r"|\bthe (?:above|same(?: thing| way)?\W*$"
+    r"|(?:(?:other|first|second|last|new|old) )?ones?\b(?!-))"
     r"|\b(?:option|approach|step|item|issue|pr|phase|task|line|story) ?#?(?:\d+|[b-d]\b)|#\d"
     # A verb that has lost its object: "don't include in the commit".
     r"|\b(?:include|put|add|keep|mention|leave) (?:in|into|to|on)\b"
@@ -32,7 +36,8 @@ _VERB = re.compile(
 
 def stands_alone(text: str) -> bool:
     masked = mask_quotes(text)
-    if _POINTS.search(masked):
+    # After a comma, "that" can mean what came before it: "never deploy, I do that myself".
+    if _POINTS.search(masked) or _THAT.search(re.split(r", (?:I|we|except|that)\b", masked)[0]):
         return False
     if pronoun := _PRONOUN.search(masked):
         # In "when you change a model, migrate it" something before it can be what it means.

@@ -1,5 +1,6 @@
 """Cuts the user's words into sentences."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -24,11 +25,26 @@ _END = re.compile(
     r"[.!?]++(?=\s|$)|[。！？।]++)",
     re.IGNORECASE,
 )
-_TAKES_BACK = re.compile(r"\s*+(?:(?:just )?(?:kidding|joking)|jk|scratch that|wait,? no)\b", re.I)
-_DICTATED = re.compile("rompt|ersona|nstructions|olicy")
-_DICTATES = re.compile(
-    r"\b(?:write|draft|create|generate)\b[^.\n]{0,40}\b(?:prompt|persona|instructions|policy)\b",
-    re.I,
+_TAKES_BACK = re.compile(
+    r"\s*+(?:(?:just )?(?:kidding|joking)|jk|scratch that"
+    r"|(?:wait|actually),? (?:no|scratch)|no,? wait)\b",
+    re.IGNORECASE,
+)
+# What follows one of these is material for the task, or holds for the task alone.
+_FRAMES = re.compile(
+    r"\b(?:(?:write|draft|create|generate)\b[^.\n]{0,40}\b"
+    r"(?:prompt|persona|instructions|policy|lint(?:er)? rule|validator)"
+    r"|translate\b[^.\n]{0,30}:|this is (?:just |only )?an? (?:\w+ )?(?:throwaway|spike|one-off))",
+    re.IGNORECASE,
+)
+_MAY_FRAME = re.compile(r"rompt|ersona|nstructions|olicy|rule|alidator|ranslate|his is")
+# A message with one of these holds a view up for discussion, or mocks it.
+_DISTANCES = re.compile(
+    r"(?:[Dd]o you agree|[Ii]s (?:he|she) (?:right|correct)|from an? (?:blog|article|book)"
+    r"|I disagree|[Yy]eah,? right\b| /s$)"
+)
+_LIST_CONDITION = re.compile(
+    r"(?:in|for|when|whenever|while|during|until|on) [^.:]{3,80}(?=:\s*+$)", re.I
 )
 _LIST_HEADING = re.compile(
     r"\b(never|don'?t|do not|always|from now on|going forward),?(?: ever)?(?: do)?"
@@ -50,8 +66,9 @@ def own_words(text: str) -> str:
 
 
 def sentences_of(text: str) -> Iterator[tuple[str, bool]]:
-    """Yield each sentence, and whether it may not be meant: dictated, buried or taken back."""
-    dictates = _DICTATES.search(text) if _DICTATED.search(text) else None
+    """Yield each sentence, and whether it may not be meant: framed, buried or taken back."""
+    frame = _FRAMES.search(text) if _MAY_FRAME.search(text) else None
+    framed_from = 0 if _DISTANCES.search(text) else frame.end() if frame else math.inf
     doubtful = range(_EACH_END, len(text) - _EACH_END if len(text) > _LONG else 0)
     position, lead = 0, ""
     for line in text.split("\n"):
@@ -63,14 +80,17 @@ def sentences_of(text: str) -> Iterator[tuple[str, bool]]:
         # "Never do any of these:" belongs to each item below it.
         if ":" in line and (heading := _LIST_HEADING.search(line)):
             line, lead = line[: heading.start()], f"{heading[1]} "
+        elif not lead and (condition := _LIST_CONDITION.match(line)):
+            line, lead = "", f"{condition[0]}, "
         start = 0
         for end in (*(match.end() for match in _END.finditer(mask_quotes(line))), len(line)):
             if sentence := line[start:end].strip():
                 is_taken_back = _TAKES_BACK.match(line, end) is not None
-                is_dictated = dictates is not None and offset + start >= dictates.end()
+                # The sentence that holds the frame may hold what is framed too.
+                is_framed = offset + end > framed_from
                 yield (
                     _QUALIFIES.sub(lambda m: f", {m[1].lower()}", sentence),
-                    is_taken_back or is_dictated or offset + start in doubtful,
+                    is_taken_back or is_framed or offset + start in doubtful,
                 )
             start = end
 

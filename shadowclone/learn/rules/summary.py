@@ -67,8 +67,8 @@ def _is_better_quoted(best: Evidence, group: list[Witness]) -> bool:
         return True
     if everywhere < SESSIONS_TO_ACTIVATE:
         return best.force == Force.EXPLICIT or bool(meaning.unwanted)
-    stated = (each for each in group if not each.evidence.fragment)
-    alike = {each.family for each in stated if meaning_of(each.evidence.statement) == meaning}
+    terms, stated = meaning.terms, (each for each in group if not each.evidence.fragment)
+    alike = {each.family for each in stated if meaning_of(each.evidence.statement).terms == terms}
     return 2 * len(alike) > everywhere
 
 

@@ -46,7 +46,8 @@ def asserted_by(group: list[Witness]) -> Witness | None:
             # A hint counts half, and only beside a plain request.
             sessions = len(asked) + min(len(hinted - asked), 2 * len(asked)) / 2
             pointed |= {family} if evidence.force >= Force.DIRECTIVE else set()
-            followed |= {family} if evidence.occasion or evidence.seen_occasion else set()
+            is_followed = evidence.occasion or evidence.seen_occasion
+            followed |= {family} if is_followed and not _is_hint(witness) else set()
             if _is_habit(topic, sessions, len(pointed), len(followed)):
                 return witness
     return None
