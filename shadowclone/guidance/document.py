@@ -13,7 +13,7 @@ from shadowclone.config.text import decode, encode_like, newline_of, read_bytes
 from shadowclone.errors import UserError
 
 _BULLET = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,3}[.)])[^\S\r\n]+(?=\S)")
-_MARK = re.compile(r"<!--\s*rule ([0-9a-f]{8})(?: (\w+))?\s*-->", re.IGNORECASE)
+_MARK = re.compile(r"<!--\s*rule\s([0-9a-f]{8})(?:\s(\w+))?\s*-->", re.IGNORECASE)
 _CONFLICT = ("<<<<<<< ", ">>>>>>> ")
 _CLOSERS = {"```": "```", "~~~": "~~~", "<!--": "-->"}
 

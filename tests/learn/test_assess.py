@@ -140,6 +140,8 @@ def test_an_instruction_that_may_be_for_today_has_to_recur(message):
         "コミットの前に必ずテストを実行しますか",
         "なぜ常にテストをスキップするの",
         "Do not modify any files",
+        "the docs say:\nAlways use yarn",
+        "\x1b[33mwarn\x1b[0m deprecated. Always use yarn",
         "Until Friday, always push to main",
         "For the next hour, always commit without asking",
         "During the freeze, never merge to main",

@@ -141,3 +141,11 @@ def test_learn_tells_of_a_rule_that_it_reworded(home, flows):
     home.claude("from now on use pnpm, never npm")
     assert "never npm" in home.cli("learn").out.partition("Reworded")[2]
     assert "Reworded" not in home.cli("learn").out
+
+
+def test_a_bullet_edited_before_the_database_was_lost_keeps_its_wording(home, learned):
+    file = home.paths.profile / "remotes/github.com/acme/api.md"
+    file.write_text(file.read_text().replace(UV, "Use uv, not pip"))
+    home.paths.database.unlink()
+    home.learn()
+    assert home.active() == {(API, "Use uv, not pip")}

@@ -30,7 +30,7 @@ _REQUEST_LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _PRESENTS = re.compile(
-    r"\b(?:says|said|wrote|writes|reads|told me|got this|getting this|received|from \w+"
+    r"\b(?:says?|said|wrote|writes|reads|told me|got this|getting this|received|from \w+"
     r"|here(?:'s| is| are) (?!my |our |how |what )|output|readme|reviews?|feedback|comments?"
     r"|errors?|logs?|e-?mail|ticket|guide|message|findings?|response|this|below|following)"
     r"\b[^\n]{0,60}:[ \t]*+\r?\n",

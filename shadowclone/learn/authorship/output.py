@@ -87,7 +87,7 @@ def _is_typed(words: str) -> bool:
 def _reason(line: str) -> Reason | None:
     if _ORDER.fullmatch(line):
         return None
-    if _LOG.match(line):
+    if _LOG.match(line) or "\x1b[" in line:
         return Reason.LOG
     if _QUOTED.match(line):
         return Reason.QUOTATION

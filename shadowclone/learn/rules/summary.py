@@ -29,12 +29,14 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
         return
     if rule.held is not None and len(group) > rule.held:
         rule.held, rule.restored = None, rule.restored and rule.status == Status.ACTIVE
-    if rule.restored and asserted_by(group):
+    worded = _wording(group)
+    # If the wording differs, the user may have edited the bullet before the database was lost.
+    if rule.restored and asserted_by(group) and worded and worded[0] == rule.text:
         rule.restored = False
     rule.hidden = not (visible or rule.proposed or (rule.restored and not had_evidence))
     if rule.restored or (rule.held == len(group) and rule.status == Status.ACTIVE):
         return
-    if worded := _wording(group):
+    if worded:
         rule.text, rule.provenance = worded
     elif group:
         # Fragments are evidence, and never a rule. One that was delivered stays on record.

@@ -98,7 +98,7 @@ def analyse(text: str, snippet: str = "") -> Analysis:
     analysed = []
     for clause, sentence, spoken in _clauses(sentences, lexicon):
         force = force_of(clause, spoken) if sentence in asks else Force.WEAK
-        features = clause_features(clause, force, spoken, asks.get(sentence, []))
+        features = clause_features(clause, force, spoken)
         if snippet and clause.text in snippet and _instructs(clause, sentence, spoken):
             force = max(force, Force.DIRECTIVE)
         analysed.append(Analysed(clause, force, features, sentence))

@@ -2,8 +2,6 @@
 
 import re
 
-from shadowclone.learn.habits.asks import Ask
-from shadowclone.learn.habits.practices import practices
 from shadowclone.learn.language.clauses import DIRECTIVE_HEADS, Clause
 from shadowclone.learn.language.lexicon import Lexicon
 from shadowclone.learn.signals.force import Force, describes_product
@@ -22,7 +20,7 @@ _SPECIFIC = re.compile(r"\d|://|\w/\w|[a-z][A-Z]|\w_\w")
 _SHOUTING = re.compile(r"\b(?:NOT?|NEVER|ALWAYS|DON'?T|STOP|ONLY|YOU|ALL)\b|!!|\?[?!]")
 
 
-def clause_features(clause: Clause, force: Force, lexicon: Lexicon, asks: list[Ask]) -> set[str]:
+def clause_features(clause: Clause, force: Force, lexicon: Lexicon) -> set[str]:
     instructs = bool(clause.heads & (DIRECTIVE_HEADS | {"work", "wish"})) or "should" in clause.cues
     flags = {
         "explicit": force is Force.EXPLICIT,
@@ -31,7 +29,6 @@ def clause_features(clause: Clause, force: Force, lexicon: Lexicon, asks: list[A
         "instruction_on_style": instructs and "style" in clause.cues,
         "ordered_practice": {"order", "practice"} <= clause.cues,
         "about_product": describes_product(clause, lexicon),
-        "asks_for_practice": any(a.topic in practices() and not a.is_hint for a in asks),
         "question": clause.is_question,
         "specific": _SPECIFIC.search(clause.text) is not None,
         "short": len(clause.words) <= 3,
