@@ -21,6 +21,9 @@ _POINTS = re.compile(
     r"|\b(?:option|approach|step|item|issue|pr|phase|task|line|story) ?#?(?:\d+|[b-d]\b)|#\d"
     # A verb that has lost its object: "don't include in the commit".
     r"|\b(?:include|put|add|keep|mention|leave) (?:in|into|to|on)\b"
+    # An answer that has lost its verb: "never on main, unless it is a hotfix".
+    r"|^(?:always|never) (?:in|into|on|at|to|for|from|with|without|under|by|as|via|the|an?|my|our)"
+    r" (?!.*, (?!(?:unless|except|but|because|since|only|not|never|or|and|if|when)\b))"
     r"|\b(?:esto|eso|isso|isto|ça|cela|это)\b|[これそあ]れ[をはもでがに]|[こそあ]の(?!プロジェクト|リポジトリ)"
     r"|[这這那][个個样樣些裡里种種](?!项目|專案|仓库)|它",
     re.IGNORECASE,

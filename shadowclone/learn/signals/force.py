@@ -9,6 +9,7 @@ from shadowclone.learn.language.lexicon import Lexicon
 MAX_RULE_CHARACTERS = 240
 
 _ORDERS = frozenset({"manner", "prohibit", "cease", "avoid", "work", "convention"})
+_INSTRUCTING = DIRECTIVE_HEADS | {"work", "wish", "task", "permit"}
 _TOPICS = frozenset({"practice", "style", "tool"})
 
 
@@ -34,6 +35,8 @@ def force_of(clause: Clause, lexicon: Lexicon) -> Force:
         return Force.WEAK
     if lexicon.language == "en" and is_report(clause):
         return Force.WEAK
+    if _tells_default(clause, lexicon):
+        return Force.WEAK
     is_lasting, is_directive = _is_lasting(clause, lexicon), _is_directive(clause)
     if not (is_lasting or is_directive) or describes_product(clause, lexicon):
         return Force.WEAK
@@ -54,6 +57,15 @@ def describes_product(clause: Clause, lexicon: Lexicon) -> bool:
     if "product" in cues:
         return not about_work or "behaviour" in verbs
     return "behaviour" in verbs and not about_work
+
+
+def _tells_default(clause: Clause, lexicon: Lexicon) -> bool:
+    """More often than not, "by default" says what a program does or is to do."""
+    if clause.words[:2] != ["by", "default"]:
+        return False
+    following = lexicon.heads.longest_at(clause.words, 2)[0]
+    instructs = following & _INSTRUCTING or "should" in clause.cues
+    return not (instructs and clause.cues & _TOPICS)
 
 
 def _is_directive(clause: Clause) -> bool:
@@ -113,9 +125,8 @@ def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
         end = lexicon.cues.longest_at(clause.words, 0)[1]
         rest = [word for word in clause.words[end:] if word != "please"]
         heads = lexicon.heads.longest_at(rest, 0)[0]
-    instructing = DIRECTIVE_HEADS | {"work", "wish", "task", "permit"}
     is_terse = "condition" in clause.heads and "artefact" in clause.cues
-    return bool(heads & instructing) or "should" in clause.cues or is_terse
+    return bool(heads & _INSTRUCTING) or "should" in clause.cues or is_terse
 
 
 def is_report(clause: Clause) -> bool:
