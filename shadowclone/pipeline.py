@@ -12,7 +12,7 @@ from shadowclone.index.store import store_readings
 from shadowclone.learn.authorship.comparison import compare_messages
 from shadowclone.learn.habits.aftermath import note_commands
 from shadowclone.learn.mirror import Mirror, active_ids, build_mirror
-from shadowclone.learn.signals.batches import Judgement, Unjudged, judge_batch
+from shadowclone.learn.signals.batches import Judgement, Unjudged, judge_batch, load_language
 from shadowclone.learn.signals.echoes import quote_recurring_echoes
 from shadowclone.learn.signals.store import Message, store_judgements, unjudged_batches
 from shadowclone.learn.signals.stored_quotes import judge_stored_quotes
@@ -60,6 +60,7 @@ class Learning:
 
     def settle(self) -> int:
         """Return the number of batches of messages that are left to judge."""
+        self._pool.prepare(load_language)
         settle_index(self.workspace, self._scan.vanished)
         return self._queue_unjudged()
 

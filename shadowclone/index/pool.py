@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 Batch = TypeVar("Batch")
@@ -30,6 +31,13 @@ class Pool:
         context = multiprocessing.get_context("spawn")
         self._executor = ProcessPoolExecutor(self.count_workers(), context, _serve_parent)
         return self._executor.submit(work, batch)
+
+    def prepare(self, work: Callable[[], None]) -> None:
+        """Give running workers something to do ahead of need. Nothing waits for it."""
+        if self._executor is not None:
+            with suppress(BrokenExecutor):
+                for _ in range(self.count_workers()):
+                    self._executor.submit(work)
 
     def close(self) -> None:
         if self._executor is not None:

@@ -48,6 +48,8 @@ class Composition(NamedTuple):
     @property
     def reason(self) -> Reason | None:
         """Why most of what is set aside was."""
+        if not self.asides:
+            return None
         sizes: Counter[Reason] = Counter()
         for start, end, reason in self.asides:
             sizes[reason] += end - start

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -87,8 +87,8 @@ def practices_in(plain: str) -> Iterator[tuple[Practice, re.Match[str]]]:
 def practices_hinted_at(plain: str) -> list[Practice]:
     phrases, sizes = _hints()
     found = phrases.within([stem(word.text) for word in split_words(plain)])
-    met = Counter(label.rpartition(" ")[0] for label in found)
-    names = sorted({hint.split()[0] for hint, count in met.items() if count == sizes[hint]})
+    met = [label.rpartition(" ")[0] for label in found]
+    names = sorted({hint.split()[0] for hint in met if met.count(hint) == sizes[hint]})
     return [each for name in names if not (each := practices()[name]).excluded.search(plain)]
 
 

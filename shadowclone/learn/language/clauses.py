@@ -15,6 +15,7 @@ DIRECTIVE_HEADS = FIRM_HEADS | {"prohibit", "avoid", "norm", "convention", "liki
 # From a clause's last letter. Chinese and Japanese ask with a particle, and often with no mark.
 _ASKS = re.compile(r".\W*[?？]|[吗嗎呢么麼かの]\W*$|(?<=か)[なね]\W*$|(?<=っ)け\W*$")
 _NOTES = frozenset({"notes_file"})
+_REACHES = frozenset({"lasting", "everywhere", "this_project"})
 _BREAK = re.compile(r"[,;:](?=\s)|\s[-–—]{1,2}\s|—|\s\(|\)\s|[、，；：]")
 
 
@@ -96,14 +97,12 @@ def clauses_of(sentence: str, lexicon: Lexicon) -> Iterator[Clause]:
 
 def _after_reach(words: list[str], lexicon: Lexicon) -> Iterator[int]:
     """People leave out the comma after "from now on" and "in this repo"."""
-    for start, word in enumerate([] if lexicon.unspaced else words):
-        if (
-            word in lexicon.heads.following
-            and "condition" in lexicon.heads.longest_at(words, start)[0]
-        ):
+    if lexicon.unspaced or _REACHES.isdisjoint(lexicon.cues.within(words)):
+        return
+    for start in range(len(words)):
+        if "condition" in lexicon.heads.longest_at(words, start)[0]:
             labels, end = lexicon.cues.longest_at(words, start)
-            reaches = labels & {"lasting", "everywhere", "this_project"}
-            if reaches and _head(words[end : end + 12], lexicon)[1] & (
+            if labels & _REACHES and _head(words[end : end + 12], lexicon)[1] & (
                 DIRECTIVE_HEADS | {"work", "permit"}
             ):
                 yield end

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from shadowclone.learn.authorship.composition import composition_of
+from shadowclone.learn.habits.practices import practices
 from shadowclone.learn.signals.assess import Assessment, assess_composition
 from shadowclone.observe.source import TextRef
 from shadowclone.redact.gate import resolve_redacted
@@ -41,6 +42,13 @@ def judge_message(text: str, sent_by: str | None = None, context: bytes | None =
 # Short messages such as "continue" make up much of any history.
 _SHORT = 300
 _judge_short = lru_cache(maxsize=32_768)(judge_message)
+
+
+def load_language() -> None:
+    """Load the cues and patterns that the first message would otherwise wait for."""
+    judge_message("Ready.")
+    for practice in practices().values():
+        practice.spaced.search("")
 
 
 def judge_batch(batch: list[Unjudged]) -> list[Judgement | None]:

@@ -131,8 +131,11 @@ def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
 
 def is_report(clause: Clause) -> bool:
     """ "Always fails" and "never worked" tell what happened."""
-    adverb = next((n for n, word in enumerate(clause.words[:2]) if word in ("always", "never")), -1)
-    verb = "".join(clause.words[adverb + 1 : adverb + 2]) if adverb >= 0 else ""
+    opening = clause.words[:2]
+    if "always" not in opening and "never" not in opening:
+        return False
+    adverb = int(opening[0] not in ("always", "never"))
+    verb = "".join(clause.words[adverb + 1 : adverb + 2])
     is_past = verb.endswith("ed") and not verb.endswith(("eed", "mbed"))
     # "Bring" and "ping" have no vowel before the ending, so it is no ending.
     is_ongoing = re.search("[aeiouy].*ing$", verb) is not None
