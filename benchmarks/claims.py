@@ -2,7 +2,7 @@
 
 import random
 
-from shadowclone.report.effect import Sitting, compare, made_at
+from shadowclone.measure.report.effect import Sitting, compare, made_at
 
 CASES = {
     "no effect, said in 5% of sessions, delivered soon": (0.05, 1, 15),

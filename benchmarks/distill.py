@@ -17,16 +17,17 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.signals import f1
+from shadowclone.agents import known_names
 from shadowclone.cli.terminal import approve
-from shadowclone.config.paths import Paths
-from shadowclone.distill.batch import Batch, Moment, numbered, prose_part, typed_part
-from shadowclone.distill.verdict import judge_reply
-from shadowclone.engine.budget import Budget, Limits
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
+from shadowclone.engine.budget import Budget, BudgetLimits
 from shadowclone.engine.caller import Caller
 from shadowclone.engine.choice import choose_engine
-from shadowclone.errors import UserError
-from shadowclone.redact.secrets import redact
-from shadowclone.workspace import Workspace
+from shadowclone.learn.distill.batch import Batch, Moment, numbered, prose_part, typed_part
+from shadowclone.learn.distill.verdict import judge_reply
 
 
 def batches_of(rows, size):
@@ -42,11 +43,11 @@ def batches_of(rows, size):
 def score(workspace, rows, arguments):
     chosen = choose_engine(workspace, arguments.engine, arguments.model)
     chosen.require_ready()
-    batches = list(batches_of(rows, chosen.abilities.batch_moments))
+    batches = list(batches_of(rows, chosen.facts.batch_moments))
     approve(
         f"Send {len(rows)} messages in {len(batches)} calls to {chosen.destination}?", arguments.yes
     )
-    budget = Budget(workspace, Limits(2 * len(batches), 60, arguments.max_usd), "benchmark")
+    budget = Budget(workspace, BudgetLimits(2 * len(batches), 60, arguments.max_usd), "benchmark")
     caller = Caller(workspace, chosen, budget)
     outcomes, judged, found, dropped = Counter(), [], set(), 0
     for number, batch in enumerate(batches, 1):
@@ -80,7 +81,7 @@ def main(words):
     lines = arguments.messages.read_text("utf-8-sig").split("\n")
     with (
         tempfile.TemporaryDirectory() as state,
-        Workspace(Paths({**os.environ, "SHADOWCLONE_HOME": state})) as workspace,
+        Workspace(Paths({**os.environ, "SHADOWCLONE_HOME": state}), known_names) as workspace,
     ):
         if (config := Paths(os.environ).config).exists():
             shutil.copy(config, workspace.paths.config)

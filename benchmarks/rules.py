@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import shadowclone, verdict
-from shadowclone.clock import format_instant
+from shadowclone.core.clock import format_instant
 
 START = 1_767_225_600_000
 FEW, MANY = 80, 8000

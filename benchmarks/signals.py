@@ -15,7 +15,7 @@ import numpy as np
 import shadowclone.learn.signals
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import Model, Scorer, analyse, judge
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 
 WEIGHTS = Path(shadowclone.learn.signals.__file__).with_name("weights.json")
 PENALTY = 1.5

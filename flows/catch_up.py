@@ -2,11 +2,11 @@
 
 from filelock import FileLock, Timeout
 
+from shadowclone.admin.unattended import bounded, distill_unattended, maintain_unattended, reporting
+from shadowclone.core import notes
+from shadowclone.core.workspace import Workspace
 from shadowclone.flows import launch
-from shadowclone.hooks import notes
-from shadowclone.observe.registry import ADAPTERS
-from shadowclone.unattended import bounded, distill_unattended, maintain_unattended, reporting
-from shadowclone.workspace import Workspace
+from shadowclone.transcripts.sources import ADAPTERS
 
 _ROUNDS = 3
 

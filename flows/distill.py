@@ -4,13 +4,14 @@ import os
 
 from prefect import flow
 
-from shadowclone.config.paths import Paths
-from shadowclone.distill.run import Distillation
+from shadowclone.admin.unattended import distill_unattended, making_news
+from shadowclone.agents import known_names
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.workspace import Workspace
 from shadowclone.flows.context import using
 from shadowclone.flows.fan_out import fan_out
+from shadowclone.learn.distill.distillation import Distillation
 from shadowclone.tasks.distill import DISTILLATION, distill_batch
-from shadowclone.unattended import distill_unattended, making_news
-from shadowclone.workspace import Workspace
 
 
 @flow(name="distill", persist_result=False)
@@ -19,7 +20,7 @@ def distill() -> int:
     if distillation := DISTILLATION.get(None):
         return _send_all(distillation)
     # Started by a work pool, where nobody can be asked.
-    with Workspace(Paths(os.environ)) as workspace, making_news(workspace):
+    with Workspace(Paths(os.environ), known_names) as workspace, making_news(workspace):
         return distill_unattended(workspace, _send_all)
 
 

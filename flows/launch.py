@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING
 
+from shadowclone.core.progress import Progress, no_progress
+from shadowclone.core.workspace import Workspace
 from shadowclone.flows.context import using
 from shadowclone.flows.runtime import prefect_running
 from shadowclone.learn.mirror import Mirror
-from shadowclone.pipeline import start_learning
-from shadowclone.progress import Progress, no_progress
-from shadowclone.workspace import Workspace
+from shadowclone.learn.pipeline import start_learning
 
 if TYPE_CHECKING:
     from shadowclone.dispatch.run import Run
-    from shadowclone.distill.run import Distillation
-    from shadowclone.evaluation.run import Evaluation
-    from shadowclone.maintenance.run import Maintenance
+    from shadowclone.learn.distill.distillation import Distillation
+    from shadowclone.measure.evaluation.run import Evaluation
+    from shadowclone.skills.maintenance.run import Maintenance
 
 
 def _start_prefect(workspace: Workspace) -> None:

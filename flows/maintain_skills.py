@@ -4,18 +4,19 @@ import os
 
 from prefect import flow
 
-from shadowclone.config.paths import Paths
+from shadowclone.admin.unattended import maintain_unattended
+from shadowclone.agents import known_names
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.workspace import Workspace
 from shadowclone.flows.context import using
 from shadowclone.flows.fan_out import fan_out
-from shadowclone.maintenance.run import Maintenance
+from shadowclone.skills.maintenance.run import Maintenance
 from shadowclone.tasks.maintain_skills import (
     MAINTENANCE,
     draft_skills,
     inspect_skills,
     review_skill,
 )
-from shadowclone.unattended import maintain_unattended
-from shadowclone.workspace import Workspace
 
 
 @flow(name="maintain-skills", persist_result=False)
@@ -23,7 +24,7 @@ def maintain_skills() -> int:
     """Return the number of findings."""
     if maintenance := MAINTENANCE.get(None):
         return _run(maintenance)
-    with Workspace(Paths(os.environ)) as workspace:
+    with Workspace(Paths(os.environ), known_names) as workspace:
         return maintain_unattended(workspace, _run)
 
 

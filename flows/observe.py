@@ -5,9 +5,12 @@ from contextlib import ExitStack
 
 from prefect import flow
 
-from shadowclone.config.paths import Paths
+from shadowclone.admin.unattended import making_news
+from shadowclone.agents import known_names
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.workspace import Workspace
 from shadowclone.flows.context import using
-from shadowclone.pipeline import start_learning
+from shadowclone.learn.pipeline import start_learning
 from shadowclone.tasks.observe import (
     LEARNING,
     compare_messages,
@@ -16,8 +19,6 @@ from shadowclone.tasks.observe import (
     settle_index,
     update_rules,
 )
-from shadowclone.unattended import making_news
-from shadowclone.workspace import Workspace
 
 
 @flow(name="observe", persist_result=False)
@@ -25,7 +26,7 @@ def observe() -> int:
     """Return the number of active rules."""
     with ExitStack() as stack:
         if LEARNING.get(None) is None:  # Started by a work pool, and not by our command.
-            workspace = stack.enter_context(Workspace(Paths(os.environ)))
+            workspace = stack.enter_context(Workspace(Paths(os.environ), known_names))
             stack.enter_context(making_news(workspace))
             stack.enter_context(using(LEARNING, stack.enter_context(start_learning(workspace))))
         for number in range(LEARNING.get().reading_batches):

@@ -18,9 +18,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from shadowclone.errors import UserError
+from shadowclone.core.errors import UserError
+from shadowclone.core.storage import try_writing
 from shadowclone.flows.seal import sealed
-from shadowclone.storage import try_writing
 
 _serving = threading.Event()
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from shadowclone.errors import UserError
+from shadowclone.core.errors import UserError
 from shadowclone.flows.runtime import private_server
 
 

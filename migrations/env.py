@@ -1,4 +1,4 @@
-"""Runs migrations in the transaction that `models.database` has opened."""
+"""Runs migrations in the transaction that `models.connection` has opened."""
 
 from alembic import context
 

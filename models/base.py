@@ -1,7 +1,7 @@
 """What all tables share."""
 
 from sqlalchemy import MetaData
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase
 
 
 class Base(DeclarativeBase):
@@ -14,12 +14,3 @@ class Base(DeclarativeBase):
             "pk": "pk_%(table_name)s",
         }
     )
-
-
-class Mark(Base):
-    """A named checkpoint, such as the consent under which the rules were last worked out."""
-
-    __tablename__ = "marks"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    value: Mapped[str]

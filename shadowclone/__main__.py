@@ -20,7 +20,7 @@ def main() -> None:
 
 def _hook(arguments: list[str]) -> None:
     try:
-        from shadowclone.hooks.main import run_hook
+        from shadowclone.deliver.hooks.main import run_hook
 
         print(run_hook(arguments), end="", flush=True)
     finally:

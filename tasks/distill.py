@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 
-from shadowclone.distill.run import Distillation
+from shadowclone.learn.distill.distillation import Distillation
 from shadowclone.tasks.step import step
 
 DISTILLATION: ContextVar[Distillation] = ContextVar("distillation")

@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 
-from shadowclone.evaluation.run import Evaluation
+from shadowclone.measure.evaluation.run import Evaluation
 from shadowclone.tasks.step import step
 
 EVALUATION: ContextVar[Evaluation] = ContextVar("evaluation")

@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 
-from shadowclone.maintenance.run import Maintenance
+from shadowclone.skills.maintenance.run import Maintenance
 from shadowclone.tasks.step import step
 
 MAINTENANCE: ContextVar[Maintenance] = ContextVar("maintenance")

@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 
-from shadowclone.pipeline import Learning
+from shadowclone.learn.pipeline import Learning
 from shadowclone.tasks.step import step
 
 LEARNING: ContextVar[Learning] = ContextVar("learning")

@@ -8,8 +8,8 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 
-from shadowclone.errors import StepError, UserError, describe_fault
-from shadowclone.storage import storage_error
+from shadowclone.core.errors import StepError, UserError, describe_fault
+from shadowclone.core.storage import storage_error
 
 P = ParamSpec("P")
 R = TypeVar("R")

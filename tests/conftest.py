@@ -54,7 +54,7 @@ def home(tmp_path, monkeypatch, capsys, programs):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(folder)
-    monkeypatch.setattr("shadowclone.config.policy.SYSTEM_FILE", tmp_path / "etc/policy.toml")
+    monkeypatch.setattr("shadowclone.core.config.policy.SYSTEM_FILE", tmp_path / "etc/policy.toml")
     monkeypatch.setattr(sys, "stdin", None)
     made = Home(folder, capsys)
     yield made

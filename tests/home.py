@@ -12,13 +12,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from shadowclone.agents import known_names
+from shadowclone.agents.claude_code.locations import claude_home
+from shadowclone.agents.codex.locations import codex_home
 from shadowclone.cli.main import run
-from shadowclone.clock import format_instant
-from shadowclone.config import edit
-from shadowclone.config.paths import Paths
-from shadowclone.integrations.hook_files import our_handlers
-from shadowclone.pipeline import learn_directly
-from shadowclone.workspace import Workspace
+from shadowclone.core.clock import format_instant
+from shadowclone.core.config import edits
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.hook_settings import our_handlers
+from shadowclone.learn.pipeline import learn_directly
 from tests import records
 
 START = 1_780_000_000_000
@@ -58,7 +61,7 @@ class Home:
             process.communicate()
 
     def workspace(self):
-        return Workspace(self.paths)
+        return Workspace(self.paths, known_names)
 
     def write(self, name, content):
         path = self.path / name
@@ -82,7 +85,7 @@ class Home:
     def claude(self, *turns, cwd=None, session=None, day=None, **fields):
         """Write a session, or add to one. A turn is a prompt or a record from `records`."""
         session, start, cwd = self._next(session, day, cwd)
-        path = self.paths.claude / "projects/project" / f"{session}.jsonl"
+        path = claude_home(self.paths) / "projects/project" / f"{session}.jsonl"
         common = {"sessionId": session, "cwd": str(cwd), "entrypoint": "cli", **fields}
         bodies = (records.user(turn) if isinstance(turn, str) else turn for turn in turns)
         rows = [{"uuid": str(uuid.uuid4()), **common, **body} for body in bodies]
@@ -90,7 +93,9 @@ class Home:
 
     def codex(self, *turns, cwd=None, session=None, day=None, **header):
         session, start, cwd = self._next(session, day, cwd)
-        path = self.paths.codex / "sessions/2026/01/01" / f"rollout-2026-01-01-{session}.jsonl"
+        path = (
+            codex_home(self.paths) / "sessions/2026/01/01" / f"rollout-2026-01-01-{session}.jsonl"
+        )
         meta = {"id": session, "cwd": str(cwd), "source": "cli", **header}
         rows = [] if path.exists() else [{"type": "session_meta", "payload": meta}]
         rows += [records.codex_user(turn) if isinstance(turn, str) else turn for turn in turns]
@@ -112,7 +117,7 @@ class Home:
     def allow(self, *sources):
         with self.workspace() as workspace:
             chosen = dict.fromkeys(sources or USUAL_SOURCES, True)
-            workspace.configure("Set consent", edit.set_sources(chosen))
+            workspace.configure("Set consent", edits.set_sources(chosen))
 
     def learn(self, rebuild=False):
         """The steps of `learn` without Prefect, under the usual consent unless some is set."""

@@ -11,7 +11,7 @@ from contextlib import closing
 from hashlib import md5, sha256
 from typing import NamedTuple
 
-from shadowclone.clock import format_instant
+from shadowclone.core.clock import format_instant
 from tests.home import DAY, START
 
 THOUGHT, OUTPUT, CONTEXT = (f"always use {w}" for w in ("THOUGHT", "TOOLOUTPUT", "INJECTED"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer.main
 
 from shadowclone.cli.main import build_app
-from shadowclone.config.consent import SOURCES
+from shadowclone.transcripts.sources import SOURCES
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "docs/commands.md"

@@ -5,7 +5,7 @@ import re
 import sqlalchemy as sa
 from alembic import op
 
-from shadowclone.changes.patch import Patch, make_patch
+from shadowclone.core.revisions.patch import Patch, make_patch
 
 revision = "0004"
 down_revision = "0003"

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.changes.plan import Change
 from shadowclone.cli.terminal import say
-from shadowclone.redact.diffs import masked_diff
-from shadowclone.workspace import Workspace
+from shadowclone.core.redact.diffs import masked_diff
+from shadowclone.core.revisions.plan import Change
+from shadowclone.core.workspace import Workspace
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")]
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.agents.known_names import source_named
 from shadowclone.cli import exclusions, views
 from shadowclone.cli.install import install_agents, present_agents
 from shadowclone.cli.learn import learn_with_progress
@@ -17,19 +18,13 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
-from shadowclone.config import edit
-from shadowclone.config.consent import (
-    GIT_METADATA,
-    SKILLS,
-    SOURCES,
-    SSH_HOSTS,
-    source_named,
-)
-from shadowclone.config.targets import exclusion_named
-from shadowclone.errors import UserError
-from shadowclone.observe.registry import ADAPTERS, adapter, detected_roots
-from shadowclone.profile.editing import refresh
-from shadowclone.workspace import Workspace
+from shadowclone.core.config import edits
+from shadowclone.core.config.consent import GIT_METADATA, SKILLS, SSH_HOSTS
+from shadowclone.core.config.targets import exclusion_named
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.transcripts.sources import ADAPTERS, SOURCES, adapter, detected_roots
 
 sources = typer.Typer()
 
@@ -84,8 +79,8 @@ def init(
         excluded += _ask_for_exclusions(workspace)
         enabled = workspace.consent.sources
         choices = {n: typer.confirm(f"Allow {n}?", default=n in enabled) for n in offered}
-    left_out = (edit.set_excluded(workspace.paths, scope, True) for scope in excluded)
-    _change(workspace, "Set consent", *left_out, edit.set_sources(choices))
+    left_out = (edits.set_excluded(workspace.paths, scope, True) for scope in excluded)
+    _change(workspace, "Set consent", *left_out, edits.set_sources(choices))
     if workspace.consent.excluded:
         say()
         exclusions.apply_exclusions(workspace, list(workspace.consent.excluded))
@@ -158,7 +153,9 @@ def enable(context: typer.Context, names: SourceNames) -> None:
     """Allow sources to be read."""
     workspace = workspace_of(context)
     chosen = _permitted(workspace, names)
-    _change(workspace, f"Enable {', '.join(chosen)}", edit.set_sources(dict.fromkeys(chosen, True)))
+    _change(
+        workspace, f"Enable {', '.join(chosen)}", edits.set_sources(dict.fromkeys(chosen, True))
+    )
     for name in chosen:
         _describe(workspace, name, "on")
     say(f"Next: shadowclone {'skills sync' if chosen == [SKILLS] else 'learn'}")
@@ -169,7 +166,7 @@ def disable(context: typer.Context, names: SourceNames) -> None:
     """Stop reading sources, and stop using what was read from them."""
     workspace, chosen = workspace_of(context), [source_named(name) for name in names]
     _change(
-        workspace, f"Disable {', '.join(chosen)}", edit.set_sources(dict.fromkeys(chosen, False))
+        workspace, f"Disable {', '.join(chosen)}", edits.set_sources(dict.fromkeys(chosen, False))
     )
     say(f"Off: {', '.join(chosen)}. What was learned from there alone is no longer shown or used.")
     if GIT_METADATA in chosen:
@@ -187,8 +184,8 @@ def _permitted(workspace: Workspace, names: list[str]) -> list[str]:
     return chosen
 
 
-def _change(workspace: Workspace, summary: str, *edits: edit.Edit) -> None:
-    workspace.configure(summary, *edits)
+def _change(workspace: Workspace, summary: str, *changes: edits.Edit) -> None:
+    workspace.configure(summary, *changes)
     refresh(workspace, "Follow the change of consent")
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import typer
 
 from shadowclone.cli.terminal import is_interactive, warn
+from shadowclone.core.errors import UserError
 from shadowclone.engine.choice import Chosen
-from shadowclone.errors import UserError
 
 
 def describe_crossing(chosen: Chosen, sources: Collection[str]) -> str:

@@ -18,15 +18,15 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
-from shadowclone.clock import format_instant
-from shadowclone.distill.lessons import pending_lessons, take_lessons
-from shadowclone.distill.run import Distillation, start_distillation
-from shadowclone.distill.selection import waiting_sources
-from shadowclone.engine.budget import Budget, Limits
+from shadowclone.core.clock import format_instant
+from shadowclone.core.workspace import Workspace
+from shadowclone.engine.budget import Budget, BudgetLimits
 from shadowclone.engine.choice import Chosen
 from shadowclone.flows import launch
+from shadowclone.learn.distill.distillation import Distillation, start_distillation
+from shadowclone.learn.distill.lessons import pending_lessons, take_lessons
+from shadowclone.learn.distill.selection import waiting_sources
 from shadowclone.models.calls import Call, Outcome
-from shadowclone.workspace import Workspace
 
 WHAT_IS_SENT = (
     "what you typed, redacted, with up to 300 characters of the agent's prose before each message "
@@ -39,7 +39,7 @@ def budget_for(
     workspace: Workspace, purpose: str, calls: int | None, minutes: float | None, usd: float | None
 ) -> Budget:
     options = workspace.settings.options.distill
-    limits = Limits(
+    limits = BudgetLimits(
         options.max_calls if calls is None else calls,
         options.max_minutes if minutes is None else minutes,
         options.max_usd if usd is None else usd,
@@ -47,9 +47,9 @@ def budget_for(
     return Budget(workspace, limits, purpose)
 
 
-def describe_limits(chosen: Chosen, limits: Limits) -> str:
+def describe_limits(chosen: Chosen, limits: BudgetLimits) -> str:
     money = f"{chosen.name} reports no cost, so no limit on money applies"
-    if chosen.abilities.reports_cost:
+    if chosen.facts.reports_cost:
         money = f"it stops at ${limits.dollars:g}, which one reply can overshoot"
     return f"At most {count(limits.calls, 'call')} and {limits.minutes:g} minutes; {money}."
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.agents.protocols.coder import RunLimits
 from shadowclone.cli import options
 from shadowclone.cli.crossing import settle_crossing
 from shadowclone.cli.deep import describe_addition
@@ -17,17 +18,16 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
-from shadowclone.config.repos import Action
+from shadowclone.core.config.repos import Action
+from shadowclone.core.git import git
+from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import actions, folders
-from shadowclone.dispatch.agent import Agent, checked_task
-from shadowclone.dispatch.git import git
+from shadowclone.dispatch.agent import CodingClient, checked_task
 from shadowclone.dispatch.receipt import Receipt
 from shadowclone.dispatch.repository import Repository, open_repository
 from shadowclone.dispatch.run import Assignment, Run
-from shadowclone.dispatch.work import Limits
 from shadowclone.engine.vendors import sources_of
 from shadowclone.flows import launch
-from shadowclone.workspace import Workspace
 
 CoderOption = Annotated[str | None, typer.Option(metavar="NAME", help="claude or codex.")]
 RepoOption = Annotated[str, typer.Option(metavar="DIR", help="The repository.")]
@@ -39,7 +39,7 @@ Usd = Annotated[
     float,
     typer.Option(min=0.001, max=10_000, help="Binds only for claude. One reply can overshoot."),
 ]
-USUAL = Limits()
+USUAL = RunLimits()
 
 
 def run(
@@ -66,8 +66,8 @@ def run(
     """
     workspace, task = workspace_of(context), checked_task(task)
     repository = open_repository(workspace, workspace.paths.expand(repo))
-    agent = Agent(workspace, repository, engine, model)
-    limits = Limits(max_minutes, max_turns, max_usd)
+    agent = CodingClient(workspace, repository, engine, model)
+    limits = RunLimits(max_minutes, max_turns, max_usd)
     assignment = Assignment(workspace, agent, repository, task, limits)
     receipt = assignment.receipt
     settle_crossing(agent.chosen, sources_of(workspace, receipt.rule_ids), yes)
@@ -93,7 +93,7 @@ def run(
 
 
 def describe_start(
-    workspace: Workspace, repository: Repository, agent: Agent, limits: Limits
+    workspace: Workspace, repository: Repository, agent: CodingClient, limits: RunLimits
 ) -> None:
     describe_addition(agent.chosen)
     warn(f"It starts from commit {repository.commit[:10]}, and may use {agent.coder.TOOLS}.")
@@ -103,7 +103,7 @@ def describe_start(
     for name in sorted({*shared} - repository.shared_folders(shared).keys()):
         warn(f"{name} is to be shared, but your checkout has none.")
     more = f"{agent.chosen.name} has no limit on turns or money"
-    if agent.chosen.abilities.reports_cost:
+    if agent.chosen.facts.reports_cost:
         more = f"{limits.turns} turns; ${limits.usd:g}, which one reply can overshoot"
     warn(f"Limits for each run of the agent: {limits.minutes:g} minutes; {more}.")
 

@@ -2,8 +2,8 @@
 
 import typer
 
+from shadowclone.admin.doctor import examine
 from shadowclone.cli.terminal import JsonOption, print_json, say, workspace_of
-from shadowclone.doctor import examine
 
 
 def doctor(context: typer.Context, as_json: JsonOption = False) -> None:

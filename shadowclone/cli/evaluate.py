@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.agents.protocols.coder import RunLimits
 from shadowclone.cli import dispatch, options
 from shadowclone.cli.crossing import settle_crossing
 from shadowclone.cli.deep import describe_addition
@@ -19,20 +20,25 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import folders
-from shadowclone.dispatch.agent import Agent
+from shadowclone.dispatch.agent import CodingClient
 from shadowclone.dispatch.repository import Repository, open_repository
-from shadowclone.dispatch.work import Limits
 from shadowclone.engine.choice import Chosen, choose_engine, configured_engine
 from shadowclone.engine.vendors import sources_of
-from shadowclone.errors import UserError
-from shadowclone.evaluation.design import Wishes, freeze, lay_out, read_tasks, require_unchanged
-from shadowclone.evaluation.records import VOTES, Design, Records, all_records, find_records
-from shadowclone.evaluation.results import is_complete, results_of
-from shadowclone.evaluation.run import Evaluation, calls_left
 from shadowclone.flows import launch
-from shadowclone.report.page import render, write_page
-from shadowclone.workspace import Workspace
+from shadowclone.measure.evaluation.design import (
+    Wishes,
+    freeze,
+    lay_out,
+    read_tasks,
+    require_unchanged,
+)
+from shadowclone.measure.evaluation.records import VOTES, Design, Records, all_records, find_records
+from shadowclone.measure.evaluation.results import is_complete, results_of
+from shadowclone.measure.evaluation.run import Evaluation, calls_left
+from shadowclone.measure.report.page import render, write_page
 
 _FROZEN = "repeat check engine model judge judge_model max_minutes max_turns max_usd seed".split()
 
@@ -102,7 +108,7 @@ def eval(
         require_unchanged(workspace, design := records.design())
         design.repository.require_allowed(workspace)
         if not is_complete(records):
-            agent = Agent(workspace, design.repository, design.engine, design.model)
+            agent = CodingClient(workspace, design.repository, design.engine, design.model)
             judging = _judge(workspace, design.repository, design.judge, design.judge_model)
             _ask(workspace, design, records, agent, judging, yes)
             trouble = _run(Evaluation(workspace, records, agent, judging, watch))
@@ -110,12 +116,12 @@ def eval(
         if not (texts := [*(task or []), *(read_tasks(paths.expand(tasks)) if tasks else [])]):
             raise UserError(f"{tasks} holds no task.")
         repository = open_repository(workspace, paths.expand(repo))
-        agent = Agent(workspace, repository, engine, model)
+        agent = CodingClient(workspace, repository, engine, model)
         if not judge and configured_engine(workspace) == "local":
             judge = "local"
         judge_model = judge_model or (None if judge else model)
         judging = _judge(workspace, repository, judge or agent.chosen.name, judge_model)
-        wishes = Wishes(texts, repeat, check, Limits(max_minutes, max_turns, max_usd), seed)
+        wishes = Wishes(texts, repeat, check, RunLimits(max_minutes, max_turns, max_usd), seed)
         design, skills = lay_out(workspace, repository, agent, judging, wishes)
         _ask(workspace, design, None, agent, judging, yes)
         records = freeze(paths, design, skills)
@@ -140,7 +146,7 @@ def _ask(
     workspace: Workspace,
     design: Design,
     records: Records | None,
-    agent: Agent,
+    agent: CodingClient,
     judge: Chosen,
     yes: bool,
 ) -> None:
@@ -159,9 +165,7 @@ def _ask(
         )
         if judge.name != agent.chosen.name:
             describe_addition(judge)
-    costly = (
-        trials * agent.chosen.abilities.reports_cost + votes / VOTES * judge.abilities.reports_cost
-    )
+    costly = trials * agent.chosen.facts.reports_cost + votes / VOTES * judge.facts.reports_cost
     if costly:
         warn(f"The reported cost can come to about ${costly * design.limits.usd:,.2f} in all.")
     for note in (

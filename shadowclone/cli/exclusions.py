@@ -15,19 +15,19 @@ from shadowclone.cli.terminal import (
     showing_progress,
     workspace_of,
 )
-from shadowclone.clock import format_instant
-from shadowclone.config import edit
-from shadowclone.config.consent import GIT_METADATA
-from shadowclone.config.targets import as_target, exclusion_named, parse_exclusion
-from shadowclone.errors import UserError
-from shadowclone.index.excluded import coverage_of, has_sessions
-from shadowclone.index.exclusions import Exclusions
-from shadowclone.index.held import Held, by_folder, count_sessions, held_sessions
-from shadowclone.index.update import update_index
-from shadowclone.profile.curation import place_held
-from shadowclone.profile.editing import refresh
-from shadowclone.scope import names
-from shadowclone.workspace import Workspace
+from shadowclone.core.clock import format_instant
+from shadowclone.core.config import edits
+from shadowclone.core.config.consent import GIT_METADATA
+from shadowclone.core.config.targets import as_target, exclusion_named, parse_exclusion
+from shadowclone.core.errors import UserError
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.actions import place_held
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.transcripts.index.coverage import coverage_of, has_sessions
+from shadowclone.transcripts.index.exclusions import Exclusions
+from shadowclone.transcripts.index.held import Held, by_folder, count_sessions, held_sessions
+from shadowclone.transcripts.index.update import update_index
 
 Targets = Annotated[
     list[str],
@@ -41,8 +41,8 @@ def exclude(context: typer.Context, targets: Targets) -> None:
     """Leave out owners, repositories or folders, whatever the source."""
     workspace = workspace_of(context)
     scopes = [exclusion_named(workspace.paths, target) for target in targets]
-    edits = (edit.set_excluded(workspace.paths, scope, True) for scope in scopes)
-    workspace.configure("Change exclusions", *edits)
+    left_out = (edits.set_excluded(workspace.paths, scope, True) for scope in scopes)
+    workspace.configure("Change exclusions", *left_out)
     apply_exclusions(workspace, scopes)
 
 
@@ -56,7 +56,7 @@ def include(context: typer.Context, targets: Targets) -> None:
             raise UserError(f"{scope} is blocked by a policy. See: shadowclone doctor")
         if scope not in consent.excluded:
             raise UserError(f"{scope} is not in the list of exclusions. See: shadowclone sources")
-    workspace.configure("Change exclusions", *(edit.set_excluded(paths, s, False) for s in scopes))
+    workspace.configure("Change exclusions", *(edits.set_excluded(paths, s, False) for s in scopes))
     refresh(workspace, "Follow the change of consent")
     for scope in scopes:
         say(f"No longer excluded: {views.where(workspace, scope)}")

@@ -4,19 +4,19 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.admin.forget.everything import forget_everything
+from shadowclone.admin.forget.evidence import forget_place, forget_session, forget_source
+from shadowclone.admin.rescreen.run import rescreen
+from shadowclone.agents.known_names import source_named
 from shadowclone.cli.exclusions import show_exclusions
 from shadowclone.cli.install import warn_of_lost
 from shadowclone.cli.terminal import YesOption, approve, count, say, warn, workspace_of
-from shadowclone.config.consent import source_named
-from shadowclone.config.targets import exclusion_named
+from shadowclone.core.config.targets import exclusion_named
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch.folders import folders_in
 from shadowclone.dispatch.receipt import FILE
-from shadowclone.errors import UserError
-from shadowclone.forgetting.everything import forget_everything
-from shadowclone.forgetting.evidence import forget_place, forget_session, forget_source
-from shadowclone.index.held import held_quotes
-from shadowclone.rescreening.run import rescreen
-from shadowclone.workspace import Workspace
+from shadowclone.transcripts.index.held import held_quotes
 
 _UNPLACED = (
     "A session that cannot be placed may be theirs, so what was learned from it goes too. "

@@ -8,14 +8,14 @@ import typer
 from shadowclone.cli import options, views
 from shadowclone.cli.maintain import show_result
 from shadowclone.cli.terminal import JsonOption, print_json, say, workspace_of
-from shadowclone.foundry.offers import find_tool, propose_tools, tool_json
-from shadowclone.foundry.script import files_of, name_of, script_of
-from shadowclone.maintenance.proposals import TOOL, decide
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.actions import scope_named
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.proposals import Proposal, ProposalStatus
-from shadowclone.profile.curation import scope_named
-from shadowclone.profile.editing import refresh
-from shadowclone.skills.curation import create
-from shadowclone.workspace import Workspace
+from shadowclone.skills.foundry.offers import find_tool, propose_tools, tool_json
+from shadowclone.skills.foundry.script import files_of, name_of, script_of
+from shadowclone.skills.library.actions import create
+from shadowclone.skills.maintenance.proposals import TOOL, decide
 
 foundry = typer.Typer()
 Key = Annotated[str, typer.Argument(metavar="ID", help="A proposal.")]

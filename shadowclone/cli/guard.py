@@ -9,12 +9,13 @@ from shadowclone.cli import views
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.rules import RuleId
 from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
-from shadowclone.guarding.switching import Guarded, guard_for, list_guards, turn_off, turn_on
-from shadowclone.guarding.trial import past_matches
-from shadowclone.index.texts import commands as past_commands
-from shadowclone.integrations.records import read_installs
-from shadowclone.profile.editing import refresh
-from shadowclone.workspace import Workspace
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.guards.backtest import past_matches
+from shadowclone.deliver.guards.switch import Guarded, guard_for, list_guards, turn_off
+from shadowclone.deliver.installs.records import read_installs
+from shadowclone.learn.curation.actions import turn_guard_on
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.transcripts.index.texts import commands as past_commands
 
 guard = typer.Typer()
 Commands = Annotated[
@@ -101,7 +102,7 @@ def on(
     """Turn a rule's guard on."""
     workspace = workspace_of(context)
     guarded = guard_for(workspace, rule_id, commands or [], paths or [])
-    _show(workspace, turn_on(workspace, guarded, mode))
+    _show(workspace, turn_guard_on(workspace, guarded, mode))
     if not read_installs(workspace.paths):
         say("It acts through the plugin, or after: shadowclone install")
 

@@ -4,16 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from shadowclone import history as revisions
+from shadowclone.admin import history as revisions
 from shadowclone.cli.changes import DryRunOption, is_shown, show_changes
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.terminal import JsonOption, day, print_json, say, workspace_of
-from shadowclone.clock import format_instant
+from shadowclone.core.clock import format_instant
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
 from shadowclone.models.decisions import Action
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Status
-from shadowclone.redact.secrets import redact
-from shadowclone.workspace import Workspace
 
 Number = Annotated[int | None, typer.Argument(metavar="[ID]", max=1 << 62, help="A revision.")]
 

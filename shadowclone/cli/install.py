@@ -5,25 +5,34 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.agents import AGENTS, agent_named, claude_code
+from shadowclone.agents.registry import agents_with, hooks_of
 from shadowclone.cli import views
 from shadowclone.cli.changes import DryRunOption, show_changes
 from shadowclone.cli.rules import folder_named
 from shadowclone.cli.terminal import YesOption, approve, say, warn, workspace_of
-from shadowclone.errors import UserError
-from shadowclone.guidance.compiler import compile_profile
-from shadowclone.integrations.deliveries import record_deliveries
-from shadowclone.integrations.installer import Outcome, plan_install, plan_removal, plan_silencing
-from shadowclone.integrations.records import Install, read_installs
-from shadowclone.integrations.repository import root_of
-from shadowclone.learn.rules.inbox import list_rules
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.deliveries import record_deliveries
+from shadowclone.deliver.installs.installer import (
+    InstallPlan,
+    plan_install,
+    plan_removal,
+    plan_silencing,
+)
+from shadowclone.deliver.installs.records import Install, read_installs
+from shadowclone.deliver.installs.repository import root_of
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.rules import Status
-from shadowclone.profile.editing import refresh
-from shadowclone.workspace import Workspace
+from shadowclone.profile.compiler import compile_profile
+from shadowclone.profile.rules import list_rules
 
 AgentOption = Annotated[
     list[str] | None,
-    typer.Option("--agent", metavar="NAME", help=f"{', '.join(AGENTS)} or all. Repeat for more."),
+    typer.Option(
+        "--agent",
+        metavar="NAME",
+        help=f"{', '.join(agents_with('hooks'))} or all. Repeat for more.",
+    ),
 ]
 GlobalOption = Annotated[bool, typer.Option("--global", help="For every repository.")]
 RepoOption = Annotated[str | None, typer.Option(metavar="DIR", help="For one repository.")]
@@ -44,19 +53,22 @@ def install(
     workspace = workspace_of(context)
     root = _root(workspace, everywhere, repo)
     agents = _named(agent) or present_agents(workspace)
+    able = [
+        each for each in agents_with("hooks") if hooks_of(each).subagent_file(workspace.paths, root)
+    ]
     if subagent and not agent:
-        agents = list(dict.fromkeys([claude_code.NAME, *agents]))
+        agents = list(dict.fromkeys([*able, *agents]))
     if not agents:
         raise UserError("No agent was found. Name one, as in: shadowclone install --agent codex")
-    if subagent and claude_code.NAME not in agents:
-        raise UserError("The subagent is for Claude Code. Add: --agent claude-code")
+    if subagent and {*able}.isdisjoint(agents):
+        raise UserError(f"The subagent is for {' or '.join(able)}. Add: --agent {able[0]}")
     refresh(workspace)
     _show_delivered_rules(workspace, root)
     install_agents(workspace, agents, root, subagent=subagent, dry_run=dry_run, yes=yes)
 
 
 def present_agents(workspace: Workspace) -> list[str]:
-    return [name for name in AGENTS if agent_named(name).is_present(workspace.paths)]
+    return [name for name in agents_with("hooks") if hooks_of(name).is_present(workspace.paths)]
 
 
 def install_agents(
@@ -74,7 +86,7 @@ def install_agents(
         refresh(workspace)
         say(f"Installed for {', '.join(outcome.agents)}. Check it with: shadowclone doctor")
         for name in outcome.agents:
-            if advice := agent_named(name).advice(root):
+            if advice := hooks_of(name).advice(root):
                 say(advice)
     _fail_on_problems(outcome)
 
@@ -90,7 +102,9 @@ def uninstall(
     """Take out what install put in: by default all of it. Your profile is kept."""
     workspace = workspace_of(context)
     root = _root(workspace, everywhere, repo, must_exist=False)
-    wanted = [Install(name, str(root) if root else None) for name in _named(agent) or AGENTS]
+    wanted = [
+        Install(name, str(root) if root else None) for name in _named(agent) or agents_with("hooks")
+    ]
     chosen = {each.name: each for each in wanted}
     for recorded in read_installs(workspace.paths):
         is_named = any(recorded.agent == each.agent for each in wanted)
@@ -117,8 +131,8 @@ def warn_of_lost(installs: list[Install]) -> None:
 
 def _named(names: list[str] | None) -> list[str]:
     if any(name.lower() == "all" for name in names or []):
-        return list(AGENTS)
-    return list(dict.fromkeys(agent_named(name).NAME for name in names or []))
+        return list(agents_with("hooks"))
+    return list(dict.fromkeys(hooks_of(name).name for name in names or []))
 
 
 def _root(
@@ -145,7 +159,7 @@ def _show_delivered_rules(workspace: Workspace, root: Path | None) -> None:
     say("" if rules else "There are no active rules yet. New ones are delivered as they come.")
 
 
-def _apply(workspace: Workspace, outcome: Outcome, dry_run: bool, yes: bool) -> bool:
+def _apply(workspace: Workspace, outcome: InstallPlan, dry_run: bool, yes: bool) -> bool:
     if not outcome.plan:
         if not outcome.problems:
             say("Nothing to change.")
@@ -159,7 +173,7 @@ def _apply(workspace: Workspace, outcome: Outcome, dry_run: bool, yes: bool) -> 
     return True
 
 
-def _fail_on_problems(outcome: Outcome) -> None:
+def _fail_on_problems(outcome: InstallPlan) -> None:
     for problem in outcome.problems:
         warn(problem)
     if outcome.problems:

@@ -16,14 +16,14 @@ from shadowclone.cli.terminal import (
     showing_progress,
     workspace_of,
 )
-from shadowclone.clock import format_instant
-from shadowclone.errors import UserError
+from shadowclone.core.clock import format_instant
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
 from shadowclone.flows import launch
 from shadowclone.learn.authorship.asides import Reason
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.mirror import Mirror, active_ids, build_mirror, mark_told
 from shadowclone.learn.signals.listing import list_signals
-from shadowclone.profile.editing import refresh
-from shadowclone.workspace import Workspace
 
 _SIGNALS_SHOWN = 50
 
@@ -51,8 +51,8 @@ def learn(
     workspace, distilled = workspace_of(context), {}
     if deep:
         from shadowclone.cli.deep import budget_for, distil
-        from shadowclone.distill.selection import waiting_sources
         from shadowclone.engine.choice import choose_engine
+        from shadowclone.learn.distill.selection import waiting_sources
 
         workspace.consent.policy.require("distill")
         choose = partial(choose_engine, workspace, engine, model, must_exist=not dry_run)

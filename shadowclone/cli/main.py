@@ -8,12 +8,13 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.agents import known_names
 from shadowclone.cli.terminal import warn
-from shadowclone.config.paths import Paths
-from shadowclone.errors import StepError, UserError, describe_fault
-from shadowclone.hooks.notices import read_notices
-from shadowclone.storage import hidden_cause
-from shadowclone.workspace import Workspace
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import StepError, UserError, describe_fault
+from shadowclone.core.notices import read_notices
+from shadowclone.core.storage import hidden_cause
+from shadowclone.core.workspace import Workspace
 
 # Each command's module, which has a function or a group of that name. Only the one that is
 # called is imported, so that no command waits for another's libraries.
@@ -86,7 +87,7 @@ def _open_workspace(
     ] = False,
 ) -> None:
     """Learns what you keep telling your coding agents, so that you can stop repeating it."""
-    context.obj = workspace = context.with_resource(Workspace(Paths(os.environ)))
+    context.obj = workspace = context.with_resource(Workspace(Paths(os.environ), known_names))
 
     @context.call_on_close
     def warn_at_the_end() -> None:
@@ -98,7 +99,7 @@ def _open_workspace(
                 warn(notice)
 
     if context.invoked_subcommand not in _NEED_NO_RESCREENING and workspace.needs_rescreening():
-        from shadowclone.rescreening.run import rescreen
+        from shadowclone.admin.rescreen.run import rescreen
 
         rescreen(workspace)
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from shadowclone.changes.plan import Change
 from shadowclone.cli import options, views
 from shadowclone.cli.changes import show_changes
 from shadowclone.cli.crossing import settle_crossing
@@ -21,18 +20,19 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
+from shadowclone.core.errors import UserError
+from shadowclone.core.redact.diffs import masked_diff
+from shadowclone.core.revisions.plan import Change
 from shadowclone.engine.caller import Caller
 from shadowclone.engine.choice import Chosen, choose_engine
 from shadowclone.engine.vendors import allowed_agents, sources_of
-from shadowclone.errors import UserError
 from shadowclone.flows import launch
-from shadowclone.maintenance import proposals
-from shadowclone.maintenance.run import Maintenance
+from shadowclone.learn.curation.actions import scope_named
 from shadowclone.models.calls import Outcome
 from shadowclone.models.proposals import Proposal, ProposalStatus
-from shadowclone.profile.curation import scope_named
-from shadowclone.redact.diffs import masked_diff
-from shadowclone.skills.sync import Sync
+from shadowclone.skills.library.sync import Sync
+from shadowclone.skills.maintenance import proposals
+from shadowclone.skills.maintenance.run import Maintenance
 
 Key = Annotated[str, typer.Argument(metavar="ID", help="A proposal, or the name of its skill.")]
 

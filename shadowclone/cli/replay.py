@@ -5,16 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
+from shadowclone.agents.known_names import source_named
 from shadowclone.cli import views
 from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
-from shadowclone.config.consent import source_named
-from shadowclone.errors import UserError
-from shadowclone.profile.editing import refresh
-from shadowclone.replay import trace as traces
-from shadowclone.replay.adapter import adapt_history
-from shadowclone.replay.backtest import backtest as run_backtest
-from shadowclone.replay.player import replay_trace
-from shadowclone.workspace import Workspace
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.measure.replay import trace as traces
+from shadowclone.measure.replay.adapter import adapt_history
+from shadowclone.measure.replay.backtest import backtest as run_backtest
+from shadowclone.measure.replay.player import replay_trace
 
 _NOT_MEASURED = "not measured"
 _RULES_SHOWN = 10

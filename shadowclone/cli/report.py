@@ -6,14 +6,14 @@ import typer
 
 from shadowclone.cli import views
 from shadowclone.cli.terminal import JsonOption, count, day, print_json, say, warn, workspace_of
-from shadowclone.errors import UserError
-from shadowclone.profile.curation import scope_named
-from shadowclone.profile.editing import refresh
-from shadowclone.report.build import Report, RuleReport, build_report
-from shadowclone.report.document import report_json
-from shadowclone.report.page import report_page, write_page
-from shadowclone.report.statistics import Comparison, Rate
-from shadowclone.workspace import Workspace
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.actions import scope_named
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.measure.report.build import Report, RuleReport, build_report
+from shadowclone.measure.report.document import report_json
+from shadowclone.measure.report.page import report_page, write_page
+from shadowclone.measure.report.statistics import Comparison, Rate
 
 _RULES_SHOWN = 10
 _BARS = "▁▂▃▄▅▆▇█"

@@ -4,21 +4,17 @@ import typer
 
 from shadowclone.cli import exclusions, views
 from shadowclone.cli.terminal import is_interactive, say, warn, workspace_of
-from shadowclone.errors import UserError
-from shadowclone.index.held import Held, by_folder, held_sessions
-from shadowclone.index.owners import Owners
+from shadowclone.core.errors import UserError
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation import actions
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import witnesses
-from shadowclone.learn.rules.inbox import (
-    best_of_each_scope,
-    inbox,
-    list_rules,
-    shared_between_owners,
-)
+from shadowclone.learn.rules.inbox import best_of_each_scope, inbox, shared_between_owners
 from shadowclone.models.rules import Evidence, Rule, Status
-from shadowclone.profile import curation
-from shadowclone.profile.editing import refresh
-from shadowclone.scope import names
-from shadowclone.workspace import Workspace
+from shadowclone.profile.rules import list_rules
+from shadowclone.transcripts.index.held import Held, by_folder, held_sessions
+from shadowclone.transcripts.index.owners import Owners
 
 _QUOTES_SHOWN = 3
 
@@ -53,7 +49,7 @@ def review_inbox(workspace: Workspace) -> None:
         if key == "q":
             return
         if key == "g":
-            say(f"Global: {curation.move(workspace, like[0].id, names.GLOBAL).text}")
+            say(f"Global: {actions.move(workspace, like[0].id, names.GLOBAL).text}")
     with workspace.database.read() as session:
         held = by_folder(held_sessions(session))
     if not all(_review_held(workspace, name, group) for name, group in held.items()):
@@ -125,16 +121,16 @@ def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool
 
 def _decide(workspace: Workspace, rule: Rule, key: str) -> Rule:
     if key == "r":
-        return curation.reject(workspace, rule.id)
+        return actions.reject(workspace, rule.id)
     if key == "p":
-        return curation.move(workspace, rule.id, _ask_for_place())
+        return actions.move(workspace, rule.id, _ask_for_place())
     if key == "w":
         with workspace.database.read() as session:
             owner = Owners(session).named_in(rule.scope) or rule.scope
         if owner != rule.scope and _press(f"[o] all of {owner}  [g] everywhere", "og") == "o":
-            return curation.move(workspace, rule.id, "owner")
-        return curation.move(workspace, rule.id, names.GLOBAL)
-    return curation.accept(workspace, rule.id, _edited(rule.text) if key == "e" else None)
+            return actions.move(workspace, rule.id, "owner")
+        return actions.move(workspace, rule.id, names.GLOBAL)
+    return actions.accept(workspace, rule.id, _edited(rule.text) if key == "e" else None)
 
 
 def _edited(text: str) -> str:

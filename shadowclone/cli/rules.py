@@ -7,17 +7,18 @@ import typer
 
 from shadowclone.cli import views
 from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
-from shadowclone.clock import format_instant
-from shadowclone.errors import UserError
-from shadowclone.guidance.compiler import MAX_BYTES, compile_profile
-from shadowclone.guidance.layout import file_of
-from shadowclone.learn.language.triggers import trigger_of
+from shadowclone.core.clock import format_instant
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation import actions
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import evidence_of
 from shadowclone.learn.rules.inbox import listed_rules
 from shadowclone.models.rules import Status
-from shadowclone.profile import curation
-from shadowclone.profile.editing import refresh
-from shadowclone.workspace import Workspace
+from shadowclone.profile.compiler import MAX_BYTES, compile_profile
+from shadowclone.profile.language.triggers import trigger_of
+from shadowclone.profile.layout import file_of
+from shadowclone.profile.rules import find_rule
 
 rules = typer.Typer()
 
@@ -60,7 +61,7 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
     workspace = workspace_of(context)
     refresh(workspace)
     with workspace.database.read() as session:
-        rule = curation.find_rule(session, rule_id)
+        rule = find_rule(session, rule_id)
         said = evidence_of(session, rule.id)
     if as_json:
         evidence = [
@@ -93,21 +94,21 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
 @rules.command()
 def accept(context: typer.Context, rule_id: RuleId) -> None:
     """Make a rule active for good."""
-    rule = curation.accept(workspace_of(context), rule_id)
+    rule = actions.accept(workspace_of(context), rule_id)
     say(f"Active in {views.where(workspace_of(context), rule.scope)}: {rule.text}")
 
 
 @rules.command()
 def edit(context: typer.Context, rule_id: RuleId, text: str) -> None:
     """Reword a rule, which makes it active and yours."""
-    rule = curation.accept(workspace_of(context), rule_id, text)
+    rule = actions.accept(workspace_of(context), rule_id, text)
     say(f"Active in {views.where(workspace_of(context), rule.scope)}: {rule.text}")
 
 
 @rules.command()
 def reject(context: typer.Context, rule_id: RuleId) -> None:
     """Drop a rule, and do not learn it again."""
-    say(f"Rejected: {curation.reject(workspace_of(context), rule_id).text}")
+    say(f"Rejected: {actions.reject(workspace_of(context), rule_id).text}")
 
 
 @rules.command()
@@ -128,7 +129,7 @@ def move(
     if (scope is None) != to_global:
         raise UserError(f"Name one scope, as in: shadowclone rules move {rule_id} global")
     workspace = workspace_of(context)
-    rule = curation.move(workspace, rule_id, scope or "global")
+    rule = actions.move(workspace, rule_id, scope or "global")
     say(f"{rule.status.capitalize()} in {views.where(workspace, rule.scope)}: {rule.text}")
 
 
@@ -143,7 +144,7 @@ def remember(
         raise UserError("Choose either --global or --repo.")
     workspace = workspace_of(context)
     folder = None if everywhere else folder_named(workspace, repo)
-    rule = curation.remember(workspace, " ".join(text), folder)
+    rule = actions.remember(workspace, " ".join(text), folder)
     say(f"Remembered {rule.id} for {views.where(workspace, rule.scope)}: {rule.text}")
     say(
         f"It is in {workspace.paths.shorten(file_of(workspace.paths.profile, rule.scope))}",

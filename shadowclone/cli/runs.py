@@ -16,16 +16,16 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
-from shadowclone.config.repos import Action
+from shadowclone.core.config.repos import Action
+from shadowclone.core.errors import UserError
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import actions, folders
 from shadowclone.dispatch.receipt import FILE, RUNNING, Receipt, find_receipt, read_receipts
 from shadowclone.dispatch.run import Run
 from shadowclone.dispatch.sandbox import require_sandbox
 from shadowclone.dispatch.worktree import remove_folder
-from shadowclone.errors import UserError
 from shadowclone.flows import launch
-from shadowclone.redact.secrets import redact
-from shadowclone.workspace import Workspace
 
 runs = typer.Typer()
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or the start of it.")]

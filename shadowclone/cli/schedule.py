@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.admin.schedule.control import change_schedule, plan_schedule, read_schedule
+from shadowclone.admin.schedule.entries import SCHEDULERS, render_entry, usual_scheduler
 from shadowclone.cli.changes import DryRunOption, show_changes
 from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
-from shadowclone.errors import UserError
+from shadowclone.core.errors import UserError
 from shadowclone.flows.catch_up import catch_up
-from shadowclone.schedule.control import change_schedule, plan_schedule, read_schedule
-from shadowclone.schedule.entries import SCHEDULERS, render_entry, usual_scheduler
 
 schedule = typer.Typer(no_args_is_help=True, help="Learn at intervals, from your own scheduler.")
 

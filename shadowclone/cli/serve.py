@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli.terminal import workspace_of
-from shadowclone.hooks.main import run_hook
+from shadowclone.deliver.hooks.main import run_hook
 
 
 def hook(
@@ -25,6 +25,6 @@ def hook(
 
 def mcp(context: typer.Context) -> None:
     """Serve the guidance, and take proposals, over MCP on stdio."""
-    from shadowclone.mcp_server import build_server
+    from shadowclone.admin.mcp_server import build_server
 
     build_server(workspace_of(context).paths, Path.cwd()).run()

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.changes.plan import Change, Plan
 from shadowclone.cli import maintain as reviewed
 from shadowclone.cli import views
 from shadowclone.cli.changes import DryRunOption, show_changes
@@ -20,13 +19,14 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
-from shadowclone.errors import UserError
-from shadowclone.profile.curation import scope_named
-from shadowclone.redact.diffs import masked_diff
-from shadowclone.skills import curation
-from shadowclone.skills.merge import Conflict
-from shadowclone.skills.sync import Sync
-from shadowclone.workspace import Workspace
+from shadowclone.core.errors import UserError
+from shadowclone.core.redact.diffs import masked_diff
+from shadowclone.core.revisions.plan import Change, Plan
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.actions import scope_named
+from shadowclone.skills.library import actions
+from shadowclone.skills.library.merge import Conflict
+from shadowclone.skills.library.sync import Sync
 
 skills = typer.Typer()
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A skill.")]
@@ -106,7 +106,7 @@ def sync(
         planned = Sync(workspace, Plan(""), spread).add_all()
         show_changes(workspace, planned.plan, diffs=True)
     else:
-        with curation.syncing(workspace, "Sync skills") as planned:
+        with actions.syncing(workspace, "Sync skills") as planned:
             planned.spread = spread
             planned.add_all()
             if changed := show_changes(workspace, planned.plan, diffs=False):
@@ -145,13 +145,13 @@ def resolve(
 ) -> None:
     """End a conflict or a hold in favour of one copy. The other versions stay in history."""
     workspace = workspace_of(context)
-    reviewed.show_result(curation.resolve(workspace, name, keep))
+    reviewed.show_result(actions.resolve(workspace, name, keep))
 
 
 @skills.command()
 def restore(context: typer.Context, name: Name, _yes: IdleYes = False) -> None:
     """Write a skill's deleted or broken copies and files again."""
-    reviewed.show_result(curation.restore(workspace_of(context), name))
+    reviewed.show_result(actions.restore(workspace_of(context), name))
 
 
 @skills.command()
@@ -163,7 +163,7 @@ def remove(context: typer.Context, name: Name, yes: YesOption = False) -> None:
         show_changes(workspace, planned.plan, diffs=False)
         approve(f"Delete every copy of {name}, your own too?", yes)
 
-    for note in curation.remove(workspace, name, ask).notes:
+    for note in actions.remove(workspace, name, ask).notes:
         warn(note)
     say(f"Removed {name}. Undo: shadowclone undo")
 
@@ -176,20 +176,20 @@ def move(
 ) -> None:
     """Give a draft or a tool another scope."""
     workspace = workspace_of(context)
-    reviewed.show_result(curation.move(workspace, name, scope_named(workspace, scope)))
+    reviewed.show_result(actions.move(workspace, name, scope_named(workspace, scope)))
 
 
 @skills.command()
 def manage(context: typer.Context, name: Name) -> None:
     """Let maintain --deep add your rules to a skill, word for word and in a marked block."""
-    curation.set_managed(workspace_of(context), name, True)
+    actions.set_managed(workspace_of(context), name, True)
     say(f"{name} is opted in. Next: shadowclone skills maintain --deep")
 
 
 @skills.command()
 def unmanage(context: typer.Context, name: Name) -> None:
     """Remove that block, and add no more."""
-    curation.set_managed(workspace_of(context), name, False)
+    actions.set_managed(workspace_of(context), name, False)
     say(f"{name} is opted out.")
 
 

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from shadowclone.errors import UserError
-from shadowclone.progress import Progress
-from shadowclone.workspace import Workspace
+from shadowclone.core.errors import UserError
+from shadowclone.core.progress import Progress
+from shadowclone.core.text import printable
+from shadowclone.core.workspace import Workspace
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Approve without being asked.")]
@@ -23,10 +24,9 @@ def workspace_of(context: typer.Context) -> Workspace:
 
 
 def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
-    printable = "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
-    printable = printable.encode(encoding, "replace").decode(encoding)
-    typer.secho(printable, bold=bold or None, dim=dim or None, err=err)
+    shown = printable(text, keep="\n\t").encode(encoding, "replace").decode(encoding)
+    typer.secho(shown, bold=bold or None, dim=dim or None, err=err)
 
 
 def warn(text: str) -> None:

@@ -8,12 +8,12 @@ from shadowclone.cli.crossing import settle_crossing
 from shadowclone.cli.deep import WHAT_IS_SENT, describe_addition
 from shadowclone.cli.options import EngineOption
 from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
-from shadowclone.config import edit
+from shadowclone.core.config import edits
+from shadowclone.core.errors import UserError
 from shadowclone.engine.choice import choose_engine
-from shadowclone.engine.standing import route_of
+from shadowclone.engine.standing_consent import route_of
 from shadowclone.engine.vendors import allowed_agents
-from shadowclone.errors import UserError
-from shadowclone.skills.sync import require_consent
+from shadowclone.skills.library.sync import require_consent
 
 unattended = typer.Typer()
 
@@ -57,7 +57,7 @@ def enable(
         describe_addition(chosen)
         if problem := chosen.context.routing.problem:
             say(f"It cannot send yet. {problem}")
-        money = f", and about ${daily.daily_usd:g}" if chosen.abilities.reports_cost else ""
+        money = f", and about ${daily.daily_usd:g}" if chosen.facts.reports_cost else ""
         say(f"In any 24 hours: {daily.daily_calls} calls, {daily.daily_minutes:g} minutes{money}.")
     if skills:
         require_consent(workspace)
@@ -66,7 +66,7 @@ def enable(
     if choices.get("maintain"):
         say("It also sends each SKILL.md, redacted, to the same engine on the same budget.")
     approve("Allow this from now on?", yes)
-    workspace.configure("Allow unattended learning", edit.set_table("unattended", choices))
+    workspace.configure("Allow unattended learning", edits.set_table("unattended", choices))
     say("Allowed. Withdraw it with: shadowclone unattended disable")
 
 
@@ -75,5 +75,5 @@ def disable(context: typer.Context) -> None:
     """Withdraw all standing consent. A schedule goes on learning without a model."""
     workspace = workspace_of(context)
     off = dict.fromkeys(workspace.consent.standing._fields, False)
-    workspace.configure("Stop unattended learning", edit.set_table("unattended", off))
+    workspace.configure("Stop unattended learning", edits.set_table("unattended", off))
     say("Nothing is sent, and no worker is started, unless you ask.")

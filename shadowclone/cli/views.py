@@ -4,17 +4,17 @@ from dataclasses import asdict
 from typing import Any
 
 from shadowclone.cli.terminal import count, day, say, warn
-from shadowclone.config.consent import AGENT_COMMANDS, SHELL
-from shadowclone.index.views import Totals
-from shadowclone.integrations.records import read_installs
+from shadowclone.core.config.consent import AGENT_COMMANDS, SHELL
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.records import read_installs
 from shadowclone.learn.authorship.asides import Reason
-from shadowclone.learn.language.triggers import trigger_of
 from shadowclone.learn.mirror import Mirror, mark_told
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.inbox import best_of_each_scope
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
-from shadowclone.scope import names
-from shadowclone.workspace import Workspace
+from shadowclone.profile.language.triggers import trigger_of
+from shadowclone.transcripts.index.views import Totals
 
 _RULES_SHOWN = 20
 _SCOPES_SHOWN = 3

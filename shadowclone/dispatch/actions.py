@@ -2,13 +2,13 @@
 
 from typing import Protocol
 
-from shadowclone.config.repos import Action
-from shadowclone.dispatch.git import git, has_hook, run_program
+from shadowclone.core.config.repos import Action
+from shadowclone.core.errors import UserError
+from shadowclone.core.git import gh, git, has_hook
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch.receipt import Act, Receipt
 from shadowclone.dispatch.unpublished import push_addresses, unpublished_commits
-from shadowclone.errors import UserError
-from shadowclone.redact.secrets import redact
-from shadowclone.workspace import Workspace
 
 ACTIONS: tuple[Action, ...] = ("commit", "push", "pull-request")
 PUBLISH_MY_COMMITS = "--publish-my-commits"
@@ -146,11 +146,9 @@ class _Steps:
         if action == "push":
             return self._push(reference)
         base = [f"--base={receipt.repository.branch}"] if receipt.repository.branch else []
-        command = ["gh", "pr", "create", "--draft", f"--head={receipt.branch}", *base]
+        command = ["pr", "create", "--draft", f"--head={receipt.branch}", *base]
         command += [f"--title={self._subject}", "--body-file=-"]
-        return run_program(
-            self._paths, receipt.repository.folder, command, "gh", receipt.task
-        ).strip()
+        return gh(self._paths, receipt.repository.folder, *command, given=receipt.task).strip()
 
     def _push(self, reference: str) -> str:
         receipt = self._receipt

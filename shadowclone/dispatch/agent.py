@@ -1,54 +1,54 @@
 """Sets one client to work, under its deadline and with a line in the ledger."""
 
-import json
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from shadowclone.changes.files import replace_file
-from shadowclone.changes.plan import Plan
-from shadowclone.config.consent import SKILLS
-from shadowclone.dispatch import claude, codex
-from shadowclone.dispatch.hiding import find_hidden
+from shadowclone.agents.clients import ask_client
+from shadowclone.agents.protocols.coder import PROMPT_FILE, Brief, Coder, Work
+from shadowclone.agents.protocols.engine import MARKER, json_in
+from shadowclone.core.config.consent import SKILLS
+from shadowclone.core.errors import UserError
+from shadowclone.core.processes.deadline import run_bounded
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.scope import names
+from shadowclone.core.text import one_line
+from shadowclone.core.workspace import Workspace
+from shadowclone.dispatch.hidden_paths import find_hidden
 from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import require_sandbox
-from shadowclone.dispatch.work import PROMPT_FILE, Brief, Coder, Work
 from shadowclone.dispatch.worktree import Worktree
 from shadowclone.engine.budget import ledger_line
-from shadowclone.engine.choice import choose_engine
-from shadowclone.engine.process import ask_client, run_bounded
-from shadowclone.engine.protocol import MARKER, json_in
-from shadowclone.errors import UserError
+from shadowclone.engine.choice import ENGINES, choose_engine, coder_of
+from shadowclone.learn.curation.actions import scope_of_folder
 from shadowclone.models.calls import Call
-from shadowclone.profile.curation import scope_of_folder
-from shadowclone.redact.secrets import redact
-from shadowclone.scope import names
-from shadowclone.skills.export import write_skill
-from shadowclone.skills.sync import Skill, Sync
-from shadowclone.workspace import Workspace
+from shadowclone.skills.library.export import write_skill
+from shadowclone.skills.library.sync import Skill, Sync
 
 MAX_TASK_CHARACTERS = 100_000
-_CODERS: dict[str, Coder] = {"claude": claude, "codex": codex}
 _ODD_STREAM = (AttributeError, LookupError, TypeError)
 _TERMS = "Do the task below in this folder. You have no network. Do not commit or push."
 
 Watch = Callable[[str], None]
 
 
-class Agent:
+class CodingClient:
     """Making one spends nothing, and refuses whatever could not work."""
 
     def __init__(
         self, workspace: Workspace, repository: Repository, engine: str | None, model: str | None
     ) -> None:
-        paths = workspace.paths
+        paths, coders = workspace.paths, [name for name in ENGINES if coder_of(name)]
         self.chosen = choose_engine(
-            workspace, engine, model, among=_CODERS, repository=repository.folder
+            workspace, engine, model, among=coders, repository=repository.folder
         )
-        if not self.chosen.abilities.can_code:
-            raise UserError(f"{self.chosen.name} cannot be confined. Use --engine claude or codex.")
-        self.coder, self._workspace = _CODERS[self.chosen.name], workspace
+        if (coder := coder_of(self.chosen.name)) is None:
+            choices = " or ".join(coders)
+            raise UserError(f"{self.chosen.name} cannot be confined. Use --engine {choices}.")
+        self.coder: Coder = coder
+        self._workspace = workspace
         self._repository = repository
         require_sandbox(paths)
         self.chosen.require_ready()
@@ -61,7 +61,7 @@ class Agent:
             with suppress(*_ODD_STREAM, OSError):
                 for tool, subject in self.coder.acts_in(json_in(line)):
                     subject = redact(subject).replace(f"{worktree.folder}/", "")
-                    watch(f"{tool}: {' '.join(subject.split())[:120]}")
+                    watch(f"{tool}: {one_line(subject)[:120]}")
 
         brief = brief._replace(task=f"{MARKER} {_TERMS}\n\n{brief.task}")
         hidden = find_hidden(self._workspace, self._repository)
@@ -119,8 +119,6 @@ def skills_for(workspace: Workspace, repository: Repository) -> list[Skill]:
 
 
 def write_skills(skills: list[Skill], folder: Path) -> None:
-    """In the layout of a plugin, which is how Claude Code takes skills with no settings loaded."""
-    if skills:
-        replace_file(folder / ".claude-plugin/plugin.json", json.dumps({"name": "user"}).encode())
+    """Write them as `skills/NAME/`, which is how a brief holds them."""
     for skill in skills:
         write_skill(skill, folder / "skills" / skill.name)

@@ -9,8 +9,8 @@ from typing import TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
-from shadowclone.changes.files import replace_file
-from shadowclone.errors import UserError
+from shadowclone.core.errors import UserError
+from shadowclone.core.revisions.files import replace_file
 
 T = TypeVar("T")
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from shadowclone.config.paths import Paths
+from shadowclone.agents.protocols.coder import RunLimits
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
 from shadowclone.dispatch import folders
 from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import CheckResult
-from shadowclone.dispatch.work import Limits
 from shadowclone.dispatch.worktree import Worktree
-from shadowclone.errors import UserError
 
 FILE = "receipt.json"
 RUNNING = "running"
@@ -35,7 +35,7 @@ class Receipt(Struct, kw_only=True):
     profile_sha256: str
     rule_ids: list[str]
     skills: list[str]
-    limits: Limits
+    limits: RunLimits
     status: str = RUNNING
     """Or `finished`, `limit`, `failed`, `interrupted` or `killed`."""
     detail: str = ""

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from shadowclone.config.paths import Paths
-from shadowclone.config.repos import RepoSettings, settings_for
-from shadowclone.dispatch.git import git
-from shadowclone.errors import UserError
-from shadowclone.index.exclusions import Exclusions
-from shadowclone.scope import git as git_files
-from shadowclone.scope.addresses import scope_in
-from shadowclone.scope.remotes import Remotes
-from shadowclone.workspace import Workspace
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.config.repos import RepoSettings, settings_for
+from shadowclone.core.errors import UserError
+from shadowclone.core.git import git
+from shadowclone.core.scope import git_files
+from shadowclone.core.scope.addresses import scope_in
+from shadowclone.core.scope.remotes import Remotes
+from shadowclone.core.workspace import Workspace
+from shadowclone.transcripts.index.exclusions import Exclusions
 
 
 class Repository(Struct):

@@ -5,27 +5,32 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
-from shadowclone.clock import format_instant
+from shadowclone.agents.protocols.coder import Brief, RunLimits
+from shadowclone.core.clock import format_instant
+from shadowclone.core.errors import StepError, UserError, describe_fault
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.guards.breaches import breaches
+from shadowclone.deliver.guards.switch import list_guards
 from shadowclone.dispatch import folders
-from shadowclone.dispatch.agent import Agent, Watch, skills_for, write_skills
+from shadowclone.dispatch.agent import CodingClient, Watch, skills_for, write_skills
 from shadowclone.dispatch.receipt import RUNNING, Receipt
 from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import run_check
-from shadowclone.dispatch.work import Brief, Limits
-from shadowclone.errors import StepError, UserError, describe_fault
-from shadowclone.guarding.switching import list_guards
-from shadowclone.guards.matching import breaches
-from shadowclone.guidance.compiler import compile_profile
-from shadowclone.profile.editing import refresh
-from shadowclone.redact.secrets import redact
-from shadowclone.workspace import Workspace
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.profile.compiler import compile_profile
 
 
 class Assignment:
     """What will be sent is fixed here, so that the user approves exactly that."""
 
     def __init__(
-        self, workspace: Workspace, agent: Agent, repository: Repository, task: str, limits: Limits
+        self,
+        workspace: Workspace,
+        agent: CodingClient,
+        repository: Repository,
+        task: str,
+        limits: RunLimits,
     ) -> None:
         refresh(workspace)
         self.agent, self.task = agent, task

@@ -10,14 +10,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from shadowclone.config.paths import Paths
-from shadowclone.dispatch.hiding import Hidden, find_hidden, outermost
+from shadowclone.agents.confinement import Hidden, outermost
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.processes import masks
+from shadowclone.core.processes.deadline import Finished, Launch, run_bounded
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.text import one_line, without_escapes
+from shadowclone.core.workspace import Workspace
+from shadowclone.dispatch.hidden_paths import find_hidden
 from shadowclone.dispatch.repository import Repository
-from shadowclone.engine import masks
-from shadowclone.engine.process import Finished, Launch, run_bounded, without_escapes
-from shadowclone.errors import UserError
-from shadowclone.redact.secrets import redact
-from shadowclone.workspace import Workspace
 
 _SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /nix /snap".split()
 _TOOLCHAINS = ".pyenv .rustup .asdf .local/share/mise .local/share/uv/python".split()
@@ -41,7 +43,7 @@ def require_sandbox(paths: Paths) -> None:
     with tempfile.TemporaryDirectory() as folder:
         done = _run(paths, "exit 0", Path(folder).resolve(), [], Hidden([], [], [], []), 30)
     if done.code:
-        said = " ".join(done.stderr.split())[:200]
+        said = one_line(done.stderr)[:200]
         raise UserError(f"The sandbox does not start, so nothing was run. Mend this: {said}")
 
 

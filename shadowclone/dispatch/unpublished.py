@@ -3,11 +3,11 @@
 from contextlib import suppress
 from functools import partial
 
-from shadowclone.config.paths import Paths
-from shadowclone.dispatch.git import git
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.git import git
+from shadowclone.core.redact.secrets import redact
 from shadowclone.dispatch.repository import Repository
-from shadowclone.errors import UserError
-from shadowclone.redact.secrets import redact
 
 
 def push_addresses(paths: Paths, repository: Repository) -> list[str]:

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from shadowclone.config.paths import Paths
-from shadowclone.config.text import read_bytes
-from shadowclone.dispatch.git import git
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.git import git
+from shadowclone.core.text import valid_unicode
+from shadowclone.core.user_files import read_bytes
+from shadowclone.deliver.installs.repository import exclude_patterns
 from shadowclone.dispatch.repository import Repository
-from shadowclone.integrations.repository import exclude_patterns
 
 
 class Worktree:
@@ -99,10 +100,10 @@ class Worktree:
         names = self.git(
             "diff-tree", "-r", "-z", "--name-only", since or self._repository.commit, tree
         )
-        return [_printable(name) for name in names.split("\0") if name]
+        return [valid_unicode(name) for name in names.split("\0") if name]
 
     def diff(self, tree: str) -> str:
-        return _printable(
+        return valid_unicode(
             self.git("diff-tree", "-p", "--no-textconv", self._repository.commit, tree)
         )
 
@@ -150,7 +151,3 @@ def remove_folder(folder: Path) -> None:
 
 def _listed(names: set[str]) -> str:
     return "".join(f"{name}\0" for name in sorted(names))
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="surrogateescape").decode(errors="replace")

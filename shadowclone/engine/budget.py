@@ -9,15 +9,15 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from shadowclone.clock import DAY
-from shadowclone.engine.protocol import Reply
+from shadowclone.agents.protocols.engine import Reply
+from shadowclone.core.clock import DAY
+from shadowclone.core.workspace import Workspace
 from shadowclone.models.calls import Call
-from shadowclone.workspace import Workspace
 
 _SHORTEST_CALL_SECONDS = 1
 
 
-class Limits(NamedTuple):
+class BudgetLimits(NamedTuple):
     calls: int
     minutes: float
     dollars: float
@@ -53,7 +53,7 @@ class Budget:
     """
 
     def __init__(
-        self, workspace: Workspace, limits: Limits, purpose: str, unattended: bool = False
+        self, workspace: Workspace, limits: BudgetLimits, purpose: str, unattended: bool = False
     ) -> None:
         self.limits, self.purpose, self.unattended = limits, purpose, unattended
         self.run = uuid.uuid4().hex

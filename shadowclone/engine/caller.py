@@ -10,13 +10,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import msgspec
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random_exponential
 
-from shadowclone.config.settings import Settings
+from shadowclone.agents.protocols.engine import Question, Reply
+from shadowclone.core.processes.deadline import run_bounded
+from shadowclone.core.workspace import Workspace
 from shadowclone.engine.budget import Budget, BudgetSpentError
 from shadowclone.engine.choice import Chosen
-from shadowclone.engine.process import run_bounded
-from shadowclone.engine.protocol import Question, Reply
 from shadowclone.models.calls import Outcome
-from shadowclone.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -84,14 +83,14 @@ class Caller:
         self.cancelled.wait(seconds if self.budget.calls_left() else 0)
 
     def _call(self, question: Question, interpret: Callable[[Any], T]) -> Answer[T] | None:
-        if Settings(self._workspace.paths).consent != self._consent:
+        if self._workspace.read_settings().consent != self._consent:
             self.stop = "Consent has changed, so nothing more was sent. Run the command again."
         if not self.is_ready() or self.limit or self.cancelled.is_set():
             return None
         name, engine, context = self.chosen.name, self.chosen.engine, self.chosen.context
         seconds, reports_cost = (
             context.options.distill.call_seconds,
-            self.chosen.abilities.reports_cost,
+            self.chosen.facts.reports_cost,
         )
         try:
             ticket = self.budget.reserve(

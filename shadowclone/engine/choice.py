@@ -4,37 +4,37 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from shadowclone.config.consent import Consent
-from shadowclone.config.paths import Paths
-from shadowclone.engine import claude, codex, cursor, local
-from shadowclone.engine.protocol import ENGINES, Abilities, Context, Engine
-from shadowclone.engine.routing import PROXIES
+from shadowclone.agents.protocols.coder import Coder
+from shadowclone.agents.protocols.engine import Engine, EngineContext
+from shadowclone.agents.protocols.facts import EngineFacts
+from shadowclone.agents.protocols.routing import PROXIES
+from shadowclone.agents.registry import all_facts, facts_of, has_part, part_of
+from shadowclone.core.config.consent import Consent
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.workspace import Workspace
+from shadowclone.engine import local
 from shadowclone.engine.vendors import allowed_agents, sources_by_rule, sources_of
-from shadowclone.errors import UserError
-from shadowclone.workspace import Workspace
 
-_MODULES: dict[str, Engine] = {
-    "claude": claude,
-    "codex": codex,
-    "cursor-agent": cursor,
-    "local": local,
+_AGENT_OF = {facts.engine.name: agent for agent, facts in all_facts().items() if facts.engine}
+ENGINES = {facts.engine.name: facts.engine for facts in all_facts().values() if facts.engine} | {
+    local.FACTS.name: local.FACTS
 }
-_ALIASES = {"claude-code": "claude", "cursor": "cursor-agent"}
 
 
 class Chosen(NamedTuple):
     name: str
     engine: Engine
-    context: Context
+    context: EngineContext
     consent: Consent
     """As it stood at the time. Once it differs, nothing more is sent."""
     cross_vendor: bool
     """Whether it may be sent what was typed to another vendor: the user named it, or agreed."""
 
     @property
-    def abilities(self) -> Abilities:
+    def facts(self) -> EngineFacts:
         return ENGINES[self.name]
 
     @property
@@ -52,11 +52,11 @@ class Chosen(NamedTuple):
         addresses = sorted(self.context.routing.addresses.items())
         details = [f"model {self.model}" if self.model else "its default model"]
         details += (f"{name}={value}" for name, value in addresses)
-        return f"{self.abilities.goes_to} ({', '.join(details)}), through your {self.name} login"
+        return f"{self.facts.goes_to} ({', '.join(details)}), through your {self.name} login"
 
     def foreign(self, sources: Iterable[str]) -> set[str]:
         """Return those of the sources whose words it may not be sent."""
-        return set() if self.cross_vendor else {*sources} - {*self.abilities.sources}
+        return set() if self.cross_vendor else {*sources} - _own_sources(self.name)
 
     def withheld_rules(self, workspace: Workspace) -> set[str]:
         """Return the ids of the rules that rest on such words."""
@@ -69,10 +69,14 @@ class Chosen(NamedTuple):
 
 
 def found_engines(paths: Paths) -> list[str]:
-    path = paths.environ.get("PATH")
-    return [
-        n for n, able in ENGINES.items() if able.program and shutil.which(able.program, path=path)
-    ]
+    """Return the clients that are on the PATH."""
+    return [name for name in _AGENT_OF if shutil.which(name, path=paths.environ.get("PATH"))]
+
+
+def coder_of(engine: str) -> Coder | None:
+    """Return how `run` and `eval` drive that client, or None if they cannot confine it."""
+    agent = _AGENT_OF.get(engine)
+    return cast(Coder, part_of(agent, "coder")) if agent and has_part(agent, "coder") else None
 
 
 def configured_engine(workspace: Workspace, among: Collection[str] = ENGINES) -> str | None:
@@ -106,7 +110,7 @@ def choose_engine(
     settings, policy = workspace.settings, workspace.consent.policy
     found = [n for n in found_engines(workspace.paths) if not policy.forbidder("engines", n)]
     named = name or configured_engine(workspace, among)
-    able = [each for each in found if each in among] or ([] if must_exist else ["claude"])
+    able = [each for each in found if each in among] or ([] if must_exist else [*ENGINES][:1])
     if not (named or able):
         raise UserError(f"No engine was found. Choose one with --engine: {', '.join(among)}.")
     # A model's name means something to one client only, which must not change from run to run.
@@ -118,9 +122,10 @@ def choose_engine(
     policy.require("engines", name)
     if name != "local" and name not in found and must_exist:
         raise UserError(f"{name} is not on the PATH. Install it, or choose another --engine.")
-    routing = _MODULES[name].routing(settings, model, repository)
-    context = Context(workspace.paths, settings.options, model, routing)
-    return Chosen(name, _MODULES[name], context, workspace.consent, cross_vendor=bool(named))
+    engine = cast(Engine, part_of(_AGENT_OF[name], "engine")) if name in _AGENT_OF else local
+    routing = engine.routing(settings, model, repository)
+    context = EngineContext(workspace.paths, settings.options, model, routing)
+    return Chosen(name, engine, context, workspace.consent, cross_vendor=bool(named))
 
 
 def _closest(workspace: Workspace, names: list[str], typed_to: Mapping[str, int] | None) -> str:
@@ -128,11 +133,19 @@ def _closest(workspace: Workspace, names: list[str], typed_to: Mapping[str, int]
     allowed = allowed_agents(workspace.consent)
 
     def closeness(name: str) -> tuple[int, bool]:
-        own = ENGINES[name].sources
+        own = _own_sources(name)
         return sum(counts.get(source, 0) for source in own), not allowed.isdisjoint(own)
 
     return max(names, key=closeness)
 
 
+def _own_sources(engine: str) -> set[str]:
+    """Return the sources whose words were typed to the same vendor."""
+    return set(facts_of(_AGENT_OF[engine]).sources) if engine in _AGENT_OF else set()
+
+
 def _proper(name: str) -> str:
-    return _ALIASES.get(name.lower(), name.lower())
+    """Return an engine's name, which the user may also give as that of its agent."""
+    return next(
+        (engine for engine, agent in _AGENT_OF.items() if agent == name.lower()), name.lower()
+    )

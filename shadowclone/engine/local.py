@@ -6,12 +6,22 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from shadowclone.config.settings import Settings
+from shadowclone.agents.protocols.engine import (
+    EngineContext,
+    Question,
+    Reply,
+    failure_for,
+    json_in,
+    usage_limit,
+)
+from shadowclone.agents.protocols.facts import EngineFacts
+from shadowclone.agents.protocols.routing import Routing
+from shadowclone.core.config.settings import Settings
+from shadowclone.core.processes.deadline import Finished, Launch
 from shadowclone.engine import local_client
 from shadowclone.engine.local_models import Listing, host_by_name
-from shadowclone.engine.process import Finished, Launch
-from shadowclone.engine.protocol import Context, Question, Reply, failure_for, json_in, usage_limit
-from shadowclone.engine.routing import Routing
+
+FACTS = EngineFacts("local", "your model server", batch_moments=6)
 
 _NO_ANSWER = (
     "No model answers at the local address. "
@@ -51,7 +61,7 @@ def routing(settings: Settings, model: str | None, repository: Path | None) -> R
     return Routing(model, {"host": host} if host else {}, problem=problem)
 
 
-def destination(context: Context) -> str:
+def destination(context: EngineContext) -> str:
     url, found = context.options.local.url, context.routing
     model = f"model {found.model}" if found.model else "a model that it runs itself"
     if host := found.addresses.get("host"):
@@ -61,7 +71,7 @@ def destination(context: Context) -> str:
     return f"{url} ({model})" if found.problem else f"{url} ({model}, on this machine)"
 
 
-def launch(context: Context, question: Question, scratch: Path, dollars: float) -> Launch:
+def launch(context: EngineContext, question: Question, scratch: Path, dollars: float) -> Launch:
     local = context.options.local
     form = {"name": "reply", "strict": True, "schema": question.schema}
     body = {
@@ -75,9 +85,13 @@ def launch(context: Context, question: Question, scratch: Path, dollars: float) 
         ],
     }
     key = context.paths.environ.get(local.key_variable or "")
-    request = json.dumps({"url": local.url.rstrip("/"), "key": key, "body": body})
+    request = json.dumps(
+        {"url": local.url.rstrip("/"), "key": key, "body": body}, ensure_ascii=False
+    )
     # A process of its own, so that it has the same deadline and cancellation as the others.
-    return Launch([sys.executable, "-I", local_client.__file__], request, context.paths.environ)
+    return Launch(
+        [sys.executable, "-E", "-P", local_client.__file__], request, context.paths.environ
+    )
 
 
 def read(finished: Finished) -> Reply:

@@ -1,37 +1,44 @@
 """Makes the one request that `local` describes on stdin, and prints its status and content."""
 
 import json
+import ssl
 import sys
-import urllib.error
-import urllib.request
 from typing import Any
+
+import httpx
 
 
 def fetch(url: str, key: str | None, body: Any = None, seconds: float | None = None) -> Any:
-    # No proxy and no redirect, since either would take the words to another host.
-    opener = urllib.request.OpenerDirector()
-    for handler in ("HTTPHandler", "HTTPSHandler", "HTTPErrorProcessor", "HTTPDefaultErrorHandler"):
-        opener.add_handler(getattr(urllib.request, handler)())
-    headers = {"Content-Type": "application/json"} | (
-        {"Authorization": f"Bearer {key}"} if key else {}
+    """Return the JSON that a server answers with. With a body, the request is a POST."""
+    response = httpx.request(
+        "POST" if body else "GET",
+        url,
+        json=body,
+        headers={"Authorization": f"Bearer {key}"} if key else None,
+        timeout=seconds,
+        # No proxy and no redirect, since either would take the words to another host.
+        trust_env=False,
+        follow_redirects=False,
+        verify=ssl.create_default_context(),
     )
-    request = urllib.request.Request(url, body and json.dumps(body).encode(), headers)
-    with opener.open(request, timeout=seconds) as response:
-        return json.load(response)
+    return response.raise_for_status().json()
 
 
 def ask(url: str, key: str | None, body: dict[str, Any]) -> dict[str, Any]:
     try:
         reply = fetch(f"{url}/chat/completions", key, body)
         return {"status": 200, "content": reply["choices"][0]["message"]["content"]}
-    except urllib.error.HTTPError as error:
-        is_spent = error.code == 429 and b"insufficient_quota" in error.read(10_000)
-        return {"status": "spent" if is_spent else error.code}
-    except urllib.error.URLError:
+    except httpx.HTTPStatusError as error:
+        status = error.response.status_code
+        is_spent = status == 429 and b"insufficient_quota" in error.response.content
+        return {"status": "spent" if is_spent else status}
+    except (httpx.ConnectError, httpx.InvalidURL):
         return {"status": "refused"}
+    except httpx.RequestError:
+        return {"status": None}
     except (ValueError, LookupError, TypeError):
         return {"status": 200, "content": None}
 
 
 if __name__ == "__main__":
-    print(json.dumps(ask(**json.load(sys.stdin))))
+    print(json.dumps(ask(**json.load(sys.stdin.buffer))))

@@ -1,9 +1,9 @@
 """Asks a model server what it offers, and which of that runs on another machine."""
 
-import http.client
 import re
-import urllib.error
 from typing import Any
+
+import httpx
 
 from shadowclone.engine.local_client import fetch
 
@@ -67,5 +67,9 @@ def _full(name: object) -> str:
 def _entries(url: str, key: str | None, field: str) -> list[dict[str, Any]]:
     try:
         return [each for each in fetch(url, key, seconds=_SECONDS)[field] if isinstance(each, dict)]
-    except (urllib.error.HTTPError, http.client.HTTPException, ValueError, LookupError, TypeError):
+    except (httpx.HTTPStatusError, httpx.DecodingError, httpx.RemoteProtocolError):
         return []
+    except (ValueError, LookupError, TypeError):
+        return []
+    except (httpx.TransportError, httpx.InvalidURL):
+        raise ConnectionError from None

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 import msgspec
 
-from shadowclone.engine.protocol import MARKER, Question
+from shadowclone.agents.protocols.engine import MARKER, Question
 
 # Claude Code sends the file that "@path" names and Codex the skill that "$name" does, even from
 # inside a JSON string. Angle brackets could pass for the end of the data.

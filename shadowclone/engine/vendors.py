@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from sqlalchemy import select
 
-from shadowclone.config.consent import SHELL, Consent
+from shadowclone.core.config.consent import SHELL, Consent
+from shadowclone.core.workspace import Workspace
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence, Rule, Status
-from shadowclone.observe.registry import ADAPTERS
-from shadowclone.workspace import Workspace
+from shadowclone.transcripts.sources import ADAPTERS
 
 
 def allowed_agents(consent: Consent) -> frozenset[str]:

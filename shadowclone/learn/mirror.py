@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Select, func, select
 
-from shadowclone.index.views import Totals, count_totals
-from shadowclone.learn.rules.inbox import inbox, list_rules
-from shadowclone.models.database import get_mark, set_mark
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.rules.inbox import inbox
 from shadowclone.models.decisions import Action, Decider, Decision
+from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import Rule, Status
-from shadowclone.workspace import Workspace
+from shadowclone.profile.rules import list_rules
+from shadowclone.transcripts.index.views import Totals, count_totals
 
 _MOST_REPEATED = 8
 _TOLD_MARK = "decisions told"

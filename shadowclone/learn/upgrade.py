@@ -7,13 +7,13 @@ loses nothing, and the next one goes on from where it stopped.
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.index.settle import mark_unsettled
 from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 from shadowclone.learn.version import VERSION
-from shadowclone.models.database import get_mark, set_mark
 from shadowclone.models.index import Transcript
+from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import Provenance, Rule, Status
+from shadowclone.transcripts.index.settle import mark_unsettled
 
 _LEARNER, _REREAD, _JUDGING = "learner", "learner reread", "judging"
 

@@ -1,1 +1,1 @@
-"""Rules: how they are learned, stored, edited and compiled."""
+"""The rules themselves: their wording, their Markdown, the decisions on them, and the compiler."""

@@ -1,16 +1,15 @@
 """Records each change to a rule as a decision, and reverses decisions for `undo`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from sqlalchemy import event, select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.errors import UserError
-from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.core.errors import UserError
 from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.revisions import Revision
-from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.models.rules import Provenance, Rule, Status
 
 State = dict[str, Any]
 
@@ -88,7 +87,12 @@ def check_reversible(session: Session, revision: int) -> None:
             )
 
 
-def reverse(session: Session, revision: int, added: Collection[str]) -> None:
+def reverse(
+    session: Session,
+    revision: int,
+    added: Collection[str],
+    count_evidence: Callable[[Session, str], int],
+) -> None:
     """Give each rule of the revision its earlier state. It wrote the bullets of `added`."""
     earlier = {each.rule_id: each.before for each in reversed(decisions_in(session, revision))}
     holds = _was_learned(session, revision)
@@ -106,7 +110,7 @@ def reverse(session: Session, revision: int, added: Collection[str]) -> None:
             setattr(rule, name, value)
         rule.restored = rule.restored and before is not None
         if holds and rule.decided_at is None:
-            rule.held = len(witnesses(session, Evidence.rule_id == rule_id))
+            rule.held = count_evidence(session, rule_id)
         rule.stale = True
 
 

@@ -6,20 +6,20 @@ from collections import defaultdict
 from sqlalchemy import case, delete, select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.changes.files import replace_file
-from shadowclone.changes.plan import Change, Plan
-from shadowclone.config.settings import Settings
-from shadowclone.config.text import read_bytes
-from shadowclone.errors import UserError
-from shadowclone.guidance.document import id_for
-from shadowclone.guidance.standing import EXCLUSIONS, GATE, UNSEEN, Standing, Standings
-from shadowclone.hooks.notices import SECRET, leave_notice
-from shadowclone.models.database import get_mark
+from shadowclone.core.config.settings import Settings
+from shadowclone.core.errors import UserError
+from shadowclone.core.notices import SECRET, leave_notice
+from shadowclone.core.redact.version import GATE_MARK
+from shadowclone.core.revisions.files import replace_file
+from shadowclone.core.revisions.plan import Change, Plan
+from shadowclone.core.scope import names
+from shadowclone.core.user_files import read_bytes
 from shadowclone.models.index import AgentSession, Place
+from shadowclone.models.marks import get_mark
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
-from shadowclone.profile.edits import ProfileFiles
-from shadowclone.redact.version import GATE_MARK
-from shadowclone.scope import names
+from shadowclone.profile.hand_edits import ProfileFiles
+from shadowclone.profile.markdown import id_for
+from shadowclone.profile.standings import EXCLUSIONS, GATE, UNSEEN, RuleStanding, Standings
 
 IN_PROFILE = (Rule.status == Status.ACTIVE) & ~Rule.hidden
 
@@ -101,7 +101,7 @@ def write_standing(session: Session, settings: Settings) -> None:
         if is_own and safe != text and safe != earlier.of(key).redacted:
             leave_notice(settings.paths, SECRET, _MASKED.format(key))
         facts = (id_for(scope, text), sorted(sources[key]), sorted(addresses[key]), placed)
-        standing[key] = Standing(strength, *facts, "" if safe == text else safe)
+        standing[key] = RuleStanding(strength, *facts, "" if safe == text else safe)
     content = json.dumps(standing, sort_keys=True).encode()
     if content != read_bytes(settings.paths.standing):
         replace_file(settings.paths.standing, content)

@@ -1,1 +1,1 @@
-"""One library of skills, kept in step with every agent's folders."""
+"""Keeps the user's skills in step between agents, checks them, and proposes new ones."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from shadowclone.agents.codex.locations import codex_home
 from tests.conftest import OUTER_ENVIRONMENT
 from tests.scripted import serving
 
@@ -44,7 +45,7 @@ class Clients:
 
     def trust_codex_hooks(self):
         """What Codex's terminal does when the user agrees, using the hashes that Codex gives."""
-        config = self.home.paths.codex / "config.toml"
+        config = codex_home(self.home.paths) / "config.toml"
         document = tomlkit.parse(config.read_text() if config.exists() else "")
         document["projects"] = {str(self.home.repo()): {"trust_level": "trusted"}}
         config.write_text(tomlkit.dumps(document))
@@ -110,5 +111,5 @@ def clients(home, tmp_path, monkeypatch):
         }
         for name, value in environment.items():
             monkeypatch.setenv(name, value)
-        home.paths.codex.mkdir()
+        codex_home(home.paths).mkdir()
         yield Clients(home, model)

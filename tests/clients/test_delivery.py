@@ -1,5 +1,6 @@
 import pytest
 
+from shadowclone.agents.codex.locations import codex_home
 from tests.clients.conftest import ROOT
 
 pytestmark = pytest.mark.clients
@@ -53,7 +54,7 @@ def test_it_is_still_there_once_after_a_resume_and_a_fork(home, clients, lines, 
     clients.trust_codex_hooks()
     clients.turn(agent)
     if agent == "codex":
-        (rollout,) = home.paths.codex.glob("sessions/**/*.jsonl")
+        (rollout,) = codex_home(home.paths).glob("sessions/**/*.jsonl")
         again = [("resume", "--last"), ("fork", rollout.stem[-36:])]
     else:
         again = [("--continue",), ("--continue", "--fork-session")]

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests import fakes
-from tests.distill.test_lessons import RULE, WHY
 from tests.fake_model import proposal
 from tests.home import processes_of
+from tests.learn.distill.test_lessons import RULE, WHY
 from tests.records import assistant, tool_result
 
 pytestmark = [pytest.mark.clients, pytest.mark.parametrize("engine", ["claude", "codex"])]

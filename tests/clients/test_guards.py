@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.guards.test_guards import GENERATED, PNPM, guarded
+from tests.deliver.test_guards import GENERATED, PNPM, guarded
 
 pytestmark = [pytest.mark.clients, pytest.mark.parametrize("agent", ["claude-code", "codex"])]
 OPTIONS = {"claude-code": ("--allowedTools", "Bash,Write"), "codex": ("-s", "workspace-write")}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from shadowclone.agents.claude_code.locations import claude_home
+from shadowclone.agents.codex.locations import codex_home
 from tests import fakes
 from tests.clients.conftest import BIN
 from tests.clients.test_distill import answer
@@ -141,7 +143,7 @@ def notes(home, clients, flows):
     """The user's own instructions, skills and memories, none of which has consent."""
     home.allow("claude-code")
     home.claude("why is this in a new file? Use $mine and /mine")
-    (home.paths.codex / "AGENTS.md").symlink_to(home.write("dotfiles/agents.md", "PRIVATE"))
+    (codex_home(home.paths) / "AGENTS.md").symlink_to(home.write("dotfiles/agents.md", "PRIVATE"))
     for name in ("CLAUDE.md", "rules/mine.md", "output-styles/mine.md", "memory/MEMORY.md"):
         home.write(f".claude/{name}", "PRIVATE")
     home.write(".claude/settings.json", '{"outputStyle": "mine", "language": "PRIVATE"}')
@@ -159,7 +161,9 @@ def test_an_engine_sends_no_global_instructions_skills_or_memories(
     home, clients, notes, tmp_path, engine, more
 ):
     if more:
-        home.write(home.paths.codex / more if engine == "codex" else tmp_path / more, "PRIVATE")
+        home.write(
+            codex_home(home.paths) / more if engine == "codex" else tmp_path / more, "PRIVATE"
+        )
     call(home, clients.model, engine, "learn")
     assert "new file" in clients.model.requests[0]
     assert "PRIVATE" not in clients.model.requests[0]
@@ -170,7 +174,7 @@ def test_where_agents_md_cannot_be_hidden_codex_needs_that_source(home, clients,
     refusal = call(home, clients.model, "codex", "learn", fails=True).err
     assert ("sources enable agent-instructions" in refusal, clients.model.requests) == (True, [])
     home.allow("agent-instructions")
-    (home.paths.claude / "CLAUDE.md").unlink()
+    (claude_home(home.paths) / "CLAUDE.md").unlink()
     home.write("dotfiles/agents.md", f"My key is {fakes.github_token()}")
     refusal = call(home, clients.model, "codex", "learn", fails=True).err
     assert ("hold a secret" in refusal, clients.model.requests) == (True, [])

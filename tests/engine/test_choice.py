@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from shadowclone.ids import short_id
+from shadowclone.core.ids import short_id
 from tests.skills.conftest import skill_text, sync
 
 DEEP = ("learn", "--deep", "--yes", "--json")

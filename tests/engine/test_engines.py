@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from shadowclone.engine import cursor
-from shadowclone.engine.process import Finished, Launch, run_bounded
-from tests.distill.test_runs import DEEP, owners
+from shadowclone.agents.cursor import engine
+from shadowclone.core.processes.deadline import Finished, Launch, run_bounded
 from tests.home import processes_of
+from tests.learn.distill.test_runs import DEEP, owners
 
 
 def test_a_deadline_ends_even_a_grandchild_that_left_the_group(home):
@@ -30,5 +30,5 @@ def test_cursors_answer_is_its_last_message():
         {"type": "assistant", "message": {"content": [{"text": text}]}} for text in ("Hm.", "[1]")
     ]
     stream = "\n".join(map(json.dumps, [*said, {"type": "result", "result": "Hm.[1]"}]))
-    assert cursor.read(Finished(0, stream, "", False)).data == [1]
-    assert cursor.read(Finished(1, "", "Authentication required", False)).stops_run
+    assert engine.read(Finished(0, stream, "", False)).data == [1]
+    assert engine.read(Finished(1, "", "Authentication required", False)).stops_run

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from shadowclone import pipeline
+from shadowclone.learn import pipeline
 from tests import fakes
 from tests.records import bash, interruption, tool_result
 
@@ -30,7 +30,8 @@ from sqlalchemy import Engine, event
 from shadowclone.changes import writer
 from shadowclone.config.paths import Paths
 from shadowclone.pipeline import learn_directly
-from shadowclone.workspace import Workspace
+from shadowclone.agents import known_names
+from shadowclone.core.workspace import Workspace
 
 left = int(sys.argv[1])
 def count(*_):
@@ -41,7 +42,7 @@ def count(*_):
 event.listen(Engine, "commit", count)
 write = writer.replace_file
 writer.replace_file = lambda *arguments: (write(*arguments), count())
-learn_directly(Workspace(Paths(os.environ)))
+learn_directly(Workspace(Paths(os.environ), known_names))
 """
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 
 
 def stated(text, force):

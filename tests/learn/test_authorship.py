@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests import stores
+from tests.agents.seen import allow
 from tests.home import DAY, START
-from tests.observe.seen import allow
 from tests.records import assistant, user
 
 RULE = "From now on, never push to main"

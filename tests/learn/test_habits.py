@@ -3,8 +3,8 @@ import pytest
 from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.habits.practices import practices
 from shadowclone.learn.habits.wording import habit_text
-from shadowclone.learn.language.references import stands_alone
-from shadowclone.learn.language.triggers import trigger_of
+from shadowclone.profile.language.references import stands_alone
+from shadowclone.profile.language.triggers import trigger_of
 from tests import fakes
 from tests.records import bash
 

@@ -1,6 +1,7 @@
 import pytest
 
-from shadowclone.guidance.compiler import MAX_BYTES, as_plain_text, compile_profile
+from shadowclone.core.text import as_plain_text
+from shadowclone.profile.compiler import MAX_BYTES, compile_profile
 
 
 def test_the_weakest_rules_are_dropped_whole_and_named(home):

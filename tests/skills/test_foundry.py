@@ -3,7 +3,7 @@ import subprocess
 import pytest
 from skills_ref import validate
 
-from shadowclone.foundry.shapes import shape_of
+from shadowclone.skills.foundry.shapes import shape_of
 from tests import fakes
 from tests.records import bash, tool_result
 

@@ -4,7 +4,7 @@ import re
 import pytest
 from skills_ref import validate
 
-from shadowclone.maintenance.spelling import spelling_in
+from shadowclone.skills.maintenance.steps import spelling_in
 from tests import fakes
 from tests.skills.conftest import CLAUDE, replace_in, skill_text, sync
 

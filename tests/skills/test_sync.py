@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from shadowclone.changes import writer
+from shadowclone.core.revisions import writer
 from tests.skills.conftest import (
     CLAUDE,
     GEMINI,

@@ -8,13 +8,13 @@ import msgspec
 from sqlalchemy import Row, func, update
 from sqlalchemy.orm import Session
 
-from shadowclone.index.views import readable_events, visible_events
-from shadowclone.learn.authorship.composition import Context, decode_context, encode_context
+from shadowclone.agents.protocols.events import PROSE, Kind, Span, TextRef
+from shadowclone.learn.authorship.composition import MessageContext, decode_context, encode_context
 from shadowclone.learn.authorship.passages import Passage, passages_of
-from shadowclone.learn.authorship.recurrence import Message, Tally, recurring_blocks
+from shadowclone.learn.authorship.recurrence import HashedMessage, Tally, recurring_blocks
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
-from shadowclone.observe.source import PROSE, Kind, Span, TextRef
-from shadowclone.redact.gate import resolve_redacted
+from shadowclone.transcripts.gate import resolve_redacted
+from shadowclone.transcripts.index.views import readable_events, visible_events
 
 _PASSAGES = msgspec.msgpack.Decoder(tuple[int, list[Passage]])
 _SHORTEST_ECHO = 120
@@ -31,7 +31,7 @@ def compare_messages(session: Session) -> None:
         return
     rows = session.execute(listed.order_by(Event.at, Event.id)).all()
     messages = [
-        Message(row.id, row.family, row.at, *_PASSAGES.decode(row.passages)) for row in rows
+        HashedMessage(row.id, row.family, row.at, *_PASSAGES.decode(row.passages)) for row in rows
     ]
     blocks = recurring_blocks(messages, _tallies(session))
     new = [(row, each) for row, each in zip(rows, messages, strict=True) if row.context is None]
@@ -39,7 +39,7 @@ def compare_messages(session: Session) -> None:
     same, changed = [], []
     for row in rows:
         known = decode_context(row.context).echoed
-        context = encode_context(Context(echoed.get(row.id, known), blocks.get(row.id, [])))
+        context = encode_context(MessageContext(echoed.get(row.id, known), blocks.get(row.id, [])))
         if context != (row.context or b""):
             changed.append({"id": row.id, "context": context, "signal": None})
         elif row.context is None:
@@ -56,7 +56,7 @@ def _tallies(session: Session) -> dict[int, Tally]:
 
 
 def _echoes(
-    session: Session, new: list[tuple[Row[*tuple[Any, ...]], Message]]
+    session: Session, new: list[tuple[Row[*tuple[Any, ...]], HashedMessage]]
 ) -> dict[int, list[int]]:
     """Return the passages of each message that stood in one of the agents' last few replies."""
     long = [(row, m) for row, m in new if sum(each.size for each in m.passages) >= _SHORTEST_ECHO]

@@ -13,14 +13,14 @@ from shadowclone.learn.authorship.output import printed_parts
 from shadowclone.learn.authorship.passages import Passage, kept_passages, passages_of
 from shadowclone.learn.authorship.recurrence import SNIPPET, Block
 from shadowclone.learn.authorship.tags import tagged_parts
-from shadowclone.learn.language.sentences import FENCE
+from shadowclone.profile.language.sentences import FENCE
 
 _EACH_END = 5000
 _TRIPLE_QUOTED = re.compile(r'""".*?(?:"""|\Z)', re.DOTALL)
 _SEVERAL_SENTENCES = re.compile(r"[.!?]\s+\S|[\n。！？]\s*+\S|.{140}")
 
 
-class Context(msgspec.Struct, array_like=True, frozen=True):
+class MessageContext(msgspec.Struct, array_like=True, frozen=True):
     """What the rest of the history shows about one message."""
 
     echoed: list[int] = []
@@ -56,13 +56,13 @@ class Composition(NamedTuple):
         return max(sizes, key=sizes.__getitem__, default=None)
 
 
-def encode_context(context: Context) -> bytes:
+def encode_context(context: MessageContext) -> bytes:
     """Empty for nothing known, which is what most messages get."""
     return msgspec.msgpack.encode(context) if context.echoed or context.blocks else b""
 
 
-def decode_context(stored: bytes | None) -> Context:
-    return msgspec.msgpack.decode(stored, type=Context) if stored else Context()
+def decode_context(stored: bytes | None) -> MessageContext:
+    return msgspec.msgpack.decode(stored, type=MessageContext) if stored else MessageContext()
 
 
 def composition_of(

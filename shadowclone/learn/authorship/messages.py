@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from shadowclone.index.texts import Said, said_where
+from shadowclone.agents.protocols.events import Kind
+from shadowclone.core.workspace import Workspace
 from shadowclone.learn.authorship.asides import Reason
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.models.index import Event
-from shadowclone.observe.source import Kind
-from shadowclone.workspace import Workspace
+from shadowclone.transcripts.index.texts import Said, said_where
 
 
 def composed_messages(workspace: Workspace) -> Iterator[Said]:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shadowclone.learn.language.words import split_words
+from shadowclone.profile.language.words import split_words
 
 _SENTENCE = re.compile(r"[^\s](?:[^\n.!?。！？]++|[.!?](?!\s|$))*+[.!?。！？]*+")
 # What a template fills in: addresses, paths, and anything with a digit.

@@ -18,7 +18,7 @@ _STOCK_SESSIONS = 3
 _MOST_BLOCKS = 3
 
 
-class Message(NamedTuple):
+class HashedMessage(NamedTuple):
     id: int
     family: int
     at: int
@@ -42,7 +42,9 @@ class Tally(NamedTuple):
     messages: int
 
 
-def recurring_blocks(messages: list[Message], sessions: dict[int, Tally]) -> dict[int, list[Block]]:
+def recurring_blocks(
+    messages: list[HashedMessage], sessions: dict[int, Tally]
+) -> dict[int, list[Block]]:
     """Return the blocks of each message that has any."""
     found: dict[int, list[Block]] = defaultdict(list)
     for _ in range(_MOST_BLOCKS):
@@ -58,7 +60,7 @@ def recurring_blocks(messages: list[Message], sessions: dict[int, Tally]) -> dic
     return found
 
 
-def _clusters(messages: list[Message]) -> dict[int, list[Message]]:
+def _clusters(messages: list[HashedMessage]) -> dict[int, list[HashedMessage]]:
     """Each message goes with the others that hold its most widespread sentence."""
     spread = Counter(
         whole for _, whole in {(m.family, p.whole) for m in messages for p in m.passages}
@@ -78,7 +80,7 @@ def _clusters(messages: list[Message]) -> dict[int, list[Message]]:
     return {key: each for key, each in clusters.items() if len({m.family for m in each}) > 1}
 
 
-def _shared_passages(cluster: list[Message]) -> list[list[Passage]]:
+def _shared_passages(cluster: list[HashedMessage]) -> list[list[Passage]]:
     """Return the passages of each message that belong to the block."""
     keys = {(m.family, key) for m in cluster for p in m.passages for key in p[:3]}
     spread = Counter(key for _, key in keys)
@@ -112,7 +114,7 @@ def _shared_passages(cluster: list[Message]) -> list[list[Passage]]:
 
 
 def _verdict(
-    cluster: list[Message], shared: list[list[Passage]], sessions: dict[int, Tally]
+    cluster: list[HashedMessage], shared: list[list[Passage]], sessions: dict[int, Tally]
 ) -> str | None:
     held = Counter(message.family for message in cluster)
     is_fresh = [len(block) < len(m.passages) for m, block in zip(cluster, shared, strict=True)]

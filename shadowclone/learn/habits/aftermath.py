@@ -6,16 +6,16 @@ from itertools import islice
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.index.mentions import Mentions
-from shadowclone.index.views import readable_events, ref_of
+from shadowclone.agents.protocols.events import Kind, TextRef
 from shadowclone.learn.habits.asks import UNNAMED
 from shadowclone.learn.habits.commands import seen_after
 from shadowclone.learn.habits.practices import practices
 from shadowclone.learn.habits.steps import STEP
 from shadowclone.models.index import Event, Place, Transcript
 from shadowclone.models.rules import Evidence
-from shadowclone.observe.source import Kind, TextRef
-from shadowclone.redact.gate import resolve_redacted
+from shadowclone.transcripts.gate import resolve_redacted
+from shadowclone.transcripts.index.mentions import Mentions
+from shadowclone.transcripts.index.views import readable_events, ref_of
 
 _MOST_COMMANDS = 12
 # The turn that the request starts, and the next: "run the tests", and then "good, commit".

@@ -13,9 +13,9 @@ from shadowclone.learn.habits.practices import (
     practices_in,
 )
 from shadowclone.learn.habits.steps import steps_in
-from shadowclone.learn.language.likeness import distinctive
-from shadowclone.learn.language.meaning import meaning_of
-from shadowclone.learn.language.triggers import OCCASIONS, stated_occasion
+from shadowclone.profile.language.likeness import distinctive
+from shadowclone.profile.language.meaning import meaning_of
+from shadowclone.profile.language.triggers import OCCASIONS, stated_occasion
 
 UNNAMED = "unnamed"
 """The topic of "run it", until the agent's next command shows what that was."""

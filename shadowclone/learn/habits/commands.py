@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from shadowclone.core.shell_parser import parse, text_of
 from shadowclone.learn.habits.asks import UNNAMED
 from shadowclone.learn.habits.practices import practices
 from shadowclone.learn.habits.steps import tool_topic
-from shadowclone.learn.language.triggers import OCCASIONS
-from shadowclone.shell import parse, text_of
+from shadowclone.profile.language.triggers import OCCASIONS
 
 _LONGEST = 2000
 _MOST_WORDS = 4
@@ -24,12 +24,12 @@ _ONLY_LOOKS = frozenset(
 )
 
 
-class Seen(NamedTuple):
+class CommandSeen(NamedTuple):
     command: str | None
     occasion: str | None
 
 
-def seen_after(topic: str, commands: Sequence[str]) -> Seen:
+def seen_after(topic: str, commands: Sequence[str]) -> CommandSeen:
     """`commands` are those that the agent ran next, in order."""
     practice = practices().get(topic)
     runs = practice.runs if practice else "." if topic == UNNAMED else ""
@@ -37,10 +37,10 @@ def seen_after(topic: str, commands: Sequence[str]) -> Seen:
     for each in (bare for line in commands for bare in _bare_commands(line)):
         for name, occasion in OCCASIONS.items():
             if occasion.command and each.startswith(occasion.command):
-                return Seen(command, name)
+                return CommandSeen(command, name)
         if runs and not command and each.split()[0] not in _ONLY_LOOKS and re.search(runs, each):
             command = each
-    return Seen(command, None)
+    return CommandSeen(command, None)
 
 
 @lru_cache(maxsize=1000)

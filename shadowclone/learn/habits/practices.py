@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
 
-from shadowclone.learn.language.lexicon import Phrases
-from shadowclone.learn.language.meaning import stem
-from shadowclone.learn.language.triggers import OCCASIONS
-from shadowclone.learn.language.words import HAN, KANA, fold, split_words
+from shadowclone.profile.language.lexicon import Phrases
+from shadowclone.profile.language.meaning import stem
+from shadowclone.profile.language.triggers import OCCASIONS
+from shadowclone.profile.language.words import HAN, KANA, fold, split_words
 
 SESSIONS_TO_ACTIVATE = 3
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shadowclone.learn.language.meaning import stem
-from shadowclone.observe.source import stable_hash
+from shadowclone.agents.protocols.events import stable_hash
+from shadowclone.profile.language.meaning import stem
 
 STEP = "step:"
 """Opens the topic of such a step. The rest is a hash, so that a topic holds no words."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from shadowclone.learn.habits.practices import Practice, plain_form, practices
 from shadowclone.learn.habits.steps import steps_in
-from shadowclone.learn.language.triggers import OCCASIONS
+from shadowclone.profile.language.triggers import OCCASIONS
 
 
-class Request(NamedTuple):
+class HabitRequest(NamedTuple):
     """One piece of a habit's evidence."""
 
     session: int
@@ -20,7 +20,7 @@ class Request(NamedTuple):
     seen_command: str | None
 
 
-def habit_text(topic: str, requests: Sequence[Request]) -> str | None:
+def habit_text(topic: str, requests: Sequence[HabitRequest]) -> str | None:
     practice = practices().get(topic)
     occasion = _commonest((each.session, each.occasion) for each in requests)
     usual = practice.occasion if practice else "done"
@@ -51,7 +51,7 @@ def _shown_often(votes: list[tuple[int, str | None]]) -> str | None:
     return best if 3 * len(showing) >= max(6, len({session for session, _ in votes})) else None
 
 
-def _things(practice: Practice, requests: Sequence[Request]) -> str:
+def _things(practice: Practice, requests: Sequence[HabitRequest]) -> str:
     sessions = {
         name: len({r.session for r in requests if re.search(pattern, plain_form(r.quote))})
         for name, pattern in practice.things.items()
@@ -63,7 +63,7 @@ def _things(practice: Practice, requests: Sequence[Request]) -> str:
     return f"{', '.join(others)} {joiner} {last}" if others else last
 
 
-def _phrase(topic: str, requests: Sequence[Request]) -> str | None:
+def _phrase(topic: str, requests: Sequence[HabitRequest]) -> str | None:
     """Return the commonest form of a step, with its names spelt as the user spelt them."""
     said = [
         (request, step.phrase)

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from shadowclone.learn.language.likeness import distinctive, rivals_of
-from shadowclone.learn.language.meaning import Meaning, meaning_of
 from shadowclone.models.rules import Rule
+from shadowclone.profile.language.likeness import distinctive, rivals_of
+from shadowclone.profile.language.meaning import Meaning, meaning_of
 
 _WORDINGS_PER_RULE = 8
 # Bounds on one look-up, so that the cost of learning stays linear in the evidence.

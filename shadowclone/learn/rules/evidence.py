@@ -5,12 +5,12 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import UNNAMED
 from shadowclone.learn.habits.commands import topic_run_by
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence
-from shadowclone.scope import names
 
 
 class Witness(NamedTuple):
@@ -75,3 +75,7 @@ def evidence_of(session: Session, rule_id: str) -> list[Witness]:
     """Return what a rule rests on, or else what it rested on before that was withdrawn."""
     group = witnesses(session, Evidence.rule_id == rule_id, withdrawn=True)
     return standing(group) or group
+
+
+def count_evidence(session: Session, rule_id: str) -> int:
+    return len(witnesses(session, Evidence.rule_id == rule_id))

@@ -1,13 +1,13 @@
 """Gives each piece of evidence to the rule that it restates or asks for, or to a new one."""
 
-from shadowclone.guidance.document import new_id
-from shadowclone.learn.language.likeness import contradicts, restates
-from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.core.scope import names
 from shadowclone.learn.rules.evidence import Witness, standing
 from shadowclone.learn.rules.rulebook import Rulebook, is_wording
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.scope import names
+from shadowclone.profile.language.likeness import contradicts, restates
+from shadowclone.profile.language.meaning import meaning_of
+from shadowclone.profile.markdown import new_id
 
 _DECIDED = ("text", "status", "provenance", "created_at", "decided_at")
 

@@ -2,39 +2,28 @@
 
 from collections import Counter
 
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from shadowclone.clock import DAY
-from shadowclone.index.owners import Owners
-from shadowclone.learn.language.likeness import restates, similarity
-from shadowclone.learn.language.meaning import meaning_of
+from shadowclone.core.clock import DAY
+from shadowclone.core.scope import names
 from shadowclone.learn.rules.catalogue import Catalogue
 from shadowclone.models.index import Event, Place
 from shadowclone.models.rules import Rule, Status
-from shadowclone.scope import names
+from shadowclone.profile.language.likeness import restates, similarity
+from shadowclone.profile.language.meaning import meaning_of
+from shadowclone.profile.rules import list_rules
+from shadowclone.transcripts.index.owners import Owners
 
 SHOWN_AT_A_TIME = 10
 """For each scope."""
 
-IN_ORDER = (
-    case({status.value: number for number, status in enumerate(Status)}, value=Rule.status),
-    case((Rule.status == Status.CANDIDATE, -Rule.chance), else_=0),
-    -Rule.strength,
-    Rule.id,
-)
 
 _MOST_LISTED = 25
 _WORTH_A_LOOK = 0.26
 _LASTS_ALONE = 0.6
 _FADES_AFTER = 90 * DAY
 _SIMILAR = 0.3
-
-
-def list_rules(session: Session, status: Status | None = None) -> list[Rule]:
-    """By status. Candidates come best first, and the others most repeated first."""
-    query = select(Rule).where(~Rule.hidden).order_by(*IN_ORDER)
-    return list(session.scalars(query.filter_by(status=status) if status else query))
 
 
 def inbox(session: Session, now: int) -> list[Rule]:

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.orm import Session
 
+from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED
 from shadowclone.learn.rules.evidence import witnesses
@@ -21,7 +22,6 @@ from shadowclone.learn.upgrade import is_judging, is_outdated
 from shadowclone.models.decisions import Decision
 from shadowclone.models.index import Place
 from shadowclone.models.rules import Evidence, Rule, Status
-from shadowclone.scope import names
 
 
 def update_rules(session: Session, decided: Collection[str] = (), everything: bool = False) -> None:

@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
+from shadowclone.agents.protocols.events import stable_hash
+from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of, topic_of
-from shadowclone.learn.language.likeness import contradicts, resembles
-from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED, Catalogue, terms_to_seek
 from shadowclone.learn.rules.evidence import Witness, standing, witnesses
 from shadowclone.learn.signals.statements import BLOCK
 from shadowclone.models.rules import Evidence, Provenance, Rule, RuleTerm, Status
-from shadowclone.observe.source import stable_hash
-from shadowclone.scope import names
+from shadowclone.profile.language.likeness import contradicts, resembles
+from shadowclone.profile.language.meaning import meaning_of
 
 EVERY_OWNER = "*"
 """The shelf on which a global rule finds the rules that it may overrule."""

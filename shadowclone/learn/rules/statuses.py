@@ -3,14 +3,14 @@
 import heapq
 from collections.abc import Collection
 
+from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of
-from shadowclone.learn.language.likeness import overrules, resembles
-from shadowclone.learn.language.meaning import meaning_of
 from shadowclone.learn.rules.evidence import standing
 from shadowclone.learn.rules.rulebook import EVERY_OWNER, Rulebook
 from shadowclone.learn.rules.support import asserted_by
 from shadowclone.models.rules import Rule, Status
-from shadowclone.scope import names
+from shadowclone.profile.language.likeness import overrules, resembles
+from shadowclone.profile.language.meaning import meaning_of
 
 Turn = tuple[int, int]
 

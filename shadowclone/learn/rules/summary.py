@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
+from shadowclone.core.scope import names
 from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE
-from shadowclone.learn.habits.wording import Request, habit_text
-from shadowclone.learn.language.meaning import Meaning, meaning_of
+from shadowclone.learn.habits.wording import HabitRequest, habit_text
 from shadowclone.learn.rules.evidence import Witness, standing
 from shadowclone.learn.rules.rulebook import is_block
 from shadowclone.learn.rules.support import asserted_by, chance_of
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
-from shadowclone.scope import names
+from shadowclone.profile.language.meaning import Meaning, meaning_of
 
 _DECIDED_STRENGTH = 1e6
 _PROPOSAL_CHANCE = 0.6
@@ -51,7 +51,7 @@ def _wording(group: list[Witness]) -> tuple[str, Provenance] | None:
     topic = next((w.topic for w in group if w.topic and not is_block(w)), None)
     if topic and not (best and _is_better_quoted(best, group)):
         requests = [
-            Request(w.family, e.quote or "", e.occasion, e.seen_occasion, e.seen_command)
+            HabitRequest(w.family, e.quote or "", e.occasion, e.seen_occasion, e.seen_command)
             for w in group
             for e in [w.evidence]
         ]

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 
-from shadowclone.clock import DAY
+from shadowclone.core.clock import DAY
 from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE, practices
 from shadowclone.learn.habits.steps import TOOL
 from shadowclone.learn.rules.evidence import Witness
 from shadowclone.learn.rules.rulebook import is_block
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 
 # The chance that one session's evidence alone stands for a lasting wish.
 _EXPLICIT, _ECHO, _BLOCK = 0.85, 0.17, 0.4

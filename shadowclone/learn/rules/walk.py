@@ -1,12 +1,12 @@
 """The model-free learner, fed one statement at a time and in memory."""
 
+from shadowclone.core.scope import names
 from shadowclone.learn.rules.evidence import Witness
 from shadowclone.learn.rules.grouping import assign
 from shadowclone.learn.rules.rulebook import Rulebook
 from shadowclone.learn.rules.statuses import settle
 from shadowclone.learn.rules.summary import summarise
 from shadowclone.models.rules import Rule, Status
-from shadowclone.scope import names
 
 
 class Walk:

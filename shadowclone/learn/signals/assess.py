@@ -11,18 +11,23 @@ from typing import NamedTuple
 
 from shadowclone.learn.authorship.composition import Composition, composition_of
 from shadowclone.learn.habits.asks import Ask, asks_in
-from shadowclone.learn.language.clauses import Clause, clauses_of
-from shadowclone.learn.language.lexicon import Lexicon, lexicon_for
-from shadowclone.learn.language.sentences import mask_quotes, own_words, sentences_of
-from shadowclone.learn.language.words import split_words
 from shadowclone.learn.signals.features import clause_features, message_features
-from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force, describes_product, force_of
+from shadowclone.learn.signals.firmness import (
+    MAX_RULE_CHARACTERS,
+    Force,
+    describes_product,
+    force_of,
+)
 from shadowclone.learn.signals.statements import (
     Statement,
     block_statement,
     statement_of,
     with_asks,
 )
+from shadowclone.profile.language.clauses import Clause, clauses_of
+from shadowclone.profile.language.lexicon import Lexicon, lexicon_for
+from shadowclone.profile.language.sentences import mask_quotes, own_words, sentences_of
+from shadowclone.profile.language.words import split_words
 
 PREFERENCE, CORRECTION, OTHER = "preference", "correction", "other"
 

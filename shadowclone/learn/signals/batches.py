@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from shadowclone.agents.protocols.events import TextRef
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.habits.practices import practices
 from shadowclone.learn.signals.assess import Assessment, assess_composition
-from shadowclone.observe.source import TextRef
-from shadowclone.redact.gate import resolve_redacted
+from shadowclone.transcripts.gate import resolve_redacted
 
 
 class Unjudged(NamedTuple):

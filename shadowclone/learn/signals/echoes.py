@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from sqlalchemy import distinct, func, select
 from sqlalchemy.orm import Session
 
-from shadowclone.index.views import readable_events, ref_of
 from shadowclone.learn.signals.batches import Unjudged, judge_batch
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.models.rules import Evidence
+from shadowclone.transcripts.index.views import readable_events, ref_of
 
 _SESSIONS_TO_QUOTE = 2
 _CHUNK = 2000

@@ -2,9 +2,9 @@
 
 import re
 
-from shadowclone.learn.language.clauses import DIRECTIVE_HEADS, Clause
-from shadowclone.learn.language.lexicon import Lexicon
-from shadowclone.learn.signals.force import Force, describes_product
+from shadowclone.learn.signals.firmness import Force, describes_product
+from shadowclone.profile.language.clauses import DIRECTIVE_HEADS, Clause
+from shadowclone.profile.language.lexicon import Lexicon
 
 _CLAUSE_CUES = frozenset(
     "lasting every each habit should order contrast reminder memory notes_file "

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shadowclone.index.views import readable_events, ref_of
+from shadowclone.agents.protocols.events import Kind
+from shadowclone.core.workspace import Workspace
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import OTHER
 from shadowclone.models.index import AgentSession, Event, Place
-from shadowclone.observe.source import Kind
-from shadowclone.redact.gate import resolve_redacted
-from shadowclone.workspace import Workspace
+from shadowclone.transcripts.gate import resolve_redacted
+from shadowclone.transcripts.index.views import readable_events, ref_of
 
 _CHUNK = 2000
 

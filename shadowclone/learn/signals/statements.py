@@ -4,18 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shadowclone.agents.protocols.events import stable_hash
+from shadowclone.core.redact.secrets import PLACEHOLDER
+from shadowclone.core.text import one_line
 from shadowclone.learn.habits.asks import Ask, stance_of
 from shadowclone.learn.habits.practices import plain_form
 from shadowclone.learn.habits.steps import STEP
-from shadowclone.learn.language.clauses import Clause
-from shadowclone.learn.language.lexicon import Lexicon, lexicon, lexicon_for
-from shadowclone.learn.language.likeness import distinctive
-from shadowclone.learn.language.meaning import meaning_of
-from shadowclone.learn.language.references import stands_alone
-from shadowclone.learn.language.words import split_words
-from shadowclone.learn.signals.force import MAX_RULE_CHARACTERS, Force, describes_product, is_report
-from shadowclone.observe.source import stable_hash
-from shadowclone.redact.secrets import PLACEHOLDER
+from shadowclone.learn.signals.firmness import (
+    MAX_RULE_CHARACTERS,
+    Force,
+    describes_product,
+    is_report,
+)
+from shadowclone.profile.language.clauses import Clause
+from shadowclone.profile.language.lexicon import Lexicon, lexicon, lexicon_for
+from shadowclone.profile.language.likeness import distinctive
+from shadowclone.profile.language.meaning import meaning_of
+from shadowclone.profile.language.references import stands_alone
+from shadowclone.profile.language.words import split_words
 
 BLOCK = "block:"
 """Opens the topic of a recurring block that may be a snippet or a wrapper."""
@@ -98,10 +104,6 @@ def block_statement(anchor: int, block: str) -> Statement:
     if len(text) > _LONGEST_BLOCK:
         text = text[: max(text.rfind(". ", 0, _LONGEST_BLOCK) + 1, 0) or _LONGEST_BLOCK]
     return Statement(text, 0.0, Force.WEAK, topic=f"{BLOCK}{anchor:x}")
-
-
-def one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def _may_echo(clause: Clause, spoken: Lexicon) -> bool:

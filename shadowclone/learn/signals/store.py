@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
-from shadowclone.index.views import readable_events
+from shadowclone.agents.parsing.pairing import HISTORY
+from shadowclone.agents.protocols.events import Kind, Span, TextRef
+from shadowclone.core.text import one_line
 from shadowclone.learn.signals.assess import PREFERENCE
 from shadowclone.learn.signals.batches import Judgement, Unjudged
-from shadowclone.learn.signals.force import Force
-from shadowclone.learn.signals.statements import Statement, one_line
+from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.statements import Statement
 from shadowclone.learn.version import VERSION
 from shadowclone.models.index import Event, Transcript
 from shadowclone.models.rules import Evidence
-from shadowclone.observe.pairing import HISTORY
-from shadowclone.observe.source import Kind, Span, TextRef
+from shadowclone.transcripts.index.views import readable_events
 
 _BATCH_MESSAGES = 2500
 _BATCH_BYTES = 32 * 1024 * 1024
@@ -26,7 +27,7 @@ _SAVE = """
 UPDATE events SET signal = ?, score = ?, aside = ?, composed = ?, passages = ? WHERE id = ?"""
 
 
-class Message(NamedTuple):
+class IndexedMessage(NamedTuple):
     id: int
     key: int
     place_id: int
@@ -37,12 +38,12 @@ class Message(NamedTuple):
     """Whether it is from a prompt history, which leaves out what was pasted."""
 
 
-def unjudged_batches(session: Session, now: int) -> list[list[tuple[Message, Unjudged]]]:
+def unjudged_batches(session: Session, now: int) -> list[list[tuple[IndexedMessage, Unjudged]]]:
     is_abridged = Transcript.name.startswith(HISTORY)
     facts = (Event.id, Event.key, Event.place_id, Event.at, is_abridged)
     query = readable_events(*facts, Event.sent_by, Event.context)
     query = query.where(Event.signal.is_(None)).order_by(Event.transcript_id)
-    batches: list[list[tuple[Message, Unjudged]]] = []
+    batches: list[list[tuple[IndexedMessage, Unjudged]]] = []
     size, latest = 0, now + _CLOCK_SKEW_MS
     judged = select(func.max(Event.at)).where(Event.score.is_not(None), Event.at <= latest)
     judged_until = cache(lambda: session.scalar(judged) or 0)
@@ -58,7 +59,7 @@ def unjudged_batches(session: Session, now: int) -> list[list[tuple[Message, Unj
             # It came after what was there at the last run, and after its session's earlier records.
             likely_at = max(judged_until(), _time_before(session, event_id, latest))
         ref = TextRef(source, path, Span(offset, length, checksum), part)
-        message = Message(event_id, key, place_id, at, kind, likely_at, abridged)
+        message = IndexedMessage(event_id, key, place_id, at, kind, likely_at, abridged)
         batches[-1].append((message, Unjudged(ref, sent_by, context)))
         size += length
     return batches
@@ -71,7 +72,7 @@ def _time_before(session: Session, event_id: int, latest: int) -> int:
 
 
 def store_judgements(
-    session: Session, messages: Sequence[Message], judgements: Sequence[Judgement | None]
+    session: Session, messages: Sequence[IndexedMessage], judgements: Sequence[Judgement | None]
 ) -> int:
     """Return the number of statements found. Storing a batch twice changes nothing."""
     judged = [(m, each) for m, each in zip(messages, judgements, strict=True) if each]
@@ -100,7 +101,7 @@ def store_judgements(
 
 
 def revise(
-    message: Message, earlier: Iterable[Evidence], statements: Iterable[Statement]
+    message: IndexedMessage, earlier: Iterable[Evidence], statements: Iterable[Statement]
 ) -> list[dict[str, Any]]:
     """Confirm or withdraw a message's earlier evidence, and return the rows that are new."""
     rows = {each.digest: _columns(each) for each in reversed(list(statements))}

@@ -3,14 +3,14 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from shadowclone.agents.protocols.events import Kind
 from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.force import Force
+from shadowclone.learn.signals.firmness import Force
 from shadowclone.learn.signals.statements import Statement
-from shadowclone.learn.signals.store import Message, add_evidence, revise
+from shadowclone.learn.signals.store import IndexedMessage, add_evidence, revise
 from shadowclone.learn.version import VERSION
 from shadowclone.models.index import Event
 from shadowclone.models.rules import Evidence, Rule
-from shadowclone.observe.source import Kind
 
 
 def judge_stored_quotes(session: Session) -> None:
@@ -39,7 +39,9 @@ def judge_stored_quotes(session: Session) -> None:
         is_own = evidence.digest not in foreign
         statements = _by_wording(evidence.quote or "", Force(evidence.force)) if is_own else []
         where = (evidence.event_key, evidence.place_id, evidence.at)
-        new += revise(Message(0, *where, Kind.PROMPT, evidence.likely_at), [evidence], statements)
+        new += revise(
+            IndexedMessage(0, *where, Kind.PROMPT, evidence.likely_at), [evidence], statements
+        )
     session.flush()
     add_evidence(session, new)
 

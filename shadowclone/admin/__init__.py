@@ -1,0 +1,1 @@
+"""Looks after the installation as a whole: consent, doctor, undo, forget and the schedule."""

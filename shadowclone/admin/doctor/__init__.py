@@ -1,0 +1,37 @@
+"""Checks everything that could fail without anyone noticing."""
+
+from collections.abc import Iterator
+
+from shadowclone.admin.doctor import delivery, sources, state
+from shadowclone.admin.doctor.finding import Finding
+from shadowclone.core.errors import UserError
+from shadowclone.core.storage import StorageError, storage_error
+from shadowclone.core.workspace import Workspace
+
+
+def examine(workspace: Workspace) -> Iterator[Finding]:
+    """Each check, and the command to run once the file that stopped it has been mended."""
+    checks = (
+        ("policy", state.check_policy, "shadowclone doctor"),
+        ("consent", state.check_consent, "shadowclone sources"),
+        ("database", state.check_database, "shadowclone learn"),
+        ("sources", sources.check_sources, "shadowclone learn"),
+        ("exclusions", sources.check_exclusions, "shadowclone sources"),
+        ("profile", state.check_profile, "shadowclone rules"),
+        ("delivery", delivery.check_installs, "shadowclone install"),
+        ("hooks", delivery.check_faults, "shadowclone install"),
+        ("guards", state.check_guards, "shadowclone guard"),
+        ("engines", state.check_engines, "shadowclone doctor"),
+    )
+    reported = set()
+    for name, check, then in checks:
+        try:
+            yield from check(workspace)
+        except (UserError, OSError) as failure:
+            error = failure if isinstance(failure, UserError) else storage_error(failure)
+            if error is None:
+                raise
+            if str(error) not in reported:
+                fix = error.command if isinstance(error, StorageError) else then
+                yield Finding(name, "problem", str(error), fix)
+            reported.add(str(error))

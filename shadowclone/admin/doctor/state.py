@@ -1,0 +1,86 @@
+"""Checks consent, the database and the profile."""
+
+import json
+import shlex
+from collections.abc import Iterator
+
+from sqlalchemy import text
+from sqlalchemy.exc import DatabaseError
+
+from shadowclone.admin.doctor.finding import Finding
+from shadowclone.core.config.policy import read_policy
+from shadowclone.core.database import DamagedDatabaseError
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.guards.switch import list_guards
+from shadowclone.engine.choice import found_engines
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.models.rules import Status
+from shadowclone.profile.compiler import MAX_BYTES, compile_scopes
+from shadowclone.profile.rules import list_rules
+from shadowclone.profile.standings import Standings
+from shadowclone.transcripts.sources import ADAPTERS
+
+
+def check_consent(workspace: Workspace) -> Iterator[Finding]:
+    consent = workspace.consent
+    if consent.sources.isdisjoint(ADAPTERS):
+        yield Finding("consent", "warning", "No transcripts may be read.", "shadowclone init")
+    else:
+        yield Finding("consent", "ok", f"Allowed: {', '.join(sorted(consent.sources))}.")
+
+
+def check_database(workspace: Workspace) -> Iterator[Finding]:
+    path, database = workspace.paths.database, workspace.database
+    try:
+        with database.read() as session:
+            is_sound = session.scalar(text("PRAGMA quick_check")) == "ok"
+    except (DamagedDatabaseError, DatabaseError):
+        is_sound = False
+    if is_sound and (problem := database.obstacle()):
+        raise problem
+    if is_sound:
+        yield Finding("database", "ok", f"Sound, {path.stat().st_size / 1e6:.1f} MB.")
+        if workspace.needs_rescreening():
+            detail = "What an earlier version stored is yet to be searched for secrets."
+            yield Finding("upgrade", "warning", detail, "shadowclone rules")
+    else:
+        fix = f"mv {shlex.join([str(path), f'{path}.damaged'])} && shadowclone learn"
+        yield Finding("database", "problem", f"{path} is damaged.", fix)
+
+
+def check_profile(workspace: Workspace) -> Iterator[Finding]:
+    refresh(workspace)
+    with workspace.database.read() as session:
+        rules = list_rules(session, Status.ACTIVE)
+    yield Finding("profile", "ok", f"Active rules: {len(rules):,}.")
+    standings = Standings(workspace.paths.standing, workspace.consent)
+    for rule in rules:
+        if standings.of(rule.id).redacted:
+            detail = f"Rule {rule.id} seems to hold a secret, so agents get it redacted."
+            yield Finding("profile", "warning", detail, f"shadowclone rules edit {rule.id} TEXT")
+    scopes = sorted({rule.scope for rule in rules}, key=len)
+    for scope in scopes:
+        applying = [each for each in scopes if names.contains(each, scope)]
+        if dropped := compile_scopes(workspace.paths, workspace.consent, applying).dropped:
+            ids = ", ".join(rule.id for rule in dropped)
+            detail = f"In {scope}, these are dropped to stay within {MAX_BYTES >> 10} KiB: {ids}."
+            yield Finding(
+                "dropped rules", "warning", detail, f"shadowclone rules reject {dropped[0].id}"
+            )
+
+
+def check_guards(workspace: Workspace) -> Iterator[Finding]:
+    for each in list_guards(workspace):
+        if each.state == "paused":
+            detail = f"The guard of {each.rule.id} rests, since its rule was reworded."
+            yield Finding("guards", "warning", detail, f"shadowclone guard on {each.rule.id}")
+
+
+def check_engines(workspace: Workspace) -> Iterator[Finding]:
+    yield Finding("engines", "ok", f"Found: {', '.join(found_engines(workspace.paths)) or 'none'}.")
+
+
+def check_policy(workspace: Workspace) -> Iterator[Finding]:
+    for path, limits in read_policy(workspace.paths).files:
+        yield Finding("policy", "ok", f"{path} sets {json.dumps(limits)}")

@@ -1,0 +1,215 @@
+"""Forgets a source, a repository or a session, and the rules that rest on it alone."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, false, select, update
+from sqlalchemy.orm import Session
+
+from shadowclone.admin.forget.words import mark_for_purging, purge_marked
+from shadowclone.agents.protocols.events import Kind
+from shadowclone.core.config import edits
+from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL, Consent
+from shadowclone.core.errors import UserError
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.actions import scope_of_folder
+from shadowclone.learn.curation.transaction import editing_rules
+from shadowclone.learn.habits.practices import practice_worded
+from shadowclone.learn.signals.echoes import words_of
+from shadowclone.models.calls import Distilled
+from shadowclone.models.decisions import Decision
+from shadowclone.models.index import AgentSession, Event, Place, Transcript
+from shadowclone.models.revisions import Revision, RevisionFile
+from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.transcripts.index.coverage import places_within
+from shadowclone.transcripts.index.histories import REPEATS
+from shadowclone.transcripts.index.settle import mark_unsettled
+from shadowclone.transcripts.index.update import update_index
+
+Chooser = Callable[[Session], ColumnElement[bool]]
+"""Marks what is forgotten, and says which places that is."""
+
+
+class Forgotten(NamedTuple):
+    evidence: int
+    rules: int
+
+
+def forget_source(workspace: Workspace, source: str) -> Forgotten:
+    """Its consent goes too, or the next `learn` would read it again."""
+    sessions = select(AgentSession.id).filter_by(source=source)
+    transcripts = select(Transcript.id).filter_by(source=source)
+
+    def choose(session: Session) -> ColumnElement[bool]:
+        if source == AGENT_COMMANDS:
+            of_agents = Event.transcript_id.in_(
+                select(Transcript.id).where(Transcript.source != SHELL)
+            )
+            session.execute(delete(Event).where(Event.kind == Kind.COMMAND, of_agents))
+        elif source == GIT_METADATA:
+            blank = dict.fromkeys(("remote", "root", "branch", "addresses"))
+            session.execute(update(Place).values({**blank, "is_fork": False}))
+            session.execute(update(Transcript).values(parser_state=b""))
+        else:
+            keys = select(Event.key).where(Event.transcript_id.in_(transcripts))
+            session.execute(delete(Distilled).where(Distilled.event_key.in_(keys)))
+            _part_from_twins(session, source)
+            session.execute(delete(Event).where(Event.transcript_id.in_(transcripts)))
+            session.execute(delete(Transcript).filter_by(source=source))
+            return Place.session_id.in_(sessions)
+        # Allowing it again then reads each transcript from its start.
+        session.execute(
+            update(Transcript).values(slices="", stamp="0:0", offset=0, parser_state=b"")
+        )
+        return false()
+
+    with workspace.lock("learn"):
+        workspace.configure("Forget", edits.set_sources({source: False}), derived=True)
+        return _forget(workspace, choose, every_habit=source == AGENT_COMMANDS)
+
+
+def _part_from_twins(session: Session, source: str) -> None:
+    """Where another source holds the same prompt, only what that one shows too may stay."""
+    own = select(Event.key, Event.place_id).join(Transcript).where(Transcript.source == source)
+    places = dict(session.execute(own.where(Event.key.in_(select(Evidence.event_key)))).all())
+    if source in REPEATS.values():
+        handed_on = (
+            select(Evidence).join(Place).join(AgentSession).where(AgentSession.source != source)
+        )
+        for evidence in session.scalars(handed_on).all():
+            # A transcript has the pastes that a prompt history leaves out.
+            if evidence.event_key in places and not words_of(session, [evidence]):
+                evidence.place_id = places[evidence.event_key]
+    # Their evidence may be about to go, so they are assessed again.
+    twins = Event.key.in_(own.with_only_columns(Event.key).correlate(None)) & (
+        Event.kind == Kind.PROMPT
+    )
+    session.execute(
+        update(Event).where(twins, Event.part.is_not(None)).values(signal=None, score=None)
+    )
+    mark_unsettled(session)
+
+
+def forget_place(workspace: Workspace, scope: str) -> Forgotten:
+    """An owner, a repository or a folder. It is excluded from now on."""
+    scopes = {scope}
+    if names.is_local(scope) and (folder := Path(scope.removeprefix(names.LOCAL))).is_dir():
+        # The top of a clone stands for its repository, with every other clone and worktree.
+        scopes |= {scope_of_folder(workspace, folder)} if (folder / ".git").exists() else set()
+    covered = Consent(frozenset(), tuple(scopes)).excludes
+
+    def choose(session: Session) -> ColumnElement[bool]:
+        places = places_within(session, scopes)
+        said_in = set(session.scalars(select(Place.scope).where(Place.id.in_(places))))
+        for rule in session.scalars(
+            select(Rule).where(Rule.proposed, Rule.decided_at.is_(None))
+        ).all():
+            if covered(rule.scope) or rule.scope in said_in:
+                session.delete(rule)
+        return Place.id.in_(places) | _can_be_read_again()
+
+    with workspace.lock("learn"):
+        left_out = (edits.set_excluded(workspace.paths, each, True) for each in sorted(scopes))
+        workspace.configure("Forget", *left_out, derived=True)
+        update_index(workspace)
+        return _forget(workspace, choose)
+
+
+def _can_be_read_again() -> ColumnElement[bool]:
+    """The held places. Their words may be the excluded ones, and return if the user places them."""
+    readable = select(Event.place_id).join(Transcript).where(Transcript.present)
+    decided = select(Evidence.place_id).join(Rule).where(Rule.decided_at.is_not(None))
+    return Place.held & Place.id.in_(readable) & Place.id.not_in(decided)
+
+
+def forget_session(workspace: Workspace, name: str) -> Forgotten:
+    """Its forks go too, since they hold copies of it."""
+    with workspace.lock("learn"):
+        with workspace.database.read() as session:
+            family = AgentSession.family.in_(select(AgentSession.family).filter_by(name=name))
+            members = select(AgentSession).where(family | (AgentSession.name == name))
+            ids = {member.id: member.name for member in session.scalars(members)}
+        if not ids:
+            raise UserError(f"No session {name} is indexed. See: shadowclone signals --all --json")
+        workspace.configure("Forget", edits.add_forgotten(sorted(ids.values())), derived=True)
+        return _forget(workspace, lambda _: Place.session_id.in_(ids))
+
+
+def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) -> Forgotten:
+    with workspace.changing():
+        with editing_rules(workspace, "Forget", derived=True) as session:
+            places = select(Place.id).where(choose(session))
+            doomed = session.scalars(select(Evidence).where(Evidence.place_id.in_(places))).all()
+            session.execute(delete(Evidence).where(Evidence.place_id.in_(places)))
+            keys = select(Event.key).where(Event.place_id.in_(places))
+            session.execute(delete(Distilled).where(Distilled.event_key.in_(keys)))
+            # The events stay, as pointers, so that a later fork is still known for one.
+            typed = update(Event).where(Event.part.is_not(None), Event.kind != Kind.COMMAND)
+            blank = dict.fromkeys(("signal", "score", "passages", "context"))
+            session.execute(typed.where(Event.place_id.in_(places)).values(blank))
+            words = {evidence.statement for evidence in doomed if evidence.quote}
+            touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
+            gone = {each for each in touched if _let_go(session, each, words)}
+            habits = set(session.scalars(select(Decision.rule_id))) if every_habit else touched
+            gone |= {each for each in habits - gone if _loses_command(session, each)}
+            words |= _habit_wordings(session, habits)
+            words -= set(session.scalars(select(Evidence.quote).distinct()))
+            mark_for_purging(session, gone, words)
+            # Otherwise a plain `undo` could give back the consent under which it was read.
+            of_config = select(RevisionFile.revision_id).filter_by(
+                path=str(workspace.paths.config.resolve())
+            )
+            session.execute(update(Revision).where(Revision.id.in_(of_config)).values(derived=True))
+        purge_marked(workspace)
+    return Forgotten(len(doomed), len(gone))
+
+
+def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
+    """Return whether the rule goes. If it stays, it keeps no wording from what is forgotten."""
+    rule = session.get_one(Rule, rule_id)
+    if rule.provenance == Provenance.DECLARED:
+        return False
+    rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id).order_by(Evidence.at)).all()
+    for evidence_id, quote in words_of(session, [each for each in rest if not each.quote]).items():
+        session.get_one(Evidence, evidence_id).quote = quote
+    quotes = [evidence.statement for evidence in rest if evidence.quote]
+    if not quotes:
+        # A hidden rule with no evidence is deleted once its bullet is out of the profile.
+        session.execute(delete(Evidence).filter_by(rule_id=rule_id))
+        rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
+        rule.restored = False
+        words.add(rule.text)
+    elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
+        words.add(rule.text)
+        rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])
+    return not quotes
+
+
+def _loses_command(session: Session, rule_id: str) -> bool:
+    """Take a forgotten command out of a habit that the user decided on, which nothing rewords.
+
+    Return whether the rule goes, because it was about nothing else.
+    """
+    rule = session.get(Rule, rule_id)
+    if rule is None or rule.decided_at is None or rule.provenance != Provenance.HABIT:
+        return False
+    rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id)).all()
+    for command in re.findall("`([^`]+)`", rule.text):
+        if any(command == each.seen_command or command in (each.quote or "") for each in rest):
+            continue
+        if f" (`{command}`)" in rule.text:
+            rule.text = rule.text.replace(f" (`{command}`)", "")
+        elif not practice_worded(rule.text):
+            rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
+            return True
+    return False
+
+
+def _habit_wordings(session: Session, rule_ids: set[str]) -> set[str]:
+    """Return each text that these habits have had, since one may name what is forgotten."""
+    decisions = session.scalars(select(Decision).where(Decision.rule_id.in_(rule_ids)))
+    states = (state for each in decisions for state in (each.before, each.after) if state)
+    return {state["text"] for state in states if state["provenance"] == Provenance.HABIT}

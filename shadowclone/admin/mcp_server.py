@@ -1,0 +1,122 @@
+"""The MCP server: read the guidance, explain a rule, propose one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from shadowclone.agents import known_names
+from shadowclone.core.clock import format_instant
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError, describe_fault
+from shadowclone.core.storage import storage_error
+from shadowclone.core.text import as_plain_text
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.hooks.plugin import is_server_silenced
+from shadowclone.learn.curation import actions
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.models.rules import Evidence, Status
+from shadowclone.profile.compiler import compile_profile
+from shadowclone.profile.rules import find_rule
+
+_INSTRUCTIONS = (
+    "shadowclone keeps this user's standing preferences. If none are in your context, call "
+    "get_guidance. When the user states a lasting one, you may call propose_rule."
+)
+_QUOTES_SHOWN = 5
+
+
+def build_server(paths: Paths, start: Path) -> MCPServer:
+    """`start` is the folder that the agent started it in. It answers for that owner alone."""
+    if is_server_silenced(paths, start):
+        return MCPServer("shadowclone", version=version("shadowclone"), log_level="ERROR")
+    server = MCPServer(
+        "shadowclone", instructions=_INSTRUCTIONS, version=version("shadowclone"), log_level="ERROR"
+    )
+    reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    adds = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+    @server.tool(annotations=reads, structured_output=False)
+    def get_guidance(folder: str = ".") -> str:
+        """The user's standing preferences for work in a folder, given as an absolute path."""
+        with _opened(paths, start, folder) as (workspace, place):
+            guidance = compile_profile(paths, workspace.consent, place)
+        ids = " ".join(rule.id for rule in guidance.rules)
+        return f"{guidance.text}\nRule ids, in order: {ids}" if ids else "No rule applies there."
+
+    @server.tool(annotations=reads, structured_output=False)
+    def explain_rule(rule_id: str, folder: str = ".") -> str:
+        """Why a rule from get_guidance exists: what the user said, and when."""
+        with _opened(paths, start, folder) as (workspace, place):
+            return _explain(workspace, rule_id, place)
+
+    @server.tool(annotations=adds, structured_output=False)
+    def propose_rule(text: str, folder: str = ".") -> str:
+        """Suggest a lasting preference, in one sentence. Only the user can activate it."""
+        with _opened(paths, start, folder) as (workspace, place):
+            rule = actions.propose(workspace, text, place)
+        if rule.status == Status.CANDIDATE:
+            return f"Candidate {rule.id} waits for the user, who can run: shadowclone review"
+        return f"Nothing was added: the user has a rule like it, which is {rule.status}."
+
+    return server
+
+
+@contextmanager
+def _opened(paths: Paths, start: Path, folder: str) -> Iterator[tuple[Workspace, Path]]:
+    """Afresh for each call, since the server outlives changes of consent."""
+    try:
+        place = paths.expand(folder)
+        if not place.is_dir():
+            raise UserError("That is not a folder. Give the absolute path of the one you work in.")
+        if is_server_silenced(paths, start) or is_server_silenced(paths, place):
+            raise UserError("The user has uninstalled shadowclone here.")
+        with Workspace(paths, known_names) as workspace:
+            if workspace.needs_rescreening():
+                from shadowclone.admin.rescreen.run import rescreen
+
+                rescreen(workspace)
+            yield workspace, _within_owner(workspace, start, place)
+    except UserError as error:
+        raise ToolError(str(error)) from None
+    except Exception as error:
+        raise ToolError(
+            str(storage_error(error) or f"Failed with {describe_fault(error)}.")
+        ) from None
+
+
+def _within_owner(workspace: Workspace, start: Path, folder: Path) -> Path:
+    ours, theirs = (workspace.consent.scopes_of(workspace.paths, each) for each in (start, folder))
+    if theirs.owner == ours.owner:
+        return folder
+    if ours.own in theirs.applying:
+        return start
+    raise UserError(
+        "This server answers only for the owner of the folder that it was started in. "
+        "Leave out the folder."
+    )
+
+
+def _explain(workspace: Workspace, rule_id: str, folder: Path) -> str:
+    refresh(workspace)
+    guidance = compile_profile(workspace.paths, workspace.consent, folder)
+    applying = {rule.id: rule.text for rule in guidance.rules}
+    scopes = workspace.consent.scopes_of(workspace.paths, folder)
+    with workspace.database.read() as session:
+        rule = find_rule(session, rule_id)
+        said = witnesses(session, Evidence.rule_id == rule.id, Evidence.quote != "")
+    if rule.id not in applying:
+        raise UserError("That rule does not apply in this folder.")
+    # A global rule may rest on words that were said to another owner's agent.
+    quotes = [
+        f'{format_instant(each.evidence.at)[:10]}: "{as_plain_text(each.evidence.quote or "")}"'
+        for each in said
+        if each.owner in (scopes.owner, scopes.own)
+    ]
+    facts = f"Scope: {rule.scope}. Provenance: {rule.provenance}. Sessions: {rule.sessions}."
+    return "\n".join([as_plain_text(applying[rule.id]), facts, *quotes[-_QUOTES_SHOWN:]])

@@ -1,0 +1,98 @@
+"""Plans the schedule's files, and tells the scheduler once they have changed."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from shadowclone.admin.schedule.entries import LABEL, render_entry
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.processes.programs import NOT_RUN, Completed, run_program
+from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.user_files import read_bytes, read_text
+from shadowclone.deliver.installs.block import Markers, checksums, with_block
+
+_MARKERS = Markers("# shadowclone begin", "# shadowclone end")
+
+
+class Schedule(msgspec.Struct):
+    scheduler: str
+    hours: int
+    files: list[str]
+    folders: list[str]
+    """Those that we made."""
+
+
+def read_schedule(paths: Paths) -> Schedule | None:
+    content = read_bytes(paths.schedule / "schedule.json")
+    return msgspec.json.decode(content, type=Schedule) if content else None
+
+
+def plan_schedule(paths: Paths, scheduler: str | None, hours: int = 1) -> Plan:
+    """With no scheduler, its removal."""
+    plan, old = Plan(f"{'Install' if scheduler else 'Remove'} the schedule"), read_schedule(paths)
+    for name in old.files if old else []:
+        plan.edit(Path(name), lambda _: None, made=old.folders if old else [], is_guest=True)
+    record = None
+    if scheduler:
+        files = render_entry(paths, scheduler, hours)
+        for path, text in files.items():
+            if plan.content(path) is not None:
+                raise UserError(f"{path} is not ours. Rename it, and try again.")
+            plan.write(path, text.encode(), 0o644, is_guest=True)
+        new = {
+            str(above) for path in files for above in path.resolve().parents if not above.exists()
+        }
+        folders = sorted(new.union(old.folders if old else []))
+        record = msgspec.json.encode(Schedule(scheduler, hours, list(map(str, files)), folders))
+    plan.write(paths.schedule / "schedule.json", record)
+    return plan
+
+
+def change_schedule(paths: Paths, change_files: Callable[[], object]) -> None:
+    old = read_schedule(paths)
+    change_files()
+    new = read_schedule(paths)
+    if old and (not new or new.scheduler != old.scheduler):
+        _switch(paths, old, on=False)
+    if new:
+        _switch(paths, new, on=True)
+
+
+def _switch(paths: Paths, schedule: Schedule, on: bool) -> None:
+    if schedule.scheduler == "cron":
+        _set_crontab(paths, read_text(Path(schedule.files[0])) if on else "")
+    elif schedule.scheduler == "launchd":
+        _call(paths, "launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}", check=False)
+        if on:
+            _call(paths, "launchctl", "bootstrap", f"gui/{os.getuid()}", schedule.files[0])
+    else:
+        control = ("systemctl", "--user")
+        if not on:
+            _call(paths, *control, "stop", "shadowclone.timer", check=False)
+            _call(paths, *control, "disable", "shadowclone.timer", check=False)
+        _call(paths, *control, "daemon-reload", check=on)
+        if on:
+            _call(paths, *control, "enable", "--now", "shadowclone.timer")
+
+
+def _set_crontab(paths: Paths, line: str) -> None:
+    listed = _call(paths, "crontab", "-l", check=False)
+    if listed.code == NOT_RUN and not line:
+        return
+    # Any other failure would make us replace the user's crontab with our one line.
+    if listed.code and "no crontab" not in listed.stderr.lower():
+        raise UserError("Cannot read your crontab. Check with: crontab -l")
+    ours = [each for each in listed.stdout.splitlines() if " -m shadowclone schedule run" in each]
+    text = with_block(listed.stdout, _MARKERS, line, checksums("\n".join(ours)))
+    if text != listed.stdout:
+        _call(paths, "crontab", "-", given=text if text.endswith("\n") or not text else text + "\n")
+
+
+def _call(paths: Paths, *command: str, given: str = "", check: bool = True) -> Completed:
+    done = run_program(command, {**paths.environ, "LC_ALL": "C"}, given=given)
+    if check and done.code:
+        raise UserError(f"'{' '.join(command)}' failed. Mend that, or choose another --scheduler.")
+    return done

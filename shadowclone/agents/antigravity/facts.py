@@ -1,0 +1,36 @@
+"""What we know of Antigravity."""
+
+from shadowclone.agents.antigravity.locations import antigravity_config
+from shadowclone.agents.protocols.facts import (
+    AgentFacts,
+    SkillFacts,
+    SkillFolder,
+    SourceFacts,
+)
+
+_OLD_SKILL_FOLDERS = ("antigravity-cli/skills", "antigravity/skills", "antigravity/global_skills")
+
+FACTS = AgentFacts(
+    sources={
+        "antigravity": SourceFacts(
+            "What you typed to Antigravity, in its logs, databases and prompt history. "
+            "Never tool output, file contents, thinking or your login.",
+            lacks_folders=True,
+            parent_marks_subagent=True,
+            history_of="antigravity",
+        )
+    },
+    private_paths=lambda paths: [antigravity_config(paths)],
+    variables=("GEMINI_HOME",),
+    skills=SkillFacts(
+        lambda paths: [
+            SkillFolder("antigravity", antigravity_config(paths) / "config/skills"),
+            *(
+                SkillFolder(name, antigravity_config(paths) / name, is_read=False)
+                for name in _OLD_SKILL_FOLDERS
+            ),
+        ],
+        is_wanted=lambda paths: antigravity_config(paths).is_dir(),
+        plugin_pattern=r"/\.gemini/(?:plugins|extensions)/",
+    ),
+)

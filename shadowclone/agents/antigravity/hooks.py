@@ -1,0 +1,83 @@
+"""Antigravity. Files carry what they can, since nobody knows how long a hook's message lasts."""
+
+from pathlib import Path
+
+from shadowclone.agents.antigravity.locations import antigravity_config
+from shadowclone.agents.protocols.hooks import (
+    PRE_TOOL_USE,
+    SESSION_END,
+    SESSION_START,
+    Command,
+    GuidanceCopy,
+    HookCall,
+    HookFile,
+    Hooks,
+    Json,
+    ToolUse,
+    table_at,
+    text_at,
+    with_news,
+)
+from shadowclone.agents.registry import AGENTS, facts_of
+from shadowclone.core.config.paths import Paths
+
+_FRONT_MATTER = "---\ntrigger: always_on\n---\n"
+_MAX_CHARACTERS = 12_000
+_EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
+
+
+class AntigravityHooks(Hooks):
+    hooks_tools_only_for_guards = True
+
+    def is_present(self, paths: Paths) -> bool:
+        return any(antigravity_config(paths).glob("antigravity*"))
+
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
+        if repo:
+            return None
+
+        def handler(event: str) -> Json:
+            return {"type": "command", "command": command(event), "timeout": 10}
+
+        entries = {"PreInvocation": handler(SESSION_START), "Stop": handler(SESSION_END)}
+        if paths.guards.exists():
+            matcher = "|".join(("run_command", *_EDITORS))
+            entries["PreToolUse"] = {"matcher": matcher, "hooks": [handler(PRE_TOOL_USE)]}
+        listed: list[tuple[tuple[str, ...], Json]]
+        listed = [(("shadowclone", name), entry) for name, entry in entries.items()]
+        return HookFile(antigravity_config(paths) / "config/hooks.json", listed)
+
+    def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
+        if repo is None:
+            path = antigravity_config(paths) / "GEMINI.md"
+            others = (
+                facts_of(agent).global_instructions(paths) for agent in AGENTS if agent != self.name
+            )
+            # People link these together, and the other agents must not get the rules that way too.
+            is_shared = path.resolve() in (other.resolve() for files in others for other in files)
+            return [] if is_shared else [GuidanceCopy(path, "", _MAX_CHARACTERS)]
+        names = ("shadowclone.md", "shadowclone-2.md")
+        return [
+            GuidanceCopy(repo / ".agents/rules" / name, _FRONT_MATTER, _MAX_CHARACTERS)
+            for name in names
+        ]
+
+    def read_call(self, payload: Json) -> HookCall:
+        # There is no start event. This one comes before every call to the model.
+        session, folder = text_at(payload, "conversationId"), text_at(payload, "workspacePaths")
+        return HookCall(session, folder, is_resumed=True)
+
+    def context_reply(self, event: str, text: str, news: str) -> Json:
+        return {"injectSteps": [{"ephemeralMessage": with_news(text, news)}]}
+
+    def read_tool(self, payload: Json) -> ToolUse:
+        call = table_at(payload, "toolCall")
+        given = table_at(call, "args")
+        files = [text_at(given, "TargetFile")] if call.get("name") in _EDITORS else []
+        return ToolUse(text_at(given, "CommandLine"), files, text_at(given, "Cwd"))
+
+    def guard_reply(self, reason: str, denies: bool) -> Json | None:
+        return {"decision": "deny", "reason": reason} if denies else None
+
+
+HOOKS = AntigravityHooks

@@ -1,0 +1,113 @@
+"""Claude Code. Codex and the plugin speak its hook protocol too."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from shadowclone.agents.claude_code.locations import claude_home
+from shadowclone.agents.protocols.hooks import (
+    PRE_TOOL_USE,
+    SESSION_END,
+    SESSION_START,
+    SUBAGENT_START,
+    Command,
+    GuidanceCopy,
+    Handlers,
+    HookCall,
+    HookFile,
+    Hooks,
+    Json,
+    Obstacle,
+    ToolUse,
+    table_at,
+    text_at,
+)
+from shadowclone.core.config.paths import Paths
+
+EVENTS = {SESSION_START: "SessionStart", SUBAGENT_START: "SubagentStart"}
+
+_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+SUBAGENT_FRONT_MATTER = """---
+name: shadowclone
+description: "Does delegated coding or review the way that this user wants it done."
+---
+"""
+
+
+def guard_entry(command: Command) -> tuple[tuple[str, ...], Json]:
+    keys, group = entry("PreToolUse", command(PRE_TOOL_USE))
+    return keys, {"matcher": "|".join(("Bash", *_EDITORS, "apply_patch")), **group}
+
+
+def entry(event: str, command: str, **options: int) -> tuple[tuple[str, ...], Json]:
+    handler = {"type": "command", "command": command, "timeout": 10, **options}
+    return ("hooks", event), {"hooks": [handler]}
+
+
+class ClaudeCodeHooks(Hooks):
+    hosts_plugin = True
+
+    def is_present(self, paths: Paths) -> bool:
+        return claude_home(paths).is_dir()
+
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile:
+        path = (
+            repo / ".claude/settings.local.json" if repo else claude_home(paths) / "settings.json"
+        )
+        # The limit of 10,000 characters is for each hook, and a subagent gets no start context.
+        entries = [
+            entry(EVENTS[event], command(event, "--part", part))
+            for event in (SESSION_START, SUBAGENT_START)
+            for part in "12"
+        ]
+        end = entry("SessionEnd", command(SESSION_END), timeout=3)
+        return HookFile(path, [*entries, end, guard_entry(command)])
+
+    def subagent_file(self, paths: Paths, repo: Path | None) -> GuidanceCopy | None:
+        folder = repo / ".claude" if repo else claude_home(paths)
+        return GuidanceCopy(folder / "agents/shadowclone.md", SUBAGENT_FRONT_MATTER)
+
+    def read_call(self, payload: Json) -> HookCall | None:
+        if "cursor_version" in payload or "workspace_roots" in payload:
+            return None
+        is_resumed = payload.get("source") == "resume"
+        session, subagent = text_at(payload, "session_id"), text_at(payload, "agent_id")
+        return HookCall(session, text_at(payload, "cwd"), is_resumed, subagent)
+
+    def context_reply(self, event: str, text: str, news: str) -> Json:
+        context = {
+            "hookSpecificOutput": {"hookEventName": EVENTS[event], "additionalContext": text}
+        }
+        return {**context, "systemMessage": news} if news else context
+
+    def read_tool(self, payload: Json) -> ToolUse:
+        name, given = payload.get("tool_name"), table_at(payload, "tool_input")
+        if name in _EDITORS:
+            return ToolUse("", [text_at(given, "file_path") or text_at(given, "notebook_path")])
+        return ToolUse(text_at(given, "command") if name == "Bash" else "", [])
+
+    def guard_reply(self, reason: str, denies: bool) -> Json:
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        said = denial if denies else {"additionalContext": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **said}}
+
+    def obstacle(
+        self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
+    ) -> Obstacle | None:
+        if not settings.get("disableAllHooks"):
+            return None
+        from shlex import quote  # Late, since only `doctor` asks.
+
+        return Obstacle(f"{file} sets disableAllHooks.", f"$EDITOR {quote(str(file))}")
+
+    def is_headless(self, environ: Mapping[str, str]) -> bool:
+        return environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+
+    def runs_plugin_hook(self, environ: Mapping[str, str]) -> bool:
+        # Codex sets CLAUDE_PLUGIN_ROOT too, and PLUGIN_ROOT to the same.
+        return environ.get("PLUGIN_ROOT", "") != environ.get("CLAUDE_PLUGIN_ROOT")
+
+    def runs_plugin_server(self, environ: Mapping[str, str]) -> bool:
+        return "CLAUDE_PLUGIN_ROOT" in environ and self.runs_plugin_hook(environ)
+
+
+HOOKS = ClaudeCodeHooks

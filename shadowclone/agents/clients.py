@@ -1,0 +1,28 @@
+"""Starts an agent's client in the user's environment, with our hooks silenced."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from shadowclone.agents.protocols.hooks import NESTED
+from shadowclone.agents.registry import all_facts
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.git import REDIRECTING
+from shadowclone.core.processes.deadline import Finished, Launch, run_bounded
+
+
+def client_environment(paths: Paths, more: Mapping[str, str] = {}) -> dict[str, str]:
+    """Return the user's environment as it was before Prefect was sealed off, plus `more`."""
+    inherited = {
+        *REDIRECTING,
+        *(n for facts in all_facts().values() for n in facts.session_variables),
+    }
+    kept = {n: value for n, value in {**paths.environ, **more}.items() if n not in inherited}
+    return {**kept, NESTED: "1"}
+
+
+def ask_client(
+    paths: Paths, *command: str, seconds: float = 30, more: Mapping[str, str] = {}
+) -> Finished:
+    """Ask a client about itself. It runs in the root, so that no project's settings apply."""
+    launch = Launch(list(command), "", client_environment(paths, more))
+    return run_bounded(launch, Path("/"), seconds)

@@ -1,0 +1,92 @@
+"""Codex, by hook alone: its global AGENTS.md would reach distillation and evaluation too."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from shadowclone.agents.claude_code.hooks import ClaudeCodeHooks, entry, guard_entry
+from shadowclone.agents.codex.locations import codex_home
+from shadowclone.agents.protocols.hooks import (
+    SESSION_END,
+    SESSION_START,
+    Command,
+    Handlers,
+    HookCall,
+    HookFile,
+    Json,
+    Obstacle,
+    ToolUse,
+    table_at,
+    text_at,
+)
+from shadowclone.core.config.paths import Paths
+
+
+class CodexHooks(ClaudeCodeHooks):
+    subagents_inherit_context = True
+    needs_trust = True
+
+    def advice(self, repo: Path | None) -> str:
+        return (
+            f"Codex skips a hook until you trust it. Start codex{f' in {repo}' if repo else ''}, "
+            "and trust the shadowclone hooks when it asks, or under /hooks."
+        )
+
+    def is_present(self, paths: Paths) -> bool:
+        return codex_home(paths).is_dir()
+
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile:
+        # The limit is in tokens. Without it, Codex cuts the middle out of text over 10,000 bytes.
+        start = entry("SessionStart", command(SESSION_START), additionalContextLimit=8000)
+        end = entry("SessionEnd", command(SESSION_END), timeout=3)
+        path = (repo / ".codex" if repo else codex_home(paths)) / "hooks.json"
+        return HookFile(path, [start, end, guard_entry(command)])
+
+    def read_call(self, payload: Json) -> HookCall | None:
+        call = super().read_call(payload)
+        if call and payload.get("source") == "fork":
+            return call._replace(
+                is_resumed=True, fork_transcript=text_at(payload, "transcript_path")
+            )
+        return call
+
+    def read_tool(self, payload: Json) -> ToolUse:
+        tool, given = super().read_tool(payload), table_at(payload, "tool_input")
+        text = text_at(given, "command")
+        is_patch = payload.get("tool_name") == "apply_patch" or text.startswith("apply_patch")
+        named = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", text) if is_patch else []
+        return tool._replace(files=tool.files + named)
+
+    def subagent_file(self, paths: Paths, repo: Path | None) -> None:
+        return None
+
+    def obstacle(
+        self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
+    ) -> Obstacle | None:
+        from shadowclone.agents.codex.trust import is_trusted  # Late, since only `doctor` asks.
+
+        return (
+            None
+            if is_trusted(paths, file, settings, ours)
+            else Obstacle(self.advice(repo), "codex")
+        )
+
+    def parent_of(self, call: HookCall) -> str:
+        # Only the transcript's header names it.
+        if not os.path.isfile(call.fork_transcript):
+            return ""
+        with open(call.fork_transcript, encoding="utf-8", errors="replace") as file:
+            named = re.search(r'"forked_from_id": ?"([\w-]+)"', file.readline(4096))
+        return named[1] if named else ""
+
+    def runs_plugin_hook(self, environ: Mapping[str, str]) -> bool:
+        return not super().runs_plugin_hook(environ)
+
+    def runs_plugin_server(self, environ: Mapping[str, str]) -> bool:
+        # It tells a server nothing of the plugin that it came with, so the plugin sets this.
+        is_marked = "SHADOWCLONE_PLUGIN" in environ and "CLAUDE_PLUGIN_ROOT" not in environ
+        return is_marked or self.runs_plugin_hook(environ)
+
+
+HOOKS = CodexHooks

@@ -1,0 +1,69 @@
+"""Cursor. It has no global file for rules, and its editor may drop what a hook says."""
+
+from pathlib import Path
+
+from shadowclone.agents.cursor.locations import cursor_home
+from shadowclone.agents.protocols.hooks import (
+    PRE_TOOL_USE,
+    SESSION_END,
+    SESSION_START,
+    Command,
+    GuidanceCopy,
+    HookCall,
+    HookFile,
+    Hooks,
+    Json,
+    ToolUse,
+    table_at,
+    text_at,
+    with_news,
+)
+from shadowclone.core.config.paths import Paths
+
+_FRONT_MATTER = "---\ndescription: How this user wants you to work\nalwaysApply: true\n---\n"
+
+
+class CursorHooks(Hooks):
+    hooks_tools_only_for_guards = True
+
+    def advice(self, repo: Path | None) -> str:
+        command = "shadowclone install --agent cursor --repo DIR"
+        return "" if repo else f"Cursor's editor can drop a hook's text. A file is surer: {command}"
+
+    def is_present(self, paths: Paths) -> bool:
+        return cursor_home(paths).is_dir()
+
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
+        if repo:
+            return None
+        events = {"sessionStart": SESSION_START, "sessionEnd": SESSION_END}
+        if paths.guards.exists():
+            events["beforeShellExecution"] = PRE_TOOL_USE
+        return HookFile(
+            cursor_home(paths) / "hooks.json",
+            [(("hooks", name), {"command": command(event)}) for name, event in events.items()],
+            version=1,
+        )
+
+    def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
+        return [GuidanceCopy(repo / ".cursor/rules/shadowclone.mdc", _FRONT_MATTER)] if repo else []
+
+    def read_call(self, payload: Json) -> HookCall:
+        return HookCall(text_at(payload, "conversation_id"), text_at(payload, "workspace_roots"))
+
+    def context_reply(self, event: str, text: str, news: str) -> Json:
+        return {"additional_context": with_news(text, news)}
+
+    def read_tool(self, payload: Json) -> ToolUse:
+        command = text_at(payload, "command") or text_at(table_at(payload, "tool_input"), "command")
+        return ToolUse(command, [], text_at(payload, "cwd"))
+
+    def guard_reply(self, reason: str, denies: bool) -> Json | None:
+        return (
+            {"permission": "deny", "agent_message": reason, "user_message": reason}
+            if denies
+            else None
+        )
+
+
+HOOKS = CursorHooks

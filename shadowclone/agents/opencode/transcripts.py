@@ -1,0 +1,37 @@
+"""OpenCode: `opencode.db`, or the `storage/` folder of older versions."""
+
+from pathlib import Path
+
+from shadowclone.agents.opencode import database, storage
+from shadowclone.agents.parsing.chat import Chat, Reader
+from shadowclone.agents.parsing.formats import Format, Positions
+from shadowclone.agents.parsing.survey import Found, StoreSurvey
+from shadowclone.agents.protocols.events import Origin
+from shadowclone.core.config.settings import Settings
+
+
+def roots(settings: Settings) -> list[Path]:
+    paths = settings.paths
+    folder, name = paths.user_data / "opencode", paths.environ.get("OPENCODE_DB") or "opencode.db"
+    return [
+        paths.expand(name) if name.startswith("~") else folder / name,
+        folder / "storage/session",
+    ]
+
+
+def find(settings: Settings, survey: StoreSurvey) -> list[Found]:
+    path, folder = roots(settings)
+    sessions = {Path(c.address).stem: c for c in storage.sessions(folder, survey)}
+    if survey.file(path):
+        with survey.opening(path):
+            # Upgrading copies the old sessions into the database, and leaves their files.
+            sessions |= database.sessions(path, survey)
+    return [Found(name, (copy,)) for name, copy in sessions.items()]
+
+
+def read(found: Found, reader: Reader) -> Chat:
+    return reader.read(found.copies[0].address, Origin(found.name))
+
+
+def format_of(address: str) -> Format:
+    return Positions(storage.entries if address.endswith(".json") else database.entries)

@@ -1,0 +1,1 @@
+"""What an agent's folder must offer, and the values that pass in and out of it."""

@@ -1,0 +1,85 @@
+"""What an agent's `facts.py` states: its sources, its variables, its folders and its engine."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from shadowclone.core.config.paths import Paths
+
+PathsOf = Callable[[Paths], Iterable[Path]]
+
+
+class SourceFacts(NamedTuple):
+    """One set of transcripts that the user can allow to be read."""
+
+    reads: str
+    """What is read and what never is, as the user is told before they consent."""
+    module: str = "transcripts"
+    """The module in the agent's folder that reads it."""
+    is_log: bool = False
+    """Whether that module is a `LogSource`. Otherwise it is a `StoreSource`."""
+    records_remotes: bool = False
+    """Whether a transcript names its repository's remote."""
+    lacks_folders: bool = False
+    """Whether a transcript names no folder, so that another file or the disk has to."""
+    parent_marks_subagent: bool = False
+    """Whether a session with a parent is a subagent, whose brief looks exactly like a prompt."""
+    history_of: str | None = None
+    """If it holds a prompt history: the source whose transcripts hold the same prompts."""
+
+
+class SkillFolder(NamedTuple):
+    """A folder of skills. Agents that share one give it the same label."""
+
+    label: str
+    path: Path
+    is_read: bool = True
+    """False for one that only old versions read. Skills are taken from it, and not put there."""
+
+
+class SkillFacts(NamedTuple):
+    """Where an agent looks for skills."""
+
+    folders: Callable[[Paths], list[SkillFolder]]
+    in_repository: SkillFolder = SkillFolder("agents", Path(".agents/skills"))
+    is_wanted: Callable[[Paths], bool] = lambda _: True
+    """Whether it gets the user's skills when `skills.agents` is not set."""
+    plugin_folders: PathsOf = lambda _: ()
+    """Where it installs plugins, whose skills are not ours to touch."""
+    plugin_pattern: str = ""
+    """A regular expression for the same, in any home folder."""
+
+
+class EngineFacts(NamedTuple):
+    """A client or a server that can answer a question to a model."""
+
+    name: str
+    """For `--engine`. For a client, also the name of its program."""
+    goes_to: str
+    """Who gets the words, as the user is told."""
+    reports_cost: bool = False
+    batch_moments: int = 30
+    """How many messages one call may hold."""
+
+
+class AgentFacts(NamedTuple):
+    """All that we know of an agent without reading a transcript or running it."""
+
+    sources: Mapping[str, SourceFacts]
+    """By name. One has the agent's own name."""
+    private_paths: PathsOf
+    """Where it keeps logins and history. No agent that we run may read them."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that move its folders. A scheduled run is given them."""
+    session_variables: tuple[str, ...] = ()
+    """Those that it sets for its own children. A client that saw them would take itself for one."""
+    key_file_variables: tuple[str, ...] = ()
+    """Those that name a file with a key in it."""
+    connection_variables: tuple[str, ...] = ()
+    """Those that name a file which it needs in order to connect."""
+    global_instructions: PathsOf = lambda _: ()
+    """The user's own instructions for every repository, for the source `agent-instructions`."""
+    instruction_files: tuple[str, ...] = ()
+    """The instructions that it loads from a repository, the usual file first."""
+    skills: SkillFacts | None = None
+    engine: EngineFacts | None = None

@@ -1,0 +1,160 @@
+"""What an agent's `hooks.py` offers: the files that `install` edits, and its hook protocol."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shadowclone.core.config.paths import Paths
+
+Json = dict[str, Any]
+Command = Callable[..., str]
+"""Makes a hook line from an event and any further arguments."""
+
+Handlers = list[tuple[tuple[str | int, ...], Json]]
+"""Our handlers in a settings file, each with the keys that lead to it."""
+
+NESTED = "SHADOWCLONE_NESTED"
+"""Set for the agents that we start ourselves, whose hooks must do nothing."""
+
+SESSION_START = "session-start"
+SUBAGENT_START = "subagent-start"
+SESSION_END = "session-end"
+PRE_TOOL_USE = "pre-tool-use"
+
+
+class HookFile(NamedTuple):
+    path: Path
+    entries: list[tuple[tuple[str, ...], Json]]
+    """The keys that lead to a list, and what we add to that list."""
+    version: int | None = None
+    """For a format that needs one at its top."""
+
+
+class GuidanceCopy(NamedTuple):
+    """A file with guidance in a block of ours, for an agent that no hook reaches for certain."""
+
+    path: Path
+    front_matter: str = ""
+    """Empty for a file that is the user's, in which we are a guest."""
+    max_characters: int = 1 << 30
+
+
+class HookCall(NamedTuple):
+    """What a hook was told."""
+
+    session: str
+    folder: str
+    is_resumed: bool = False
+    """Whether the model may still have what this session was given before."""
+    subagent: str = ""
+    fork_transcript: str = ""
+    """For a fork that starts with a copy of what its parent was given."""
+
+
+class ToolUse(NamedTuple):
+    """What an agent is about to do."""
+
+    command: str
+    files: list[str]
+    """Those that it would edit."""
+    folder: str = ""
+
+
+class Obstacle(NamedTuple):
+    """Why an agent would skip hooks that are in place."""
+
+    detail: str
+    fix: str
+    """A command."""
+
+
+class Hooks(ABC):
+    """How guidance and guards reach one agent. What has a default is needed by few agents."""
+
+    hosts_plugin = False
+    """Whether it can load our plugin."""
+    hooks_tools_only_for_guards = False
+    """Whether `hook_file` changes with the first guard, and so must be written again then."""
+    subagents_inherit_context = False
+    """Whether a subagent starts with a copy of what its parent was given."""
+    needs_trust = False
+    """Whether the user must approve the hooks inside the agent."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @abstractmethod
+    def is_present(self, paths: Paths) -> bool:
+        """Return whether the agent seems to be installed on this machine."""
+
+    @abstractmethod
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
+        """Return our entries in its settings: for one repository, or for all if `repo` is None."""
+
+    @abstractmethod
+    def read_call(self, payload: Json) -> HookCall | None:
+        """Read what a hook was told. Return None if another agent is running this one's hooks."""
+
+    @abstractmethod
+    def context_reply(self, event: str, text: str, news: str) -> Json:
+        """Return the reply that gives `text` to the model, and the line `news` to the user."""
+
+    @abstractmethod
+    def read_tool(self, payload: Json) -> ToolUse:
+        """Read which command the agent is about to run, or which files it is about to edit."""
+
+    @abstractmethod
+    def guard_reply(self, reason: str, denies: bool) -> Json | None:
+        """Return the reply that denies or warns, or None if it cannot warn without approving."""
+
+    def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
+        """Return the files that get a copy of the guidance. Each takes the rules that are left."""
+        return []
+
+    def subagent_file(self, paths: Paths, repo: Path | None) -> GuidanceCopy | None:
+        """Return the file in which `install --subagent` defines a subagent."""
+        return None
+
+    def advice(self, repo: Path | None) -> str:
+        """Return what the user must know or do after installing."""
+        return ""
+
+    def obstacle(
+        self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
+    ) -> Obstacle | None:
+        """Return, for `doctor`, why it would skip our handlers in that settings file."""
+        return None
+
+    def is_headless(self, environ: Mapping[str, str]) -> bool:
+        """Return whether nobody is watching the session that has called the hook."""
+        return False
+
+    def parent_of(self, call: HookCall) -> str:
+        """Return the session that this one is a fork of. It needs consent to its transcripts."""
+        return ""
+
+    def runs_plugin_hook(self, environ: Mapping[str, str]) -> bool:
+        """Return whether it is this agent that has started a hook of the plugin."""
+        return False
+
+    def runs_plugin_server(self, environ: Mapping[str, str]) -> bool:
+        """Return the same for the plugin's MCP server."""
+        return False
+
+
+def with_news(text: str, news: str) -> str:
+    """For an agent whose hooks cannot speak to the user."""
+    return f"{text}\nPass this on to the user, once: {news}\n" if news else text
+
+
+def text_at(payload: Json, key: str) -> str:
+    """A string, or the first of a list of them."""
+    value = payload.get(key)
+    value = value[0] if isinstance(value, list) and value else value
+    return value if isinstance(value, str) else ""
+
+
+def table_at(payload: Json, key: str) -> Json:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,58 @@
+"""Changes config.toml while keeping the user's comments and layout."""
+
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any
+
+import tomlkit
+
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.config.targets import as_target, parse_exclusion
+from shadowclone.core.user_files import decode, encode_like, newline_of
+
+Edit = Callable[[tomlkit.TOMLDocument], None]
+
+
+def edited(paths: Paths, before: bytes | None, *edits: Edit) -> bytes:
+    text = decode(paths.config, before)
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    for edit in edits:
+        edit(document)
+    return encode_like(before, tomlkit.dumps(document).replace("\n", newline_of(text)))
+
+
+def set_sources(choices: Mapping[str, bool]) -> Edit:
+    return set_table("sources", choices)
+
+
+def set_table(title: str, choices: Mapping[str, bool | str]) -> Edit:
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        table = document.setdefault(_spelling(document, title), tomlkit.table())
+        for name, enabled in choices.items():
+            table[_spelling(table, name)] = enabled
+
+    return edit
+
+
+def set_excluded(paths: Paths, scope: str, excluded: bool) -> Edit:
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        targets = document.setdefault(_spelling(document, "exclude"), tomlkit.array())
+        present = [target for target in targets if parse_exclusion(paths, target) == scope]
+        if excluded and not present:
+            targets.append(as_target(scope))
+        elif not excluded:
+            for target in present:
+                targets.remove(target)
+
+    return edit
+
+
+def add_forgotten(sessions: list[str]) -> Edit:
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        listed = document.setdefault(_spelling(document, "forgotten"), tomlkit.array())
+        listed.extend([each for each in sessions if each not in listed])
+
+    return edit
+
+
+def _spelling(table: MutableMapping[str, Any], key: str) -> str:
+    return next((written for written in table if written.lower() == key), key)

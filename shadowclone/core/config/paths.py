@@ -1,0 +1,85 @@
+"""Works out shadowclone's own paths from the environment. An agent's are in its folder."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+
+class Paths:
+    VARIABLES = (
+        "HISTFILE",
+        "ZDOTDIR",
+        "fish_history",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "SHADOWCLONE_POLICY",
+    )
+    """Those that move a path, besides the agents' own. A scheduled run must be given them."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.environ = dict(environ)
+        self.home = Path(environ.get("HOME") or Path.home())
+        self.state = self.moved_by("SHADOWCLONE_HOME") or self._data_folder() / "shadowclone"
+        self.user_config = self.moved_by("XDG_CONFIG_HOME") or self.home / ".config"
+
+        self.config = self.state / "config.toml"
+        self.profile = self.state / "profile"
+        self.skills = self.state / "skills"
+        self.skill_records = self.state / "skill-records"
+        self.additions = self.skill_records / "additions"
+        self.guards = self.state / "guards.json"
+        self.traces = self.state / "traces"
+        self.report = self.state / "report.html"
+        self.runs = self.state / "runs"
+        self.evals = self.state / "evals"
+        self.standing = self.state / "standing.json"
+        self.remotes = self.state / "remotes.json"
+        self.database = self.state / "shadowclone.db"
+        self.prefect = self.state / "prefect"
+        self.installs = self.state / "installs"
+        self.schedule = self.state / "schedule"
+        self.hooks = self.state / "hooks"
+        self.locks = self.state / "locks"
+
+    @property
+    def user_data(self) -> Path:
+        """Where programs that follow XDG on every platform keep their data."""
+        return self.moved_by("XDG_DATA_HOME") or self.home / ".local/share"
+
+    @property
+    def ssh_config(self) -> Path:
+        return self.home / ".ssh/config"
+
+    @property
+    def entries(self) -> list[Path]:
+        """All that we keep in the state folder."""
+        kept = (value for value in vars(self).values() if isinstance(value, Path))
+        theirs = (self.home, self.user_config)
+        return [path for path in kept if path.parent == self.state and path not in theirs]
+
+    def is_bookkeeping(self, path: Path) -> bool:
+        """Whether a file changes along with the user's, but would mean nothing to them."""
+        folders = (self.installs.resolve(), self.skill_records.resolve())
+        return any(map(path.is_relative_to, folders)) or path.name == "schedule.json"
+
+    def expand(self, path: str) -> Path:
+        """An absolute path, with `~` meaning this home."""
+        if path == "~" or path.startswith("~/"):
+            path = f"{self.home}{path[1:]}"
+        return Path(os.path.abspath(path))
+
+    def shorten(self, path: Path | str) -> str:
+        text = str(path)
+        return "~" + text.removeprefix(str(self.home)) if text.startswith(f"{self.home}/") else text
+
+    def moved_by(self, variable: str) -> Path | None:
+        """Return the path that an environment variable names, if it is set."""
+        value = self.environ.get(variable)
+        return self.expand(value) if value else None
+
+    def _data_folder(self) -> Path:
+        # Not from platformdirs, whose import alone would use up a hook's spare time.
+        if sys.platform == "darwin":
+            return self.home / "Library/Application Support"
+        return self.user_data

@@ -1,0 +1,40 @@
+"""Parses config.toml. Standard library only: hooks read consent through it."""
+
+from pathlib import Path
+from typing import Any
+
+from shadowclone.core.errors import UserError
+from shadowclone.core.user_files import read_text
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The file's tables, with keys in lower case. Empty if there is no file."""
+    return _fold_keys(path, read_toml(path))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib  # Late, since most calls of the guards' hook read no config.
+
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        last_line = f"line {text.rstrip().count(chr(10)) + 1}"
+        reason = str(error).replace("end of document", last_line)
+        raise UserError(f"{path} is not valid TOML: {reason}. Mend that line.") from None
+
+
+def complaint(path: Path, key: str, problem: str) -> UserError:
+    """An error that names the line on which `key` stands."""
+    lines = read_text(path).lower().split("\n")
+    found = (n for n, line in enumerate(lines, 1) if key.lower() in line.partition("#")[0])
+    return UserError(f"{path}, line {next(found, 1)}: {problem}")
+
+
+def _fold_keys(path: Path, table: dict[str, Any]) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.lower() in folded:
+            raise complaint(path, key, f"'{key}' is set twice, in two spellings. Remove one.")
+        folded[key.lower()] = _fold_keys(path, value) if isinstance(value, dict) else value
+    return folded

@@ -1,0 +1,27 @@
+"""The failures that a user is shown."""
+
+
+class UserError(Exception):
+    """Something the user can mend. The message is one line and names the fix."""
+
+    def __init__(self, message: str, quoted: str = "") -> None:
+        """`quoted` is what an agent or a program said. It is shown, and kept out of any log."""
+        super().__init__(f"{message} {quoted}".strip())
+        self.reason = message.removesuffix(":")
+
+
+class StepError(Exception):
+    """A step of a flow failed. The message names the place in our code and quotes no data."""
+
+
+def describe_fault(error: BaseException) -> str:
+    """Name an exception and where it arose, without its message, which may quote a transcript."""
+    trace = error.__traceback__
+    where = "an unknown place"
+    while trace is not None:
+        module = trace.tb_frame.f_globals.get("__name__", "")
+        if module.startswith("shadowclone"):
+            where = f"{module}:{trace.tb_lineno}"
+        trace = trace.tb_next
+    reason = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
+    return f"{type(error).__name__}{reason} at {where}"

@@ -1,0 +1,55 @@
+"""What hooks leave for later commands. Each note is a file, so a hook never waits for a lock."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from shadowclone.core.config.paths import Paths
+
+DELIVERY = "deliveries"
+FAULT = "faults"
+ENDED = "ended"
+NEWS = "news"
+NOTICE = "notices"
+
+UNATTENDED = "unattended"
+"""Stands for the agent in a fault of the worker's."""
+
+
+def leave(paths: Paths, kind: str, name: str = "", **facts: object) -> None:
+    """A note replaces an earlier one of the same name."""
+    folder, now = paths.hooks / kind, time.time_ns()
+    draft = folder / f"{now}-{os.getpid()}.draft"
+    try:
+        os.makedirs(folder, exist_ok=True)
+        draft.write_text(json.dumps({"at": now // 1_000_000, **facts}))
+        draft.replace(folder / f"{name or draft.stem}.json")
+    except OSError:
+        # A full disk must not stop the agent.
+        with suppress(OSError):
+            draft.unlink()
+
+
+def read(paths: Paths, kind: str) -> Iterator[tuple[Path, dict[str, Any]]]:
+    for path in sorted((paths.hooks / kind).glob("*.json")):
+        try:
+            yield path, json.loads(path.read_bytes())
+        except (OSError, ValueError):
+            continue
+
+
+def set_fault(paths: Paths, agent: str, event: str, fault: str) -> None:
+    """Keep the fault of the latest call, or clear it if `fault` is empty."""
+    name = file_name(agent, event)
+    if fault:
+        leave(paths, FAULT, name, agent=agent, event=event, fault=fault)
+    elif os.access(path := paths.hooks / FAULT / f"{name}.json", os.W_OK):
+        path.unlink(missing_ok=True)
+
+
+def file_name(*parts: str) -> str:
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in "-".join(parts))[:200]

@@ -1,0 +1,1 @@
+"""Runs other programs under a deadline, and our own work on several cores."""

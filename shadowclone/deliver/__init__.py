@@ -1,0 +1,1 @@
+"""Gets the rules to the agents, by installs, hooks and guards."""

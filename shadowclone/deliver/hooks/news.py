@@ -1,0 +1,37 @@
+"""Tells the user, once and in one line, what was learned while they were away."""
+
+from shadowclone.core import notes
+from shadowclone.core.notices import headline
+from shadowclone.core.text import as_plain_text
+from shadowclone.deliver.hooks.request import HookRequest
+from shadowclone.profile.compiler import Guidance
+
+
+def take_news(request: HookRequest, guidance: Guidance) -> str:
+    is_headless = request.agent.is_headless(request.paths.environ)
+    if is_headless or request.call.subagent or request.part > 1:
+        return ""
+    rules, revisions, warning = [], [], ""
+    for path, note in notes.read(request.paths, notes.NEWS):
+        try:
+            path.unlink()
+        except OSError:
+            continue  # Another session has taken it.
+        rules += note["rules"]
+        revisions += note["revisions"]
+        if path.stem == notes.NOTICE:
+            warning = headline(request.paths)
+    if not revisions:
+        return warning
+    # Only a rule that applies here is named, since the line may reach the model.
+    named = next(
+        (f' ("{as_plain_text(r.text)[:80]}")' for r in guidance.rules if r.id in rules), ""
+    )
+    learned = (
+        f"learned {len(rules)} rule{'s' * (len(rules) > 1)}" if rules else "updated your rules"
+    )
+    undo = " && ".join(f"shadowclone undo {number}" for number in sorted(revisions)[::-1])
+    if len(revisions) > 3:
+        undo = f"shadowclone undo ID, for each from {max(revisions)} down to {min(revisions)}"
+    line = f"shadowclone {learned}{named}. See: shadowclone history. Undo: {undo}"
+    return f"{line}. {warning}" if warning else line

@@ -1,0 +1,38 @@
+"""One call of a hook."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from shadowclone.agents import known_names
+from shadowclone.agents.protocols.hooks import HookCall, Hooks, Json
+from shadowclone.core.config.consent import Consent, read_consent
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.config.toml_file import read_config
+from shadowclone.core.errors import UserError
+
+
+class HookRequest(NamedTuple):
+    paths: Paths
+    agent: Hooks
+    event: str
+    call: HookCall
+    via: str
+    """What put this hook there: `global`, `repo` or `plugin`."""
+    part: int
+    """Which part of the guidance is wanted, or 0 for all of it."""
+    payload: Json
+    faults: list[str]
+    """Problems that did not stop the answer, for `doctor`."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.call.folder or os.getcwd())
+
+    def consent(self) -> Consent:
+        try:
+            return read_consent(self.paths, read_config(self.paths.config), known_names)
+        except UserError as error:
+            # With no consent known, only the rules that the user wrote or accepted are left.
+            self.faults.append(str(error))
+            return Consent(frozenset(), ())

@@ -1,0 +1,40 @@
+"""Remembers what each session was given, so that nothing arrives twice."""
+
+import fcntl
+import json
+import os
+import time
+
+from shadowclone.core.notes import file_name
+from shadowclone.deliver.hooks.request import HookRequest
+
+_RIVAL_SECONDS = 60
+
+
+def claim(request: HookRequest, digest: int, parent: str) -> bool:
+    """Whether this hook should deliver. In doubt it does: twice is better than never."""
+    call, folder = request.call, request.paths.hooks / "sessions"
+    if not call.session:
+        return True
+    path = folder / file_name(request.agent.name, call.session, call.subagent)
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with open(path, "a+", encoding="utf-8") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.seek(0)
+            given = json.loads(file.read() or "{}")
+            inherited = folder / file_name(request.agent.name, parent, "")
+            if parent and not given and inherited.exists():
+                given = {**json.loads(inherited.read_bytes()), "at": 0}
+            # A global install, a repository's and the plugin may all run. The first one wins.
+            is_recent = time.time() - given.get("at", 0) < _RIVAL_SECONDS
+            if is_recent and given["via"] != request.via:
+                return False
+            has_it = call.is_resumed and given.get(str(request.part)) == digest
+            file.truncate(0)
+            json.dump(
+                {**given, "via": request.via, "at": time.time(), str(request.part): digest}, file
+            )
+    except (OSError, ValueError):
+        return True
+    return not has_it

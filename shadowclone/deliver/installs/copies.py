@@ -1,0 +1,101 @@
+"""Keeps the copies of the guidance current, for agents that need a file."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from shadowclone.agents.protocols.hooks import GuidanceCopy
+from shadowclone.agents.registry import hooks_of
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.revisions.writer import Writer
+from shadowclone.core.user_files import decode, encode_like
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.block import GUIDANCE, Markers, checksums, has_block, with_block
+from shadowclone.deliver.installs.deliveries import record_deliveries
+from shadowclone.deliver.installs.records import Footprint, Install, plan_record, read_installs
+from shadowclone.deliver.installs.repository import (
+    exclude_file,
+    exclude_markers,
+    require_own,
+    require_private,
+)
+from shadowclone.profile.compiler import compile_profile
+
+
+def refresh_copies(workspace: Workspace, writer: Writer) -> list[str]:
+    """Return why any copy could not be refreshed. That never stops the others."""
+    problems = []
+    delivered: dict[str, list[str]] = defaultdict(list)
+    for install in read_installs(workspace.paths):
+        if install.folder and not install.folder.is_dir():
+            continue
+        plan = Plan(f"Refresh the copy for {install.agent}", derived=True)
+        try:
+            rules = plan_copies(plan, workspace, install)
+            if plan:
+                plan_record(plan, workspace.paths, install)
+                writer.apply(plan)
+                delivered[install.agent] += rules
+        except UserError as error:
+            problems.append(str(error))
+    record_deliveries(workspace, delivered)
+    return problems
+
+
+def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]:
+    """Return the ids of the rules in them. The install's footprints are brought up to date."""
+    paths, agent, repo = workspace.paths, hooks_of(install.agent), install.folder
+    wider = agent.copies(paths, None) if repo else []
+    already = "\n".join(decode(copy.path, plan.content(copy.path)) for copy in wider)
+    rules = []
+    for copy in agent.copies(paths, repo):
+        footprint = install.files.get(str(copy.path))
+        if footprint is None:
+            continue
+        before = plan.content(copy.path)
+        theirs = with_block(decode(copy.path, before), GUIDANCE, "", footprint.lines)
+        taken = len(theirs or copy.front_matter) + len("".join(GUIDANCE)) + 8
+        # Counted in bytes, which errs on the safe side. A twentieth is for CRLF line ends.
+        room = (copy.max_characters - taken) * 19 // 20
+        guidance = compile_profile(paths, workspace.consent, repo, already=already, room=room)
+        plan_block(plan, copy.path, GUIDANCE, guidance.text, footprint, install.folders)
+        if repo and guidance.text and plan.content(copy.path) != before:
+            _require_hidden(plan, paths, install, repo, copy.path)
+        already += "\n" + guidance.text
+        rules += [rule.id for rule in guidance.rules]
+    return rules
+
+
+def _require_hidden(plan: Plan, paths: Paths, install: Install, repo: Path, copy: Path) -> None:
+    require_own(repo, copy)
+    require_private(paths, repo, copy)
+    exclude = exclude_file(repo)
+    if exclude and not has_block(
+        decode(exclude, plan.content(exclude)), exclude_markers(install.name)
+    ):
+        raise UserError(f"git no longer excludes {copy}. Run shadowclone install --repo there.")
+
+
+def footprint_for(plan: Plan, copy: GuidanceCopy) -> Footprint:
+    content = plan.content(copy.path)
+    if copy.front_matter and content and not has_block(decode(copy.path, content), GUIDANCE):
+        raise UserError(f"{copy.path} is not ours. Rename it, and try again.")
+    existed = content is not None and not (copy.front_matter and content)
+    return Footprint("copy", existed=existed, front_matter=copy.front_matter)
+
+
+def plan_block(
+    plan: Plan, path: Path, markers: Markers, body: str, footprint: Footprint, folders: list[str]
+) -> None:
+    def edit(before: bytes | None) -> bytes | None:
+        original = decode(path, before)
+        text = with_block(original or footprint.front_matter, markers, body, footprint.lines)
+        if text.replace("\r\n", "\n") == footprint.front_matter:
+            if before is None or (original and not footprint.existed):
+                return None
+            text = ""
+        return encode_like(before, text)
+
+    plan.edit(path, edit, made=folders, is_guest=True)
+    footprint.lines = checksums(body)

@@ -1,0 +1,144 @@
+"""Our entries in an agent's JSON settings."""
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+from shadowclone.agents.protocols.hooks import Command, HookFile, Json
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.user_files import decode, encode_like
+from shadowclone.deliver.installs import json_text
+from shadowclone.deliver.installs.records import Footprint
+
+Keys = tuple[str | int, ...]
+
+# A line to which the user has added a command of their own is theirs.
+_OURS = re.compile(r""" -m shadowclone hook .* --via .*--state (?:[^\s'";&|]|'[^']*'|"'")+$""")
+_NOTHING = "{}\n"
+
+
+def hook_command(paths: Paths, agent: str, repo: Path | None) -> Command:
+    """Lines that need no PATH and no variable, and import nothing from the agent's folder."""
+
+    def command(event: str, *more: str) -> str:
+        program = (sys.executable, "-E", "-P", "-m", "shadowclone", "hook", event)
+        options = ("--agent", agent, "--via", "repo" if repo else "global", *more)
+        return shlex.join([*program, *options, "--state", str(paths.state)])
+
+    return command
+
+
+def names_state(paths: Paths, content: bytes | None) -> bool:
+    return json.dumps(f"--state {shlex.quote(str(paths.state))}")[1:].encode() in (content or b"")
+
+
+def parse_settings(path: Path, text: str) -> Json:
+    try:
+        settings = json.loads(text if text.strip() else _NOTHING)
+    except (ValueError, RecursionError) as error:
+        where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise UserError(f"{path}{where}: this is not valid JSON. Mend it and try again.") from None
+    if not isinstance(settings, dict):
+        raise UserError(f"{path} holds no JSON object. Mend it and try again.")
+    return settings
+
+
+def our_handlers(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
+    if isinstance(value, dict) and _OURS.search(str(value.get("command"))):
+        yield keys, value
+    elif isinstance(value, dict | list) and len(keys) < 5:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from our_handlers(inner, (*keys, key))
+
+
+def with_hooks(wanted: HookFile, before: bytes | None, footprint: Footprint) -> bytes:
+    """Entries that are right already stay where they are: Codex's trust goes by position."""
+    text = decode(wanted.path, before)
+    if not text.strip():
+        footprint.existed, footprint.blank, text = before is not None, text, _NOTHING
+    handlers = [
+        (keys, _essence(h)) for keys, entry in wanted.entries for _, h in our_handlers(entry)
+    ]
+    text = _strip(wanted.path, text, footprint, handlers)
+    settings = parse_settings(wanted.path, text)
+    present = [(keys[:2], _essence(handler)) for keys, handler in our_handlers(settings)]
+    if wanted.version and "version" not in settings:
+        text = _insert(text, (), "version", wanted.version, footprint)
+        footprint.added_version = True
+    for (keys, entry), handler in zip(wanted.entries, handlers, strict=True):
+        if handler not in present:
+            text = _add(wanted.path, text, keys, entry, footprint)
+    return encode_like(before, text)
+
+
+def without_hooks(path: Path, before: bytes | None, footprint: Footprint) -> bytes | None:
+    original = decode(path, before)
+    text = _strip(path, original, footprint, [])
+    settings = parse_settings(path, text)
+    if (
+        footprint.added_version
+        and "version" in settings
+        and not any(
+            isinstance(each, list) and each for each in (settings.get("hooks") or {}).values()
+        )
+    ):
+        text = json_text.remove(text, ["version"], footprint.empty.get("", ""))
+    if text == original:
+        return before
+    if footprint.blank is not None and not parse_settings(path, text):
+        return encode_like(before, footprint.blank) if footprint.existed else None
+    return encode_like(before, text)
+
+
+def _add(path: Path, text: str, keys: tuple[str, ...], entry: Json, footprint: Footprint) -> str:
+    value: Any = parse_settings(path, text)
+    for depth, key in enumerate(keys):
+        if key not in value:
+            nested: Any = [entry]
+            for outer in keys[:depth:-1]:
+                nested = {outer: nested}
+            return _insert(text, keys[:depth], key, nested, footprint)
+        value = value[key]
+        if not isinstance(value, list if depth == len(keys) - 1 else dict):
+            raise UserError(f"{path}: '{key}' is not in the form that the agent reads. Mend it.")
+    return _insert(text, keys, None, entry, footprint)
+
+
+def _insert(text: str, keys: Keys, key: str | None, value: Any, footprint: Footprint) -> str:
+    inside = json_text.inside_of(text, keys)
+    if not inside.strip():
+        footprint.empty[_name(keys)] = inside
+    return json_text.insert(text, keys, key, value)
+
+
+def _strip(
+    path: Path, text: str, footprint: Footprint, kept: list[tuple[tuple[str, ...], Json]]
+) -> str:
+    """Remove our other handlers, and the containers that were made to hold them."""
+    for keys, handler in reversed(list(our_handlers(parse_settings(path, text)))):
+        if (keys[:2], _essence(handler)) in kept:
+            continue
+        while keys:
+            text = json_text.remove(text, keys, footprint.empty.get(_name(keys[:-1]), ""))
+            keys = keys[:-1]
+            left: Any = reduce(getitem, keys, json.loads(text))
+            is_bare_group = len(keys) == 3 and "hooks" not in left
+            if (left and not is_bare_group) or _name(keys) in footprint.empty:
+                break
+    return text
+
+
+def _essence(handler: Json) -> Json:
+    """The user may tune the rest."""
+    return {key: handler.get(key) for key in ("type", "command", "additionalContextLimit", "async")}
+
+
+def _name(keys: Keys) -> str:
+    return "/".join(map(str, keys))

@@ -1,0 +1,199 @@
+"""Plans installs and their removal."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from shadowclone.agents.protocols.hooks import HookFile
+from shadowclone.agents.registry import hooks_of
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.user_files import decode
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.hooks import plugin
+from shadowclone.deliver.installs import repository
+from shadowclone.deliver.installs.block import GUIDANCE, has_block
+from shadowclone.deliver.installs.copies import footprint_for, plan_block, plan_copies
+from shadowclone.deliver.installs.hook_settings import (
+    hook_command,
+    names_state,
+    with_hooks,
+    without_hooks,
+)
+from shadowclone.deliver.installs.records import Footprint, Install, plan_record, read_installs
+
+_SUBAGENT_BRIEF = """\
+You stand in for the user. Their standing preferences are in your context, under
+"How this user wants you to work". Do the task by them, check your work against each one before
+you finish, and name any that you could not follow.
+"""
+
+
+@dataclass
+class InstallPlan:
+    plan: Plan
+    agents: list[str] = field(default_factory=list)
+    copied: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    """Each kept one agent out of the plan."""
+    lost: list[Install] = field(default_factory=list)
+    """Those whose folder has gone. If it was only moved, their files are still in it."""
+    silenced: list[str] = field(default_factory=list)
+    """The agents in which the plugin is told to stop."""
+
+
+def hook_file_of(paths: Paths, install: Install) -> HookFile | None:
+    command = hook_command(paths, install.agent, install.folder)
+    return hooks_of(install.agent).hook_file(paths, install.folder, command)
+
+
+def plan_install(
+    workspace: Workspace, agents: list[str], repo: Path | None, subagent: bool
+) -> InstallPlan:
+    outcome = InstallPlan(Plan(f"Install for {', '.join(agents)}"))
+    for agent in agents:
+        plan = outcome.plan.copy()
+        others = read_installs(workspace.paths, plan)
+        install = Install(agent, str(repo) if repo else None)
+        install = next((each for each in others if each.name == install.name), install)
+        install.subagent |= subagent and bool(hooks_of(agent).subagent_file(workspace.paths, repo))
+        try:
+            _plan_clearing_moved(plan, workspace.paths, install, others)
+            outcome.copied[agent] = _plan_one(plan, workspace, install, others)
+        except UserError as error:
+            outcome.problems.append(str(error))
+        else:
+            outcome.plan = plan
+            outcome.agents.append(agent)
+    return outcome
+
+
+def plan_removal(paths: Paths, installs: Iterable[Install]) -> InstallPlan:
+    outcome = InstallPlan(Plan("Uninstall"))
+    for install in installs:
+        plan = outcome.plan.copy()
+        if install.folder and not install.folder.is_dir() and install.files:
+            outcome.lost.append(install)
+        try:
+            _plan_clearing_moved(plan, paths, install, read_installs(paths, plan))
+            # Without a record, the hook lines that name this state folder can still be recognised.
+            hooks = None if install.files else hook_file_of(paths, install)
+            if hooks and names_state(paths, plan.content(hooks.path)):
+                install.files[str(hooks.path)] = Footprint("hooks")
+            for name, footprint in install.files.items():
+                _plan_leaving(plan, install, Path(name), footprint)
+        except UserError as error:
+            outcome.problems.append(str(error))
+            continue
+        plan_record(plan, paths, install, keep=False)
+        if list(plan) != list(outcome.plan):
+            outcome.agents.append(install.agent)
+        outcome.plan = plan
+    outcome.plan.summary = f"Uninstall for {', '.join(dict.fromkeys(outcome.agents))}"
+    return outcome
+
+
+def plan_silencing(paths: Paths, outcome: InstallPlan, installs: Iterable[Install]) -> None:
+    """Add to a removal that the plugin stops in the same places. We cannot see if it is there."""
+    # With no state folder it does nothing anyway.
+    for install in installs if paths.state.is_dir() else ():
+        switch = plugin.off_switch(paths, install.name)
+        if hooks_of(install.agent).hosts_plugin and not switch.exists():
+            outcome.plan.write(switch, b"")
+            outcome.silenced.append(install.agent)
+    agents = dict.fromkeys([*outcome.agents, *outcome.silenced])
+    outcome.plan.summary = f"Uninstall for {', '.join(agents)}"
+
+
+def _plan_one(
+    plan: Plan, workspace: Workspace, install: Install, others: list[Install]
+) -> list[str]:
+    paths, repo = workspace.paths, install.folder
+    agent = hooks_of(install.agent)
+    hooks, copies = hook_file_of(paths, install), agent.copies(paths, repo)
+    brief = [own] if install.subagent and (own := agent.subagent_file(paths, repo)) else []
+    files = [each.path for each in (hooks, *copies, *brief) if each]
+    exclude = repository.exclude_file(repo) if repo else None
+    install.folders = _folders_made([*files, *filter(None, [exclude])], install, others)
+    if hooks:
+        footprint = install.files.setdefault(str(hooks.path), Footprint("hooks"))
+        plan.edit(hooks.path, partial(with_hooks, hooks, footprint=footprint), is_guest=True)
+    for copy in (*copies, *brief):
+        # The hook delivers what a tracked global file must not hold.
+        is_shared = not (repo or copy.front_matter) and repository.is_tracked(paths, copy.path)
+        if repo and copy in copies:
+            repository.require_own(repo, copy.path)
+        if str(copy.path) not in install.files and not is_shared:
+            install.files[str(copy.path)] = footprint_for(plan, copy)
+    for copy in brief:
+        footprint = install.files[str(copy.path)]
+        plan_block(plan, copy.path, GUIDANCE, _SUBAGENT_BRIEF, footprint, [])
+    if repo and exclude:
+        for file in files:
+            repository.require_private(paths, repo, file)
+        footprint = Footprint("exclude", existed=_exclude_existed(plan, exclude, others))
+        footprint = install.files.setdefault(str(exclude), footprint)
+        markers = repository.exclude_markers(install.name)
+        plan_block(plan, exclude, markers, repository.exclude_patterns(repo, files), footprint, [])
+    copied = plan_copies(plan, workspace, install)
+    plan_record(plan, paths, install)
+    return copied
+
+
+def _exclude_existed(plan: Plan, exclude: Path, others: list[Install]) -> bool:
+    """Installs share this file, so the last to leave must know how the first found it."""
+    content = plan.content(exclude)
+    found = (
+        footprint.existed
+        for each in others
+        for name, footprint in each.files.items()
+        if footprint.kind == "exclude"
+        and (
+            name == str(exclude)
+            or has_block(decode(exclude, content), repository.exclude_markers(each.name))
+        )
+    )
+    return next(found, content is not None)
+
+
+def _plan_clearing_moved(plan: Plan, paths: Paths, install: Install, others: list[Install]) -> None:
+    """Take out what came along when a repository was moved or copied to this place."""
+    exclude = repository.exclude_file(install.folder) if install.folder else None
+    for other in others:
+        old, new = other.repo, install.repo
+        if (
+            not (exclude and old and new)
+            or other.agent != install.agent
+            or str(exclude) in other.files
+        ):
+            continue
+        if has_block(
+            decode(exclude, plan.content(exclude)), repository.exclude_markers(other.name)
+        ):
+            moved = replace(other, folders=[each.replace(old, new, 1) for each in other.folders])
+            for name, footprint in other.files.items():
+                _plan_leaving(plan, moved, Path(name.replace(old, new, 1)), replace(footprint))
+            install.folders = sorted({*install.folders, *moved.folders})
+            if not os.path.isdir(old):
+                plan_record(plan, paths, other, keep=False)
+
+
+def _folders_made(files: list[Path], install: Install, others: list[Install]) -> list[str]:
+    ours = {folder for each in (install, *others) for folder in each.folders}
+    above = {str(folder) for file in files for folder in Path(os.path.realpath(file)).parents}
+    return sorted({*install.folders, *(f for f in above if f in ours or not os.path.exists(f))})
+
+
+def _plan_leaving(plan: Plan, install: Install, path: Path, footprint: Footprint) -> None:
+    if footprint.kind == "hooks":
+        edit = partial(without_hooks, path, footprint=footprint)
+        plan.edit(path, edit, made=install.folders, is_guest=True)
+    else:
+        is_copy = footprint.kind == "copy"
+        markers = GUIDANCE if is_copy else repository.exclude_markers(install.name)
+        plan_block(plan, path, markers, "", footprint, install.folders)

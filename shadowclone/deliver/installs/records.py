@@ -1,0 +1,63 @@
+"""What each install did, kept as a file so that it changes in the same revision as the rest."""
+
+from pathlib import Path
+
+import msgspec
+
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.revisions.plan import Plan
+from shadowclone.deliver.hooks.plugin import install_name
+
+
+class Footprint(msgspec.Struct, omit_defaults=True):
+    """What is needed to leave one file as it was found. It holds none of the user's content."""
+
+    kind: str
+    """`hooks`, `copy` or `exclude`."""
+    existed: bool = True
+    blank: str | None = None
+    """The white space of a settings file that held nothing else."""
+    empty: dict[str, str] = {}
+    """The white space inside each container that was there already, and empty."""
+    added_version: bool = False
+    front_matter: str = ""
+    lines: list[int] = []
+    """Checksums of the lines in our block, by which the user's additions are told apart."""
+
+
+class Install(msgspec.Struct, omit_defaults=True):
+    agent: str
+    repo: str | None = None
+    subagent: bool = False
+    files: dict[str, Footprint] = {}
+    folders: list[str] = []
+    """Those that we made."""
+
+    @property
+    def name(self) -> str:
+        return install_name(self.agent, self.repo)
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.repo) if self.repo else None
+
+
+def read_installs(paths: Paths, plan: Plan | None = None) -> list[Install]:
+    """Global ones first. With a plan, as they will be once it is applied."""
+    plan = Plan("") if plan is None else plan
+    folder = paths.installs.resolve()
+    planned = (c.path for c in plan if c.path.parent == folder and c.path.suffix == ".json")
+    installs = []
+    for path in sorted({*folder.glob("*.json"), *planned}):
+        try:
+            if content := plan.content(path):
+                installs.append(msgspec.json.decode(content, type=Install))
+        except msgspec.DecodeError:
+            raise UserError(f"{path} is damaged. Delete it, and install again.") from None
+    return sorted(installs, key=lambda install: install.repo is not None)
+
+
+def plan_record(plan: Plan, paths: Paths, install: Install, keep: bool = True) -> None:
+    content = msgspec.json.encode(install, order="deterministic") if keep else None
+    plan.edit(paths.installs / f"{install.name}.json", lambda _: content)

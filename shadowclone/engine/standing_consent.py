@@ -1,0 +1,58 @@
+"""Holds an unattended run to the engine, the address and the words that were agreed to."""
+
+from collections.abc import Mapping
+
+from shadowclone.core.errors import UserError
+from shadowclone.core.ids import short_id
+from shadowclone.core.workspace import Workspace
+from shadowclone.engine.choice import Chosen, choose_engine, configured_engine
+from shadowclone.models.marks import get_mark, set_mark
+
+_RENEW = "To allow it, run: shadowclone unattended enable --deep"
+# Stored routes are hashes of these, in this order, and then of any other address.
+_FIRST = (
+    "ANTHROPIC_BASE_URL",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "OPENAI_BASE_URL",
+)
+
+
+def route_of(chosen: Chosen, besides: Mapping[str, str] = {}) -> str:
+    """Return a hash that differs whenever the same engine would send elsewhere."""
+    addresses = {**besides, **chosen.context.routing.addresses}
+    first = [addresses.pop(name, "") for name in _FIRST]
+    start = chosen.context.options.local.url if chosen.name == "local" else first
+    return short_id(start, *sorted(addresses.items()))
+
+
+def standing_engine(workspace: Workspace, name: str) -> Chosen:
+    """Return the engine of a standing consent, unless it would now send elsewhere."""
+    standing, chosen = workspace.consent.standing, choose_engine(workspace, name)
+    # A worker inherits the variables of whichever session has ended, which may redirect it.
+    if not _is_allowed(workspace, chosen):
+        raise UserError(
+            f"{name} would send to another address than the one that you allowed, so nothing was "
+            f"sent. {_RENEW}"
+        )
+    configured = configured_engine(workspace)
+    is_named = standing.names_engine or chosen.name in (configured, "local")
+    if configured == "local" and not is_named:
+        raise UserError(
+            f"[local] is configured, so nothing was sent to {name}. {_RENEW} --engine NAME"
+        )
+    return chosen._replace(cross_vendor=is_named)
+
+
+def _is_allowed(workspace: Workspace, chosen: Chosen) -> bool:
+    if route := workspace.consent.standing.route:
+        # A route from an earlier release covers the variables of the other clients too.
+        environ = workspace.paths.environ
+        others = {name: environ[name] for name in _FIRST if name in environ}
+        return route in (route_of(chosen), route_of(chosen, others))
+    # One that was written by hand holds for the address at which it is first used.
+    with workspace.database.write() as session:
+        mark = f"route {chosen.name}"
+        set_mark(session, mark, first := get_mark(session, mark) or route_of(chosen))
+    return first == route_of(chosen)

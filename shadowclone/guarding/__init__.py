@@ -1,1 +1,0 @@
-"""Proposes guards, tries them on the past, and switches them."""

@@ -1,0 +1,210 @@
+"""What the user can decide about a rule."""
+
+from pathlib import Path
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from shadowclone.core.config.consent import GIT_METADATA
+from shadowclone.core.config.targets import exclusion_named, no_such_target, parse_target
+from shadowclone.core.errors import UserError
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.scope import names
+from shadowclone.core.text import one_line
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.guards.guard import WARN
+from shadowclone.deliver.guards.switch import Guarded, save_guard
+from shadowclone.learn.curation.transaction import editing_rules
+from shadowclone.learn.habits.asks import stance_of
+from shadowclone.learn.rules.lifecycle import rules_near
+from shadowclone.models.rules import Provenance, Rule, Status
+from shadowclone.profile.hand_edits import RuleIds
+from shadowclone.profile.language.likeness import restates
+from shadowclone.profile.language.meaning import meaning_of
+from shadowclone.profile.markdown import new_id
+from shadowclone.profile.rules import find_rule
+from shadowclone.transcripts.index.exclusions import Exclusions
+from shadowclone.transcripts.index.held import place_sessions
+from shadowclone.transcripts.index.owners import Owners
+from shadowclone.transcripts.index.places import settle_places
+from shadowclone.transcripts.index.settle import mark_unsettled
+
+MAX_CHARACTERS = 2000
+
+_MAX_PROPOSALS = 50
+
+
+def accept(workspace: Workspace, rule_id: str, text: str | None = None) -> Rule:
+    """Make a rule active for good, in the user's own wording if `text` is given."""
+    with editing_rules(workspace, "Accept a rule" if text is None else "Edit a rule") as session:
+        rule = find_rule(session, rule_id)
+        if text is not None and checked_text(text) != rule.text:
+            rule.text, rule.provenance, rule.placed = checked_text(text), Provenance.DECLARED, True
+        _activate(session, rule, workspace.clock())
+    return rule
+
+
+def reject(workspace: Workspace, rule_id: str) -> Rule:
+    with editing_rules(workspace, "Reject a rule") as session:
+        rule = find_rule(session, rule_id)
+        rule.status, rule.decided_at, rule.contradicts = Status.REJECTED, workspace.clock(), None
+    return rule
+
+
+def move(workspace: Workspace, rule_id: str, target: str, activate: bool = False) -> Rule:
+    """`target` is `global`, `owner`, or an owner, repository or folder as a user writes it."""
+    with editing_rules(workspace, "Move a rule") as session:
+        rule, now = find_rule(session, rule_id), workspace.clock()
+        rule.scope, rule.placed = _target_scope(workspace, session, rule, target), True
+        if activate or rule.status in (Status.ACTIVE, Status.CANDIDATE):
+            _activate(session, rule, now)
+            _retire_covered(session, rule, now)
+        rule.decided_at = now
+    return rule
+
+
+def remember(workspace: Workspace, text: str, folder: Path | None) -> Rule:
+    """Declare a rule for the repository at `folder`, or for everywhere if that is None."""
+    text = checked_text(text)
+    with editing_rules(workspace, "Remember a rule") as session:
+        scope = names.GLOBAL if folder is None else scope_of_folder(workspace, folder)
+        rule = _same_rule(_like(session, text, scope), text, scope)
+        if rule is None:
+            rule = Rule(
+                id=new_id(scope, text, RuleIds(session)), scope=scope, created_at=workspace.clock()
+            )
+            session.add(rule)
+        rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
+        rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, workspace.clock(), False
+        _retire_covered(session, rule, workspace.clock())
+    return rule
+
+
+def propose(workspace: Workspace, text: str, folder: Path) -> Rule:
+    """Add an agent's suggestion as a candidate, or return the rule that says it already."""
+    text = checked_text(text)
+    with editing_rules(workspace, "Take a proposal") as session:
+        scope = scope_of_folder(workspace, folder)
+        if Exclusions(workspace.settings).cover(folder):
+            raise UserError("The user has excluded this folder from shadowclone.")
+        for rule in _like(session, text, scope):
+            if not rule.hidden and names.contains(rule.scope, scope):
+                return rule
+        waiting = select(func.count()).where(Rule.proposed, Rule.decided_at.is_(None))
+        if (session.scalar(waiting) or 0) >= _MAX_PROPOSALS:
+            raise UserError("Too many proposals are waiting. The user must review those first.")
+        rule = Rule(id=new_id(scope, text, RuleIds(session)), text=text, scope=scope, proposed=True)
+        rule.status, rule.provenance = Status.CANDIDATE, Provenance.DISTILLED
+        rule.created_at, rule.placed = workspace.clock(), False
+        session.add(rule)
+    return rule
+
+
+def place_held(workspace: Workspace, name: str, target: str) -> tuple[int, str, bool]:
+    """Place sessions in a repository or a folder. Return how many, where, and if it is excluded."""
+    paths, exclusions = workspace.paths, Exclusions(workspace.settings)
+    scope = exclusion_named(paths, target)
+    if "/" not in scope or "*" in scope:
+        raise UserError(no_such_target(target))
+    if names.is_local(scope):
+        is_excluded = exclusions.cover(scope.removeprefix(names.LOCAL))
+    else:
+        is_excluded = bool(exclusions.covering([scope]))
+    if not (names.is_local(scope) or is_excluded or GIT_METADATA in workspace.consent.sources):
+        raise UserError("Without git-metadata, rules belong to folders. Name a checkout's folder.")
+    with editing_rules(workspace, "Place sessions", derived=True) as session:
+        folder = str(paths.expand(name)) if name.startswith(("/", "~", ".")) else name
+        sessions = place_sessions(session, folder, scope)
+        settle_places(session, workspace.settings)
+        mark_unsettled(session)
+    return sessions, scope, is_excluded
+
+
+def scope_of_folder(workspace: Workspace, folder: Path) -> str:
+    return workspace.consent.scopes_of(workspace.paths, folder).own
+
+
+def checked_text(text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(f"A rule has at most {MAX_CHARACTERS} characters. Shorten or split it.")
+    text = one_line(text)
+    if not any(character.isalnum() for character in text):
+        raise UserError('A rule needs words, such as: shadowclone remember "Use uv, not pip"')
+    if redact(text) != text:
+        raise UserError(
+            "That seems to hold a secret, and rules are sent to agents. "
+            "Name a variable instead, such as $API_TOKEN."
+        )
+    return text
+
+
+def _activate(session: Session, rule: Rule, now: int) -> None:
+    rival = session.get(Rule, rule.contradicts) if rule.contradicts else None
+    # An exception for one repository leaves the wider rule standing everywhere else.
+    if rival and rival.status == Status.ACTIVE and names.contains(rule.scope, rival.scope):
+        _retire(rival, rule, now)
+    rule.status, rule.decided_at, rule.contradicts = Status.ACTIVE, now, None
+
+
+def _retire(old: Rule, new: Rule, now: int) -> None:
+    old.status, old.decided_at, old.contradicts = Status.RETIRED, now, new.id
+
+
+def _retire_covered(session: Session, rule: Rule, now: int) -> None:
+    """Learned rules that say the same in a narrower scope would only be delivered twice."""
+    for other in _like(session, rule.text, rule.scope):
+        is_learned = other.provenance != Provenance.DECLARED and other is not rule
+        is_live = other.status in (Status.ACTIVE, Status.CANDIDATE) and not other.hidden
+        if is_learned and is_live and names.contains(rule.scope, other.scope):
+            _retire(other, rule, now)
+
+
+def _like(session: Session, text: str, scope: str) -> list[Rule]:
+    """Return the rules that say the same as the text, in scopes within or around that one."""
+    meaning, stance = meaning_of(text), stance_of(text)
+    return [
+        rule
+        for rule in rules_near(session, text, scope)
+        if rule.text.casefold() == text.casefold()
+        or restates(meaning, meaning_of(rule.text))
+        or (stance and rule.provenance == Provenance.HABIT and stance_of(rule.text) == stance)
+    ]
+
+
+def _same_rule(rules: list[Rule], text: str, scope: str) -> Rule | None:
+    """A rule to take over, so that its evidence is kept. The user's other words are never lost."""
+    here = [rule for rule in rules if rule.scope == scope]
+    same = (rule for rule in here if rule.text.casefold() == text.casefold())
+    similar = (rule for rule in here if rule.provenance != Provenance.DECLARED)
+    return next(same, None) or next(similar, None)
+
+
+def _target_scope(workspace: Workspace, session: Session, rule: Rule, target: str) -> str:
+    if target.lower() != "owner":
+        return scope_named(workspace, target)
+    if owner := Owners(session).named_in(rule.scope):
+        return owner
+    raise UserError("That rule has no owner. Name one, such as github.com/acme.")
+
+
+def scope_named(workspace: Workspace, target: str) -> str:
+    if target.lower() == names.GLOBAL:
+        return names.GLOBAL
+    scope = parse_target(workspace.paths, target)
+    if scope is None:
+        raise UserError(no_such_target(target))
+    if names.is_local(scope):
+        return scope_of_folder(workspace, Path(scope.removeprefix(names.LOCAL)))
+    return scope
+
+
+def turn_guard_on(workspace: Workspace, guarded: Guarded, mode: str | None) -> Guarded:
+    """Turn a guard on, which also accepts its rule."""
+    rule = guarded.rule
+    if rule.status != Status.ACTIVE:
+        raise UserError(f"That rule is not active. First run: shadowclone rules accept {rule.id}")
+    if rule.decided_at is None:
+        accept(workspace, rule.id)  # So that learning no longer rewords it.
+    guard = guarded.guard._replace(mode=mode or guarded.guard.mode or WARN)
+    save_guard(workspace, "Turn a guard on", rule.id, guard)
+    return Guarded(rule, guard)

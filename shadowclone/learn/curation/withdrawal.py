@@ -1,0 +1,36 @@
+"""Brings the index, and all that was made from it, into line with consent."""
+
+from sqlalchemy.orm import Session
+
+from shadowclone.core.config.consent import AGENT_COMMANDS
+from shadowclone.core.config.settings import Settings
+from shadowclone.learn.habits.aftermath import forget_commands, note_commands_again
+from shadowclone.models.marks import get_mark, set_mark
+from shadowclone.transcripts.index.forks import settle_forks
+from shadowclone.transcripts.index.places import have_remotes_changed, settle_places
+from shadowclone.transcripts.index.purge import purge_copies
+from shadowclone.transcripts.index.settle import mark_unsettled
+
+_CONSENT_MARK = "consent"
+
+
+def follow_consent(session: Session, settings: Settings) -> bool:
+    """Return whether what may be seen has changed, by a command, by hand or by a policy."""
+    consent = settings.consent
+    present = repr((sorted(consent.sources), sorted(consent.excluded), consent.forgotten))
+    is_new = get_mark(session, _CONSENT_MARK) != present
+    if is_new:
+        set_mark(session, _CONSENT_MARK, present)
+        settle_forks(session, consent)
+        if AGENT_COMMANDS not in consent.sources:
+            forget_commands(session)
+        elif consent.excluded:
+            note_commands_again(session)
+    is_due = is_new or have_remotes_changed(session, settings)
+    has_changed = (is_due and settle_places(session, settings)) or is_new
+    if has_changed:
+        # What has become visible may not have been judged yet.
+        mark_unsettled(session)
+    if is_new:
+        purge_copies(session, settings)
+    return has_changed

@@ -1,0 +1,161 @@
+"""How firmly a clause states a way of working. This, not the score, decides what activates."""
+
+import re
+from enum import IntEnum
+
+from shadowclone.profile.language.clauses import DIRECTIVE_HEADS, Clause
+from shadowclone.profile.language.lexicon import Lexicon
+
+MAX_RULE_CHARACTERS = 240
+
+_ORDERS = frozenset({"manner", "prohibit", "cease", "avoid", "work", "convention"})
+_INSTRUCTING = DIRECTIVE_HEADS | {"work", "wish", "task", "permit"}
+_TOPICS = frozenset({"practice", "style", "tool"})
+
+
+class Force(IntEnum):
+    """Stored with evidence, so the numbers never change."""
+
+    ECHO = 0
+    """Matters only if it recurs, and is kept as a hash until then."""
+    WEAK = 1
+    """Looks like a preference, or asks for a step without saying when."""
+    DIRECTIVE = 2
+    """Says how to work, or when a step is due. Three sessions make it a rule."""
+    EXPLICIT = 3
+    """Says how to work, and that it is meant to last."""
+
+
+def force_of(clause: Clause, lexicon: Lexicon) -> Force:
+    heads, cues = clause.heads, clause.cues
+    # "Can you use tabs?" is a request in English alone.
+    is_polite = lexicon.language == "en" and heads & {"team_standing", "cease", "manner"}
+    asks = clause.is_question and not is_polite
+    if asks or "idiom" in heads or cues & {"temporary", "reported"}:
+        return Force.WEAK
+    if lexicon.language == "en" and is_report(clause):
+        return Force.WEAK
+    if _tells_default(clause, lexicon):
+        return Force.WEAK
+    is_lasting, is_directive = _is_lasting(clause, lexicon), _is_directive(clause)
+    if not (is_lasting or is_directive) or describes_product(clause, lexicon):
+        return Force.WEAK
+    if len(clause.text) > MAX_RULE_CHARACTERS:
+        return Force.WEAK
+    return Force.EXPLICIT if is_lasting else Force.DIRECTIVE
+
+
+def describes_product(clause: Clause, lexicon: Lexicon) -> bool:
+    """ "Always show the total in the footer" is about the program, not about the agent."""
+    cues = clause.cues
+    if cues & {"me", "tool", "artefact"}:
+        return False
+    verbs = lexicon.cues.within(clause.after_head[:2] if clause.heads else clause.words)
+    about_work = bool(cues & _TOPICS)
+    if "standing" in clause.heads and "craft" in lexicon.cues.within(clause.after_head[:1]):
+        return False
+    if "product" in cues:
+        return not about_work or "behaviour" in verbs
+    return "behaviour" in verbs and not about_work
+
+
+def _tells_default(clause: Clause, lexicon: Lexicon) -> bool:
+    """More often than not, "by default" says what a program does or is to do."""
+    if clause.words[:2] != ["by", "default"]:
+        return False
+    following = lexicon.heads.longest_at(clause.words, 2)[0]
+    instructs = following & _INSTRUCTING or "should" in clause.cues
+    return not (instructs and clause.cues & _TOPICS)
+
+
+def _is_directive(clause: Clause) -> bool:
+    heads, cues = clause.heads, clause.cues
+    on_topic = bool(cues & _TOPICS)
+    if heads & (DIRECTIVE_HEADS - {"norm"}):
+        return True
+    if heads & {"norm", "wish"}:
+        return on_topic and ("norm" in heads or "definite" not in cues)
+    # "Run the tests" is a chore however often it is said. With "before you push" it is a habit.
+    manner = cues & {"order", "contrast", "every", "each", "style", "when_you"}
+    if "work" in heads:
+        return on_topic and bool(manner)
+    if "task" in heads:
+        return on_topic and bool(cues & {"every", "when_you"} or {"each", "practice"} <= cues)
+    return on_topic and ("should" in cues or {"tool", "negation"} <= cues) and "broken" not in cues
+
+
+def _is_lasting(clause: Clause, lexicon: Lexicon) -> bool:
+    heads, cues = clause.heads, clause.cues
+    on_topic = bool(cues & _TOPICS)
+    if lexicon.language != "en":
+        lasts = "standing" in heads or (
+            cues & {"lasting", "everywhere"} and heads & DIRECTIVE_HEADS
+        )
+        is_announced = bool(cues & {"lasting", "everywhere"})
+        return bool(lasts) and (on_topic or is_announced) and "broken" not in cues
+    if heads & {"standing", "team_standing"}:
+        is_embedded = clause.follows_task or "conditional" in cues
+        is_announced = bool(cues & {"me", "memory", "lasting", "everywhere"})
+        return on_topic or is_announced or ("standing" in heads and not is_embedded)
+    # "If we need it in the future, add a flag" looks ahead, and asks for this once.
+    if cues & {"lasting", "everywhere"} and not (clause.words[0] == "if" and "you" not in cues):
+        is_to_agent = on_topic or bool(cues & {"you", "me"} or heads & _ORDERS)
+        return _instructs(clause, lexicon) and is_to_agent
+    if "cease" in heads:
+        return on_topic and "definite" not in cues
+    if not on_topic:
+        return False
+    if "liking" in heads:
+        return "pointer" not in cues and ("definite" not in cues or "you" in cues)
+    if "convention" in heads:
+        return "tool" in cues and bool(cues & {"contrast", "negator"})
+    if "avoid" in heads:
+        return "artefact" in cues
+    if "should" in cues and not heads & DIRECTIVE_HEADS:
+        return _has_general_subject(clause, lexicon)
+    if heads & DIRECTIVE_HEADS:
+        return bool(cues & {"every", "reminder", "habit", "memory", "this_project"})
+    return "work" in heads and "every" in cues
+
+
+def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
+    """ "In the future we may add tests" looks ahead too, but asks for nothing."""
+    heads = set(clause.heads)
+    if "condition" in heads:
+        end = lexicon.cues.longest_at(clause.words, 0)[1]
+        rest = [word for word in clause.words[end:] if word != "please"]
+        heads = lexicon.heads.longest_at(rest, 0)[0]
+    is_terse = "condition" in clause.heads and "artefact" in clause.cues
+    return bool(heads & _INSTRUCTING) or "should" in clause.cues or is_terse
+
+
+def is_report(clause: Clause) -> bool:
+    """ "Always fails" and "never worked" tell what happened."""
+    opening = clause.words[:2]
+    if "always" not in opening and "never" not in opening:
+        return False
+    adverb = int(opening[0] not in ("always", "never"))
+    verb = "".join(clause.words[adverb + 1 : adverb + 2])
+    is_past = verb.endswith("ed") and not verb.endswith(("eed", "mbed"))
+    # "Bring" and "ping" have no vowel before the ending, so it is no ending.
+    is_ongoing = re.search("[aeiouy].*ing$", verb) is not None
+    return (
+        is_past
+        or is_ongoing
+        or (verb.endswith("s") and not verb.endswith(("ss", "us", "as", "tabs")))
+    )
+
+
+def _has_general_subject(clause: Clause, lexicon: Lexicon) -> bool:
+    """ "Commit messages should be short", as against "the tests should pass now"."""
+    words = clause.words
+    modal = next((n for n in range(7) if "should" in lexicon.cues.longest_at(words, n)[0]), 0)
+    subject = words[:modal]
+    lengths = [
+        modal - start
+        for start in range(modal)
+        for labels, end in lexicon.cues.at(subject, start)
+        if "artefact" in labels and end == modal
+    ]
+    is_particular = bool({"these", "those", "this", "that"} & set(subject)) or ":" in clause.text
+    return max(lengths, default=0) > int(words[0] == "the") and not is_particular

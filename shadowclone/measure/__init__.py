@@ -1,0 +1,1 @@
+"""Shows whether the profile works: replay, the effect report and evaluation."""

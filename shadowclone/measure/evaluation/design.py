@@ -1,0 +1,151 @@
+"""Lays an evaluation out, and freezes it."""
+
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from shadowclone.agents.protocols.coder import RunLimits
+from shadowclone.agents.registry import all_facts
+from shadowclone.core.clock import format_instant
+from shadowclone.core.config.consent import SKILLS as SKILLS_SOURCE
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.git import git
+from shadowclone.core.user_files import decode, read_bytes
+from shadowclone.core.workspace import Workspace
+from shadowclone.dispatch import folders
+from shadowclone.dispatch.agent import CodingClient, checked_task, skills_for, write_skills
+from shadowclone.dispatch.repository import Repository
+from shadowclone.engine.choice import Chosen
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.measure.evaluation.records import (
+    ARMS,
+    BARE,
+    FILE,
+    SKILLS,
+    Design,
+    Records,
+    TrialSlot,
+)
+from shadowclone.measure.evaluation.rubric import digest_of, rubric_of
+from shadowclone.profile.compiler import TITLE, compile_profile
+from shadowclone.skills.library.sync import Skill
+
+MAX_TRIALS = 900
+
+
+class Wishes(NamedTuple):
+    tasks: list[str]
+    repeat: int
+    check: str | None
+    limits: RunLimits
+    seed: int
+
+
+def read_tasks(path: Path) -> list[str]:
+    """A JSON list of strings, or one task on each line."""
+    if (content := read_bytes(path)) is None:
+        raise UserError(f"There is no file {path}.")
+    text = decode(path, content)
+    if path.suffix.lower() != ".json":
+        lines = (line.strip() for line in text.splitlines())
+        return [line for line in lines if line and not line.startswith("#")]
+    try:
+        return msgspec.json.decode(text, type=list[str])
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path} is not a JSON list of tasks: {error}.") from None
+
+
+def lay_out(
+    workspace: Workspace, repository: Repository, agent: CodingClient, judge: Chosen, wishes: Wishes
+) -> tuple[Design, list[Skill]]:
+    tasks, paths = list(dict.fromkeys(map(checked_task, wishes.tasks))), workspace.paths
+    if len(tasks) * wishes.repeat * len(ARMS) > MAX_TRIALS:
+        raise UserError(f"That is over {MAX_TRIALS} trials. Use fewer tasks or repeats.")
+    refresh(workspace)
+    guidance = compile_profile(paths, workspace.consent, repository.folder)
+    if not guidance.rules:
+        raise UserError(
+            "No active rule applies here, so there is no rubric. See: shadowclone rules"
+        )
+    rubric, skills, dice = (
+        rubric_of(workspace, guidance),
+        skills_for(workspace, repository),
+        random.Random(wishes.seed),
+    )
+    # Each round holds every arm, so that a provider's bad hour falls on all alike.
+    slots = [
+        TrialSlot(arm, task)
+        for _ in range(wishes.repeat)
+        for task in range(len(tasks))
+        for arm in dice.sample(ARMS, len(ARMS))
+    ]
+    impurity = agent.coder.impurity(agent.chosen.context, tasks) or _committed_profile(
+        paths, repository
+    )
+    design = Design(
+        id=folders.new_folder(paths.evals).name,
+        started_at=format_instant(workspace.clock()),
+        repository=repository,
+        tasks=tasks,
+        slots=slots,
+        engine=agent.chosen.name,
+        version=agent.version,
+        model=agent.chosen.context.model,
+        judge=judge.name,
+        judge_model=judge.context.model,
+        limits=wishes.limits,
+        check=wishes.check or repository.settings(paths).check,
+        guidance=guidance.text,
+        skills=[skill.name for skill in skills],
+        rubric=rubric,
+        rubric_sha256=digest_of(rubric),
+        seed=wishes.seed,
+        unclean=dict.fromkeys((BARE, SKILLS), impurity) if impurity else {},
+        notes=_notes(workspace, agent, skills),
+    )
+    return design, skills
+
+
+def freeze(paths: Paths, design: Design, skills: list[Skill]) -> Records:
+    records = Records(paths.evals.resolve() / design.id)
+    write_skills(skills, records.folder / "given")
+    folders.save(records.folder / FILE, design)
+    return records
+
+
+def require_unchanged(workspace: Workspace, design: Design) -> None:
+    refresh(workspace)
+    guidance = compile_profile(workspace.paths, workspace.consent, design.repository.folder)
+    if {digest_of(design.rubric), digest_of(rubric_of(workspace, guidance))} != {
+        design.rubric_sha256
+    }:
+        raise UserError(
+            f"The rubric has changed since {design.id} began, so its trials would not compare. "
+            "Put the rules and guards back as they were, or start a new evaluation."
+        )
+
+
+def _committed_profile(paths: Paths, repository: Repository) -> str | None:
+    files = [name for facts in all_facts().values() for name in facts.instruction_files]
+    try:
+        git(paths, repository.folder, "grep", "-qF", TITLE, repository.commit, "--", *files)
+    except UserError:
+        return None
+    return "The repository's own instructions hold a copy of the profile."
+
+
+def _notes(workspace: Workspace, agent: CodingClient, skills: list[Skill]) -> list[str]:
+    notes = []
+    if not skills:
+        is_allowed = SKILLS_SOURCE in workspace.consent.sources
+        cause = "You have no skills here" if is_allowed else "The source skills is off"
+        notes.append(f"{cause}, so the skills arm is the same as the bare one.")
+    if agent.chosen.is_redirected:
+        notes.append(
+            "The client was pointed at a server of your choice. These figures are about whatever "
+            "answered there, which need not be a real model."
+        )
+    return notes

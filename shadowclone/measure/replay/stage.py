@@ -1,0 +1,136 @@
+"""A temporary workspace in which turns go to the shipped learners, on the trace's clock."""
+
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from shadowclone.agents import known_names
+from shadowclone.agents.protocols.events import Kind
+from shadowclone.agents.registry import AGENTS
+from shadowclone.core.config import edits
+from shadowclone.core.config.consent import GIT_METADATA
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation import actions
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.learn.distill.batch import Batch, KnownRule, Moment, numbered, typed_part
+from shadowclone.learn.distill.lessons import checkpoint, take_lessons
+from shadowclone.learn.distill.verdict import judge_reply
+from shadowclone.learn.rules.lifecycle import update_rules
+from shadowclone.learn.signals.batches import judge_message
+from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.store import IndexedMessage, store_judgements
+from shadowclone.measure.replay.trace import Lesson, TraceSession
+from shadowclone.models.calls import Outcome
+from shadowclone.models.index import AgentSession, Place
+from shadowclone.models.rules import Rule, Status
+from shadowclone.profile.compiler import Guidance, compile_scopes
+from shadowclone.profile.language.likeness import restates
+from shadowclone.profile.language.meaning import meaning_of
+from shadowclone.profile.rules import IN_ORDER
+
+Listed = Row[*tuple[Any, ...]]
+
+# A trace names no agent, and any will do.
+_SOURCE = AGENTS[0]
+
+
+class Stage:
+    def __init__(self, folder: Path, sessions: list[TraceSession]) -> None:
+        self.now = 0
+        paths = Paths({"HOME": str(folder), "SHADOWCLONE_HOME": str(folder / "state")})
+        self.workspace = Workspace(paths, known_names, lambda: self.now)
+        self.rules: list[Listed] = []
+        self._guidance: dict[str, Guidance] = {}
+        self.scopes = [s.scope if names.is_local(s.scope) else s.scope.lower() for s in sessions]
+        families = {session.id: number for number, session in enumerate(sessions, 1)}
+        self.families = [families[session.id] for session in sessions]
+        self.workspace.configure("", edits.set_sources({_SOURCE: True, GIT_METADATA: True}))
+        refresh(self.workspace)
+        with self.workspace.database.write() as database:
+            for number, family in enumerate(self.families):
+                database.add(
+                    AgentSession(id=number, source=_SOURCE, name=str(number), family=family)
+                )
+            database.flush()
+            for number, scope in enumerate(self.scopes):
+                known = {
+                    "scope": scope,
+                    "owner": names.owner_of(scope),
+                    "visible": True,
+                    "folder": f"/{number}",
+                    "start": f"/{number}",
+                }
+                database.add(Place(id=number, session_id=number, **known))
+
+    def guidance(self, scope: str) -> Guidance:
+        if not self._guidance:
+            refresh(self.workspace)
+        if scope not in self._guidance:
+            paths, consent = self.workspace.paths, self.workspace.consent
+            self._guidance[scope] = compile_scopes(paths, consent, names.widening(scope))
+        return self._guidance[scope]
+
+    def hear(self, place: int, key: int, prompt: str) -> None:
+        judgement = judge_message(prompt)
+        if any(each.force > Force.ECHO for each in judgement.assessment.statements):
+            message = IndexedMessage(0, key, place, self.now, Kind.PROMPT)
+            # The profile's files are written only when guidance is asked for.
+            with self.workspace.database.write() as session:
+                store_judgements(session, [message], [judgement])
+                update_rules(session)
+            self._look()
+
+    def reflect(self, place: int, key: int, prompt: str | None, lessons: list[Lesson]) -> int:
+        """Hand lessons over as a model's reply. Return how many were dropped as unfounded."""
+        scope = self.scopes[place]
+        # With no prompt, a lesson stands in for the words that it came from.
+        typed = typed_part(prompt or redact("\n".join(each.text for each in lessons)))
+        known = [KnownRule(rule.id, rule.text, rule.status) for rule in self._reaching(scope)]
+        moment = Moment(key, place, self.now, typed, "")
+        batch = Batch(names.owner_of(scope), numbered([moment]), known, [])
+        proposals = [self._proposal(each, scope, typed if prompt else None) for each in lessons]
+        verdict = judge_reply(batch, {"proposals": proposals})
+        with self.workspace.database.write() as session:
+            checkpoint(session, batch, Outcome.LESSONS, verdict)
+        take_lessons(self.workspace)
+        self._look()
+        return verdict.dropped
+
+    def reject(self, place: int, text: str) -> bool:
+        if rule := self._saying(text, self.scopes[place]):
+            actions.reject(self.workspace, rule.id)
+            self._look()
+        return rule is not None
+
+    def _proposal(self, lesson: Lesson, scope: str, typed: str | None) -> dict[str, Any]:
+        replaced = self._saying(lesson.replaces, scope) if lesson.replaces else None
+        quote = (redact(lesson.quote) or typed) if typed else lesson.text
+        return {
+            "operation": "contradict" if replaced else "add",
+            "rule_id": replaced.id if replaced else "",
+            "text": lesson.text,
+            "lasting": lesson.lasting and typed is not None,
+            "everywhere": lesson.everywhere,
+            "evidence": [{"moment": "m1", "quote": quote}],
+        }
+
+    def _reaching(self, scope: str) -> list[Listed]:
+        owners = (names.GLOBAL, names.owner_of(scope))
+        return [r for r in self.rules if r.scope in owners or names.owner_of(r.scope) in owners]
+
+    def _saying(self, text: str, scope: str) -> Listed | None:
+        rules = [rule for rule in self._reaching(scope) if rule.status != Status.REJECTED]
+        same = (rule for rule in rules if rule.text == text)
+        alike = (rule for rule in rules if restates(meaning_of(text), meaning_of(rule.text)))
+        return next(same, None) or next(alike, None)
+
+    def _look(self) -> None:
+        self._guidance.clear()
+        with self.workspace.database.read() as session:
+            facts = (Rule.id, Rule.text, Rule.status, Rule.scope, Rule.provenance, Rule.sessions)
+            query = select(*facts).where(~Rule.hidden).order_by(*IN_ORDER)
+            self.rules = list(session.connection().execute(query))

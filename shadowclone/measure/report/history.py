@@ -1,0 +1,77 @@
+"""What the report needs from the index: sessions by scope, and steering over time."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from sqlalchemy import func
+from sqlalchemy.orm import Session
+
+from shadowclone.agents.protocols.events import Kind
+from shadowclone.core.clock import DAY
+from shadowclone.core.scope import names
+from shadowclone.measure.report.effect import Sitting
+from shadowclone.measure.report.statistics import Frequency, Rate
+from shadowclone.models.calls import Distilled, Outcome
+from shadowclone.models.index import AgentSession, Event, Place
+from shadowclone.transcripts.index.histories import REPEATS
+from shadowclone.transcripts.index.views import visible_events
+
+_BY_THE_USER = (Event.kind != Kind.COMMAND, Event.composed, Event.at > 0)
+_MONDAY = 4
+"""The first one after the epoch, in days."""
+
+
+class Period(NamedTuple):
+    start: int
+    rate: Rate
+
+
+class Steering(NamedTuple):
+    days: int
+    """In one period."""
+    total: list[Period]
+    by_agent: dict[str, list[Period]]
+
+
+class Sittings:
+    def __init__(self, session: Session, within: str) -> None:
+        is_distilled = Distilled.outcome.in_([Outcome.LESSONS, Outcome.NOTHING])
+        query = visible_events(
+            *(func.min(Event.at), AgentSession.family, AgentSession.source),
+            *(Place.scope, Place.folder, func.count(Event.part) - func.total(is_distilled)),
+        ).outerjoin(Distilled, Distilled.event_key == Event.key)
+        typed = query.where(*_BY_THE_USER).group_by(Place.id)
+        self._by_scope: dict[str, dict[int, Sitting]] = defaultdict(dict)
+        self.undistilled: set[int] = set()
+        for start, family, source, scope, folder, waiting in session.execute(typed):
+            if names.contains(within, scope):
+                sitting = Sitting(start, family, REPEATS.get(source, source), scope)
+                self.undistilled |= {family} if waiting else set()
+                for each in {*names.widening(scope), *names.widening(names.local(folder))}:
+                    known = self._by_scope[each]
+                    known[family] = min(sitting, known.get(family, sitting))
+
+    def within(self, scope: str) -> list[Sitting]:
+        return list(self._by_scope.get(scope, {}).values())
+
+
+def steering_over_time(session: Session, within: str) -> Steering:
+    steers = Event.signal.not_in(["other", "answer"])
+    facts = (Event.at // DAY, AgentSession.source, Place.scope)
+    query = visible_events(*facts, func.total(steers), func.total(Event.kind == Kind.PROMPT))
+    rows = session.execute(query.where(*_BY_THE_USER).group_by(*facts))
+    found = [row for row in rows if names.contains(within, row[2])]
+    span = max((row[0] for row in found), default=0) - min((row[0] for row in found), default=0)
+    days = 1 if span < 35 else 7 if span < 400 else 28
+    steered: dict[str, Counter[int]] = defaultdict(Counter)
+    prompted: dict[str, Counter[int]] = defaultdict(Counter)
+    for day, source, _, steering, prompts in found:
+        start = (day - (day - _MONDAY) % days) * DAY
+        for key in ("", REPEATS.get(source, source)):
+            steered[key][start] += int(steering)
+            prompted[key][start] += int(prompts)
+    series = {
+        key: [Period(at, Frequency(steered[key][at], n)) for at, n in sorted(counts.items()) if n]
+        for key, counts in sorted(prompted.items())
+    }
+    return Steering(days, series.pop("", []), {key: each for key, each in series.items() if each})

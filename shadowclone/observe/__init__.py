@@ -1,1 +1,0 @@
-"""One adapter for each agent's transcripts."""

@@ -1,0 +1,132 @@
+"""Loads the cue files, and finds their phrases in time linear in the text."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from shadowclone.profile.language.words import HAN, KANA, split_words
+
+_SPACED = ("en", "es", "pt", "fr", "de", "ru")
+
+
+@dataclass
+class Phrases:
+    """A tree of words. A path through it spells a phrase, and its node holds the labels."""
+
+    labels: set[str] = field(default_factory=set)
+    following: dict[str, "Phrases"] = field(default_factory=dict)
+
+    def add(self, listing: str, label: str, form: Callable[[str], str] = str) -> None:
+        for phrase in expand(listing):
+            node = self
+            for word in split_words(phrase):
+                node = node.following.setdefault(form(word.text), Phrases())
+            node.labels.add(label)
+
+    def at(self, words: Sequence[str], start: int) -> Iterator[tuple[set[str], int]]:
+        """The labels and end of each phrase that begins at `start`, shortest first."""
+        node: Phrases | None = self
+        for end in range(start, len(words)):
+            if node is None or (node := node.following.get(words[end])) is None:
+                return
+            if node.labels:
+                yield node.labels, end + 1
+
+    def longest_at(self, words: Sequence[str], start: int) -> tuple[set[str], int]:
+        longest: tuple[set[str], int] = set(), start
+        if start >= len(words) or words[start] not in self.following:
+            return longest
+        node: Phrases | None = self
+        for end in range(start, len(words)):
+            if node is None or (node := node.following.get(words[end])) is None:
+                break
+            if node.labels:
+                longest = node.labels, end + 1
+        return longest
+
+    def within(self, words: Sequence[str]) -> set[str]:
+        found: set[str] = set()
+        count = len(words)
+        for end, node in enumerate(map(self.following.get, words), 1):
+            while node is not None:
+                if node.labels:
+                    found |= node.labels
+                node = node.following.get(words[end]) if end < count else None
+                end += 1
+        return found
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    language: str | None
+    """None for a language that has no cues."""
+    unspaced: bool
+    common: frozenset[str]
+    heads: Phrases
+    cues: Phrases
+    joiners: frozenset[str]
+
+
+def expand(listing: str) -> Iterator[str]:
+    for entry in re.split(r"[,\n]", listing):
+        if choice := re.search(r"\{(.*?)\}", entry):
+            for option in choice[1].split("|"):
+                yield from expand(entry[: choice.start()] + option + entry[choice.end() :])
+        elif entry.strip():
+            yield entry.strip()
+
+
+@cache
+def cue_file(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "cues" / f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def lexicon(language: str | None) -> Lexicon:
+    own, topics = cue_file(language) if language else {}, cue_file("topics")
+    heads, cues = Phrases(), Phrases()
+    for label, listing in own.get("heads", {}).items():
+        heads.add(listing, label)
+    for label, listing in (*own.get("cues", {}).items(), *topics["cues"].items()):
+        cues.add(listing, label)
+    for label in ("lasting", "everywhere"):
+        heads.add(own.get("cues", {}).get(label, ""), "condition")
+    cues.add(own.get("common", ""), "common")
+    cues.add(", ".join(tool_names()), "tool")
+    common = frozenset(word.text for word in split_words(own.get("common", "")))
+    joiners = frozenset(word for word, node in cues.following.items() if "joiner" in node.labels)
+    return Lexicon(language, own.get("unspaced", False), common, heads, cues, joiners)
+
+
+@cache
+def tool_names() -> frozenset[str]:
+    topics = cue_file("topics")
+    names = {*topics["meaning"]["rivals"].split(), *expand(topics["cues"]["tool"])}
+    return frozenset(names - set(expand(topics["meaning"]["plain_rivals"])))
+
+
+def lexicon_for(text: str, words: Sequence[str]) -> Lexicon:
+    if not text.isascii():
+        if re.search(f"[{KANA}]", text):
+            return lexicon("ja")
+        if re.search(f"[{HAN}]", text):
+            return lexicon("zh")
+    # Most text is plainly English, and then the other lexicons need not be loaded.
+    if 3 * sum(map(lexicon("en").common.__contains__, words)) > len(words) + 4:
+        return lexicon("en")
+    votes = {each: sum(map(lexicon(each).common.__contains__, words)) for each in _SPACED}
+    # A short sentence is mostly names of tools, so a telling first word counts for more.
+    for each in _SPACED:
+        votes[each] += 2 * ("standing" in lexicon(each).heads.longest_at(words, 0)[0])
+    best = max(votes, key=votes.__getitem__)
+    if votes[best] * 5 >= len(words):
+        return lexicon(best)
+    # Terse English has few function words, but it does begin with a verb that we know.
+    english = lexicon("en")
+    if all(word.isascii() for word in words) and english.heads.longest_at(words, 0)[0]:
+        return english
+    return lexicon(best if votes[best] * 8 >= len(words) else None)

@@ -1,0 +1,39 @@
+"""Which file of the profile holds which scope. Standard library only."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from shadowclone.core.scope import names
+
+# A name near the system's limit is cut into several, each but the last ending in this.
+_GOES_ON = "%+/"
+_MAX_NAME_BYTES = 190
+
+
+def file_of(profile: Path, scope: str) -> Path:
+    if scope == names.GLOBAL:
+        return profile / "global.md"
+    top = "folders" if names.is_local(scope) else "remotes"
+    parts = [_escape(part) for part in scope.removeprefix(names.LOCAL).split("/") if part]
+    return Path(f"{profile.joinpath(top, *parts)}.md")
+
+
+def scope_of(profile: Path, file: Path) -> str | None:
+    """The scope that a file stands for, whatever the letter case of its fixed parts."""
+    name = str(file.relative_to(profile))[: -len(".md")].replace(_GOES_ON, "")
+    top, *parts = map(unquote, name.split("/"))
+    if top.lower() == "global" and not parts:
+        return names.GLOBAL
+    if top.lower() == "folders":
+        return names.local("/".join(parts))
+    return "/".join(parts).lower() if top.lower() == "remotes" and len(parts) > 1 else None
+
+
+def _escape(part: str) -> str:
+    escaped = re.sub(r"[%\x00-\x1f]", lambda match: quote(match[0]), part)
+    # "notes.md" must not collide with the file for "notes", nor "._a" pass for an editor's draft.
+    escaped = re.sub(r"\.(?=md$)|^\.(?=[_#])", "%2E", escaped)
+    if len(escaped.encode()) <= _MAX_NAME_BYTES:
+        return escaped
+    return _GOES_ON.join(re.findall(".{1,40}", escaped.replace(".", "%2E")))

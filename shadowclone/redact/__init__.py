@@ -1,1 +1,0 @@
-"""The gate between transcripts and everything else."""

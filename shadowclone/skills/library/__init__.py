@@ -1,0 +1,1 @@
+"""One library of skills, kept in step with every agent's folders."""

@@ -1,0 +1,146 @@
+"""What the user can do to one skill."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from shadowclone.agents.shelves import SKILL_FILE
+from shadowclone.core.errors import UserError
+from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.scope import names
+from shadowclone.core.workspace import Workspace
+from shadowclone.skills.library.additions import Additions, plan_additions, refresh_additions
+from shadowclone.skills.library.document import scope_in, with_scope
+from shadowclone.skills.library.records import plan_saving, recorded_names
+from shadowclone.skills.library.survey import SkillSurvey
+from shadowclone.skills.library.sync import Sync
+from shadowclone.skills.library.tree import Tree
+
+
+@contextmanager
+def syncing(workspace: Workspace, summary: str) -> Iterator[Sync]:
+    """Applies what the body has planned, unless it raises."""
+    with workspace.changing() as writer:
+        workspace.stale_copies += refresh_additions(workspace, writer)
+        sync = Sync(workspace, Plan(summary))
+        yield sync
+        writer.apply(sync.plan)
+
+
+def create(workspace: Workspace, name: str, scope: str, files: Callable[[str], Tree]) -> Sync:
+    """Install a skill that we generated, under the first free name."""
+    with syncing(workspace, "Add a skill") as sync:
+        _require_somewhere(sync, scope)
+        taken = set(sync.names())
+        shelves = sync.shelves.for_scope(scope)
+        candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
+        name = next(
+            each
+            for each in candidates
+            if each not in taken and not any((shelf.path / each).exists() for shelf in shelves)
+        )
+        found = sync.survey(name, scope)
+        found.record.is_ours = True
+        sync.add(found, lambda _: files(name))
+    return sync
+
+
+def rewrite(workspace: Workspace, name: str, before: bytes, after: bytes) -> Sync:
+    def edit(tree: Tree) -> Tree:
+        if SKILL_FILE not in tree or tree[SKILL_FILE].content != before:
+            raise UserError(f"{name} has changed since. Run: shadowclone skills maintain")
+        return {**tree, SKILL_FILE: tree[SKILL_FILE]._replace(content=after)}
+
+    with syncing(workspace, "Change a skill") as sync:
+        found = _existing(sync, name)
+        found.record.is_ours = False
+        _add(sync, found, edit)
+    return sync
+
+
+def resolve(workspace: Workspace, name: str, keep: str) -> Sync:
+    """`keep` is the folder of a copy, or the label of its shelf."""
+    with syncing(workspace, "Resolve a conflict between skills") as sync:
+        found, path = _existing(sync, name), workspace.paths.expand(keep)
+        named = [s for s in found.held if keep == s.shelf.label or path in (s.place, s.shelf.path)]
+        if len(named) != 1:
+            places = ", ".join(workspace.paths.shorten(slot.place) for slot in found.held)
+            raise UserError(f"Name one copy with --keep: {places}")
+        sync.add(found, winner=named[0].place)
+    return sync
+
+
+def restore(workspace: Workspace, name: str) -> Sync:
+    """Write the copies and files that are deleted or broken again."""
+    with syncing(workspace, "Restore a skill") as sync:
+        sync.restore(_existing(sync, name))
+        _require_planned(sync, name)
+    return sync
+
+
+def remove(workspace: Workspace, name: str, approve: Callable[[Sync], None]) -> Sync:
+    """Delete a skill everywhere, the user's own copies too, unless `approve` raises."""
+    with syncing(workspace, "Remove a skill") as sync:
+        sync.remove(_existing(sync, name))
+        approve(sync)
+    return sync
+
+
+def move(workspace: Workspace, name: str, scope: str) -> Sync:
+    def edit(tree: Tree) -> Tree:
+        entry = tree[SKILL_FILE]
+        if scope_in(entry.content) is None:
+            raise UserError(f"Only a skill that shadowclone generated can be moved, not {name}.")
+        return {**tree, SKILL_FILE: entry._replace(content=with_scope(entry.content, scope))}
+
+    with syncing(workspace, "Move a skill") as sync:
+        _require_somewhere(sync, scope)
+        _add(sync, _existing(sync, name, scope), edit)
+    return sync
+
+
+def set_managed(workspace: Workspace, name: str, is_managed: bool) -> None:
+    with syncing(workspace, "Opt a skill in" if is_managed else "Opt a skill out") as sync:
+        if name not in recorded_names(workspace.paths):
+            raise UserError(f"{name} is not in the library. Run: shadowclone skills sync")
+        additions = sync.additions.setdefault(name, Additions())
+        if not is_managed:
+            additions.rules = []
+            plan_additions(sync.plan, workspace, sync.additions)
+            del sync.additions[name]
+        plan_saving(sync.plan, workspace.paths.additions, sync.additions or None)
+
+
+def add_rules(workspace: Workspace, name: str, rule_ids: list[str]) -> int:
+    """Return how many are new in the skill's managed block."""
+    with syncing(workspace, "Add rules to a skill") as sync:
+        if (additions := sync.additions.get(name)) is None:
+            return 0
+        before = set(additions.written)
+        additions.rules = list(dict.fromkeys([*additions.rules, *rule_ids]))
+        plan_additions(sync.plan, workspace, sync.additions)
+    return len(additions.written.keys() - before)
+
+
+def _existing(sync: Sync, name: str, scope: str | None = None) -> SkillSurvey:
+    if name not in sync.names() or not (found := sync.survey(name, scope)).held:
+        raise UserError(f"You have no skill '{name}'. See: shadowclone skills, or: history")
+    return found
+
+
+def _add(sync: Sync, found: SkillSurvey, edit: Callable[[Tree], Tree]) -> None:
+    sync.add(found, edit)
+    _require_planned(sync, found.name)
+
+
+def _require_planned(sync: Sync, name: str) -> None:
+    if not sync.skills:
+        raise UserError(f"The copies of {name} differ. First run: shadowclone skills sync")
+
+
+def _require_somewhere(sync: Sync, scope: str) -> None:
+    if scope != names.GLOBAL and not sync.shelves.repositories(scope):
+        raise UserError(
+            f"No folder of {scope} is known, so no agent would get the skill. "
+            "Give it a scope with --scope: global, an owner, a repository or a folder."
+        )

@@ -1,0 +1,50 @@
+"""Keeps evidence with its event, when the index learns better what or where that is."""
+
+from sqlalchemy import Connection, delete, select, text
+from sqlalchemy.orm import Session
+
+from shadowclone.agents.parsing.pairing import FORK_OF, UNNAMED
+from shadowclone.agents.protocols.events import Kind
+from shadowclone.models.calls import Distilled
+from shadowclone.models.index import AgentSession, Event, Place
+from shadowclone.models.rules import Evidence
+from shadowclone.transcripts.sources import SOURCE_FACTS
+
+# Never from a session to its fork, which may have gone on in another owner's folder.
+_FOLLOW = text("""
+UPDATE OR REPLACE evidence SET place_id = moved.place_id, at = moved.at FROM (
+    SELECT v.id, e.place_id, e.at FROM evidence v
+    JOIN events e ON e."key" = v.event_key AND NOT e.is_copy AND e.place_id != v.place_id
+    JOIN places old ON old.id = v.place_id JOIN sessions was ON was.id = old.session_id
+    JOIN places new ON new.id = e.place_id JOIN sessions now ON now.id = new.session_id
+    WHERE was.name = now.name OR was.source != now.source OR was.name LIKE :unnamed
+) AS moved WHERE moved.id = evidence.id""")
+
+
+def rekey(connection: Connection, keys: dict[int, int]) -> None:
+    """From old keys to new. What both have already is kept once."""
+    if not keys:
+        return
+    changes = [(new, old) for old, new in keys.items()]
+    for table in ("evidence", Distilled.__tablename__):
+        move = f"UPDATE OR IGNORE {table} SET event_key = ? WHERE event_key = ?"
+        connection.exec_driver_sql(move, changes)
+        connection.exec_driver_sql(f"DELETE FROM {table} WHERE event_key = ?", [*zip(keys)])
+
+
+def follow_events(session: Session) -> None:
+    session.execute(_FOLLOW, {"unnamed": f"{UNNAMED}%"})
+
+
+def drop_briefs(session: Session) -> None:
+    """A subagent can be read before the parent that shows it to be one."""
+    sources = [name for name, facts in SOURCE_FACTS.items() if facts.parent_marks_subagent]
+    subagents = (
+        select(Place.id)
+        .join(AgentSession)
+        .where(AgentSession.source.in_(sources), ~AgentSession.parent.startswith(FORK_OF))
+    )
+    if session.scalar(subagents.limit(1)):
+        session.execute(delete(Evidence).where(Evidence.place_id.in_(subagents)))
+        briefs = Event.place_id.in_(subagents) & (Event.kind != Kind.COMMAND)
+        session.execute(delete(Event).where(briefs))

@@ -1,0 +1,154 @@
+"""Finds the transcripts of enabled sources, and which of them have changed."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from shadowclone.agents.parsing.survey import StoreSurvey
+from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA
+from shadowclone.core.ids import short_id
+from shadowclone.core.workspace import Workspace
+from shadowclone.models.index import Transcript
+from shadowclone.transcripts.readings import FOR_EXCLUSIONS, Checkpoint, Job
+from shadowclone.transcripts.sources import ADAPTERS, SOURCE_FACTS, log_adapter, store_adapter
+
+_BATCH_BYTES = 160 * 1024 * 1024
+_BATCH_FILES = 500
+
+_Known = dict[str, Row[*tuple[Any, ...]]]
+
+
+@dataclass
+class Scan:
+    jobs: list[Job] = field(default_factory=list)
+    vanished: list[int] = field(default_factory=list)
+    unreadable: int = 0
+    """Files and folders that could not be opened. They are tried again on every run."""
+
+    @property
+    def size(self) -> int:
+        return sum(_unread(job) for job in self.jobs)
+
+    def batches(self) -> list[list[Job]]:
+        batches: list[list[Job]] = []
+        size = 0
+        for job in self.jobs:
+            if not batches or size >= _BATCH_BYTES or len(batches[-1]) >= _BATCH_FILES:
+                batches.append([])
+                size = 0
+            batches[-1].append(job)
+            size += _unread(job)
+        return batches
+
+
+def scan_sources(workspace: Workspace, rebuild: bool = False) -> Scan:
+    scan = Scan()
+    for source in sorted(workspace.consent.sources & ADAPTERS):
+        with workspace.database.read() as session:
+            rows = session.execute(select(Transcript.__table__).filter_by(source=source))
+            known = {row.name: row for row in rows}
+        (_scan_logs if SOURCE_FACTS[source].is_log else _scan_stores)(
+            workspace, source, known, rebuild, scan
+        )
+        scan.vanished += [row.id for row in known.values() if row.present]
+    return scan
+
+
+def _slices(workspace: Workspace, source: str) -> frozenset[str]:
+    consent = workspace.consent
+    slices = consent.sources & {AGENT_COMMANDS, GIT_METADATA}
+    if (
+        SOURCE_FACTS[source].records_remotes
+        and GIT_METADATA not in slices
+        and consent.excludes_remotes
+    ):
+        return slices | {FOR_EXCLUSIONS + short_id(*sorted(consent.excluded))}
+    return slices
+
+
+def _scan_logs(workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan) -> None:
+    """What is left in `known` has gone."""
+    slices = _slices(workspace, source)
+    for name, (path, status) in sorted(_find(workspace, source, scan).items()):
+        stamp = f"{status.st_size}:{status.st_mtime_ns}"
+        checkpoint = Checkpoint()
+        row = known.pop(name, None)
+        if row and not rebuild and slices <= set(row.slices.split()) and row.path == path:
+            if row.stamp == stamp and row.present:
+                continue
+            # Only growth can be an append. Any other change is a rewrite.
+            if status.st_size > int(row.stamp.partition(":")[0]):
+                checkpoint = Checkpoint(
+                    row.offset, row.fingerprint, row.parser_state, row.skipped_lines
+                )
+        if os.access(path, os.R_OK):
+            scan.jobs.append(Job(source, name, path, stamp, status.st_size, slices, checkpoint))
+        else:
+            scan.unreadable += 1
+
+
+def _scan_stores(
+    workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan
+) -> None:
+    slices, survey = _slices(workspace, source), StoreSurvey()
+    listed = {found.name: found for found in store_adapter(source).find(workspace.settings, survey)}
+    scan.unreadable += len(survey.unreadable)
+    # A busy store has not gone, and another store's copy must not take its place meanwhile.
+    held = tuple(path + end for path in survey.unreadable for end in "#/")
+    for name in [name for name, row in known.items() if f"{row.path}#".startswith(held)]:
+        del known[name]
+        listed.pop(name, None)
+    for name, found in sorted(listed.items()):
+        stamp, checkpoint = found.stamp, Checkpoint()
+        row = known.pop(name, None)
+        if row and not rebuild and slices <= set(row.slices.split()):
+            if row.stamp == stamp and row.present:
+                continue
+            checkpoint = Checkpoint(row.offset, row.fingerprint)
+        path = found.copies[0].address
+        scan.jobs.append(Job(source, name, path, stamp, found.size, slices, checkpoint, found))
+
+
+def _find(workspace: Workspace, source: str, scan: Scan) -> dict[str, tuple[str, os.stat_result]]:
+    adapter = log_adapter(source)
+    found: dict[str, tuple[str, os.stat_result]] = {}
+    visited: set[str] = set()
+    for root in adapter.roots(workspace.settings):
+        for path in _walk(str(root), visited, scan):
+            name = adapter.name_of(path)
+            # While a file is being compressed both forms exist, and the plain one is whole.
+            if name is None or (name in found and path.endswith(".zst")):
+                continue
+            try:
+                path.encode()
+                status = os.stat(path)
+            except (OSError, UnicodeEncodeError):
+                status = None
+            if status and stat.S_ISREG(status.st_mode):
+                found[name] = (path, status)
+            else:
+                scan.unreadable += 1
+    return found
+
+
+def _walk(root: str, visited: set[str], scan: Scan) -> Iterator[str]:
+    def note(error: OSError) -> None:
+        scan.unreadable += not isinstance(error, FileNotFoundError)
+
+    # People link a project's folder to another disk, so links are followed, but only once.
+    for folder, folders, files in os.walk(root, onerror=note, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders.sort()
+        yield from (os.path.join(folder, file) for file in sorted(files))
+
+
+def _unread(job: Job) -> int:
+    return job.size if job.found else job.size - job.checkpoint.offset

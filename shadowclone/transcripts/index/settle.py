@@ -1,0 +1,40 @@
+"""What can be decided only once every batch is in: copies, forks and repositories."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from shadowclone.core.workspace import Workspace
+from shadowclone.models.index import Transcript
+from shadowclone.models.marks import get_mark, set_mark
+from shadowclone.transcripts.index.evidence import drop_briefs
+from shadowclone.transcripts.index.forks import settle_forks
+from shadowclone.transcripts.index.histories import pair_histories
+from shadowclone.transcripts.index.places import settle_places
+
+_MARK = "index"
+
+
+def mark_unsettled(session: Session) -> None:
+    """Stays until rules have been updated, so that the run after a killed one finishes the job."""
+    set_mark(session, _MARK, "unsettled")
+
+
+def mark_settled(session: Session) -> None:
+    set_mark(session, _MARK, "settled")
+
+
+def is_unsettled(session: Session) -> bool:
+    return get_mark(session, _MARK) == "unsettled"
+
+
+def settle_index(workspace: Workspace, vanished: Sequence[int]) -> None:
+    with workspace.changing(), workspace.database.write() as session:
+        mark_unsettled(session)
+        # Their events stay: agents delete old transcripts, and the totals should not shrink.
+        session.execute(update(Transcript), [{"id": each, "present": False} for each in vanished])
+        drop_briefs(session)
+        pair_histories(session)
+        settle_forks(session, workspace.consent)
+        settle_places(session, workspace.settings)

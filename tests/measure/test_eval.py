@@ -1,0 +1,169 @@
+import json
+import random
+import re
+
+import pytest
+
+from shadowclone.agents.codex import coder
+from shadowclone.agents.protocols.engine import EngineContext
+from shadowclone.measure.evaluation import bootstrap
+from tests.browser import open_page
+from tests.measure.test_effect import MARKUP
+
+PNPM = "Use pnpm, not npm"
+# It reads the guidance from the file that it is given, as the real client does.
+OBEDIENT = """
+while [ "$1" != --append-system-prompt-file ]; do shift; done
+case "$(cat "$2")" in *haiku*) tool=pnpm text=POEM ;; *) tool=npm text=PROSE ;; esac
+echo $text > app.txt
+use='{"type":"tool_use","name":"Bash","input":{"command":"'$tool' i"}}'
+echo '{"type":"assistant","message":{"content":['$use']}}'
+"""
+
+
+def verdicts(prompt, outcome=None):
+    outcome = outcome or ("followed" if "POEM" in prompt else "broken")
+    ids = re.findall(r'"rule_id": "(\w+)"', prompt)
+    return {"verdicts": [{"rule_id": each, "reason": MARKUP, "outcome": outcome} for each in ids]}
+
+
+@pytest.fixture
+def evaluate(home, model, agent):
+    home.cli("remember", PNPM, "--repo", home.repo())
+    agent(OBEDIENT)
+    model.reply = verdicts
+    start = ("eval", "--task", "Change it", "--repo", home.repo(), "--judge", "local", "--json")
+    return lambda *more, **how: home.cli(*start, *more, **how)
+
+
+def compared(results, measure):
+    return [each["verdict"] for each in results["comparisons"] if each["measure"] == measure]
+
+
+def test_agents_that_follow_and_break_rules_get_those_scores(home, model, evaluate):
+    refusal = evaluate(fails=True).err
+    assert "9 trials" in refusal and "repository's code" in refusal and "27 calls" in refusal
+    assert (model.prompts, (home / "calls").exists()) == ([], False)
+    results = evaluate("--yes", "--check", '[ "$(cat app.txt)" = PROSE ]').json
+    figures = [
+        [arm[m]["value"] for arm in results["arms"].values()] for m in ("adherence", "correctness")
+    ]
+    assert figures == [[0, 0, 1], [1, 1, 0]]
+    assert compared(results, "adherence") == ["higher", "higher", "inconclusive"]
+    assert compared(results, "correctness") == ["lower", "lower", "inconclusive"]
+    assert compared(results, "cost_usd") == ["inconclusive"] * 3
+    assert sorted(rule["scored_by"] for rule in results["rules"]) == ["code", "judge"]
+    assert results["agreement"] == {"verdicts": 9, "unanimous": 9, "pairwise": 1}
+    assert (len(set(model.prompts)), any(PNPM in prompt for prompt in model.prompts)) == (2, False)
+    assert home.cli("eval", "--show", "--json").json == results
+    assert "clone against bare: higher, +100%" in home.cli("eval", "--show").out
+
+
+def test_split_and_unreadable_votes_are_unknown_and_neither_pass_nor_fail(
+    home, model, evaluate, monkeypatch
+):
+    monkeypatch.setenv("SHADOWCLONE_DISTILL__PARALLEL", "1")
+    model.reply = lambda p: ["Sure!", verdicts(p, "followed"), verdicts(p, "broken")][
+        len(model.prompts) % 3
+    ]
+    results = evaluate("--yes", "--repeat", 1).json
+    (judged,) = [rule for rule in results["rules"] if rule["scored_by"] == "judge"]
+    assert [
+        (a["outcomes"]["unknown"], a["adherence"]["value"]) for a in judged["arms"].values()
+    ] == [(1, None)] * 3
+    assert compared(results, "adherence") == ["inconclusive"] * 3
+    assert compared(results, "correctness") == ["not measured"] * 3
+
+
+def test_a_resume_repeats_nothing_and_refuses_a_changed_rubric(home, model, evaluate):
+    model.reply = lambda prompt: 401 if len(model.prompts) > 1 else verdicts(prompt)
+    assert "--resume" in evaluate("--yes", "--repeat", 1, fails=True).err
+    home.cli("remember", "Sign every tag", "--global")
+    assert "rubric has changed" in home.cli("eval", "--resume", "--yes", fails=True).err
+    home.cli("undo")
+    model.reply = verdicts
+    model.prompts.clear()
+    assert home.cli("eval", "--resume", "--yes", "--json").json["complete"]
+    assert (len(model.prompts), len((home / "calls").read_text().splitlines())) == (8, 3)
+
+
+def test_an_arm_that_is_not_clean_is_compared_with_no_other(home, evaluate):
+    home.write(home.repo() / "AGENTS.md", home.guidance())
+    home.git(home.repo(), "add", "AGENTS.md")
+    home.git(home.repo(), "commit", "-m", "Copy the profile")
+    results = evaluate("--yes", "--repeat", 1).json
+    assert "copy of the profile" in results["arms"]["bare"]["unclean"]
+    assert {(c["verdict"], c["difference"]) for c in results["comparisons"]} == {
+        ("not compared", None)
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("t.txt", "\ufeff# A note\r\n\r\nOne\r\n Two \r\n"), ("t.JSON", json.dumps(["One", "Two"]))],
+)
+def test_tasks_come_from_a_file_too(home, evaluate, name, content):
+    assert (
+        "9 trials" in evaluate("--tasks", home.write(name, content), "--repeat", 1, fails=True).err
+    )
+
+
+def test_like_arms_are_seldom_told_apart_and_one_odd_task_decides_nothing(monkeypatch):
+    monkeypatch.setattr(bootstrap, "ROUNDS", 200)
+    dice, told_apart = random.Random(1), 0
+    for seed in range(100):
+        arms = ({t: [(dice.random() < 0.5, 1) for _ in range(3)] for t in range(4)} for _ in "ab")
+        low, high = bootstrap.difference(*arms, seed)[1]
+        told_apart += not low <= 0 <= high
+    assert told_apart <= 5
+    same = {task: [(0, 1)] * 20 for task in range(3)}
+    assert bootstrap.difference({**same, 0: [(1, 1)] * 20}, same, 1)[1][0] <= 0
+
+
+@pytest.mark.browser
+def test_the_page_asks_for_nothing_and_shows_markup_as_text(home, evaluate):
+    evaluate("--yes", "--html", file := home / "page.html")
+    with open_page() as (page, asked):
+        page.goto(file.as_uri())
+        assert MARKUP in page.locator("blockquote").first.text_content()
+        assert (asked, page.locator("img, script").count()) == ([file.as_uri()], 0)
+        assert page.locator("svg circle").count() == 12
+
+
+def test_three_trials_of_one_task_seldom_tell_like_arms_apart(monkeypatch):
+    monkeypatch.setattr(bootstrap, "ROUNDS", 300)
+    dice, told_apart = random.Random(1), 0
+    for seed in range(400):
+        arms = ({0: [(dice.gauss(1, 0.2), 1) for _ in range(3)]} for _ in "ab")
+        low, high = bootstrap.difference(*arms, seed)[1]
+        told_apart += not low <= 0 <= high
+    assert told_apart <= 0.08 * 400
+
+
+def test_a_resume_keeps_its_settings_and_obeys_consent_as_it_stands(home, evaluate, agent):
+    home.write(".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\n")
+    agent("exit 1")
+    evaluate("--yes", fails=True)
+    assert "keeps the settings" in home.cli("eval", "--resume", "--max-usd", 1, fails=True).err
+    home.cli("sources", "disable", "skills")
+    assert "Skills may not be read" in home.cli("eval", "--resume", "--yes", fails=True).err
+
+
+def test_where_codex_cannot_be_kept_from_global_instructions_that_is_said(home):
+    context = EngineContext(home.paths, None, None, None)  # There is no bubblewrap on the PATH.
+    home.write(".agents/skills/ship/SKILL.md", "Mine")
+    assert (coder.impurity(context, ["Go"]), "$ship" in coder.impurity(context, ["Use $ship"])) == (
+        None,
+        True,
+    )
+    home.write(".codex/AGENTS.md", "Mine")
+    assert "AGENTS.md" in coder.impurity(context, ["Go"])
+
+
+def test_forgetting_a_rule_deletes_the_evaluations_that_quote_it(home, evaluate):
+    home.claude("always use zebrafmt for formatting", session="one")
+    home.learn()
+    evaluate("--yes", "--repeat", 1)
+    assert b"zebrafmt" in home.stored()
+    home.cli("forget", "--session", "one", "--yes")
+    assert b"zebrafmt" not in home.stored()
