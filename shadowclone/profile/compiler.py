@@ -29,10 +29,12 @@ class CompiledRule(NamedTuple):
     scope: str
     strength: float
     written: str
-    """As the profile has it, with any secret that `text` is without."""
+    """The text as the profile has it, before any secret was redacted."""
 
 
 class Guidance(NamedTuple):
+    """The compiled profile for one folder: its text, and the rules kept and left out."""
+
     text: str
     """Empty if no rule applies."""
     rules: list[CompiledRule]
@@ -50,7 +52,7 @@ def compile_profile(
     already: str = "",
     room: int = MAX_BYTES,
 ) -> Guidance:
-    """The guidance for work in `folder`, or the global rules alone if it is None.
+    """Return the guidance for work in `folder`, or the global rules alone if it is None.
 
     It opens the profile files of that folder's scopes, `standing.json`, and with consent the
     repository's remotes. For an agent that gets it in pieces, `already` is the text of the
@@ -68,7 +70,7 @@ def compile_profile(
 
 
 def compile_scopes(paths: Paths, consent: Consent, scopes: list[str]) -> Guidance:
-    """The same for scopes that are known already, widest first."""
+    """Return the guidance for a list of scopes, which is given widest first."""
     rules, problems = _gather(paths, consent, scopes)
     distinct: dict[str, CompiledRule] = {}
     for rule in rules:
@@ -78,7 +80,7 @@ def compile_scopes(paths: Paths, consent: Consent, scopes: list[str]) -> Guidanc
 
 
 def rules_in_force(paths: Paths, consent: Consent, folder: Path) -> dict[str, CompiledRule]:
-    """Each rule that applies in `folder`, whether or not the guidance has room."""
+    """Return each rule that applies in `folder`, by id, whether or not the guidance has room."""
     scopes = consent.scopes_of(paths, folder).applying
     return {rule.id: rule for rule in _gather(paths, consent, scopes)[0]}
 

@@ -17,7 +17,7 @@ _FIELDS = ("text", "status", "scope", "provenance", "decided_at", "placed", "con
 
 
 class Journal:
-    """Watches the rules that a session loads or adds. Make it before any is loaded."""
+    """Records changes to the rules that a session loads or adds. Make it before any is loaded."""
 
     def __init__(self, session: Session, now: int) -> None:
         self._session, self._now = session, now
@@ -58,6 +58,7 @@ class Journal:
 
 
 def has_unclaimed(session: Session) -> bool:
+    """Return whether any decision belongs to no revision yet."""
     return session.scalar(select(Decision.id).filter_by(revision_id=None).limit(1)) is not None
 
 
@@ -68,6 +69,7 @@ def new_parts(session: Session) -> dict[str, str]:
 
 
 def claim(session: Session, revision: int) -> None:
+    """Assign to the revision every decision that belongs to none yet."""
     session.execute(update(Decision).filter_by(revision_id=None).values(revision_id=revision))
 
 
@@ -78,6 +80,7 @@ def decisions_in(session: Session, revision: int) -> list[Decision]:
 
 
 def check_reversible(session: Session, revision: int) -> None:
+    """Raise `UserError` if the user has changed one of the revision's rules since."""
     for rule_id, last in {each.rule_id: each for each in decisions_in(session, revision)}.items():
         rule = session.get(Rule, rule_id)
         if rule and rule.decided_at != last.after["decided_at"]:
@@ -93,7 +96,10 @@ def reverse(
     added: Collection[str],
     count_evidence: Callable[[Session, str], int],
 ) -> None:
-    """Give each rule of the revision its earlier state. It wrote the bullets of `added`."""
+    """Give each rule that the revision changed its earlier state.
+
+    `added` holds the ids of the rules whose bullets the revision wrote.
+    """
     earlier = {each.rule_id: each.before for each in reversed(decisions_in(session, revision))}
     holds = _was_learned(session, revision)
     # A revision from before decisions were recorded shows only which bullets it added.
@@ -117,8 +123,8 @@ def reverse(
 def _was_learned(session: Session, number: int) -> bool:
     """Return whether the revision, or the one that it undoes or redoes, was the program's alone.
 
-    What it did would then be learned again at once. What followed from the user's own decision
-    follows back by itself.
+    If so, its rules must be held, or the change would be learned again at once. What followed
+    from the user's own decision is reversed along with that decision.
     """
     while undone := session.get_one(Revision, number).undoes:
         number = undone
@@ -126,7 +132,11 @@ def _was_learned(session: Session, number: int) -> bool:
 
 
 def _never_accepted(session: Session, number: int, added: Collection[str]) -> list[str]:
-    """Accepting an active rule once left no revision. Such a rule stays, and is written again."""
+    """Return the rules in `added` that the user has not accepted since the revision.
+
+    In an earlier release, accepting an active rule left no revision. Such a rule stays, and is
+    marked here to be written again.
+    """
     since = session.get_one(Revision, number).at
     accepts = select(Decision.rule_id).filter_by(revision_id=0, action=Action.ACCEPT)
     kept = set(session.scalars(accepts.where(Decision.at > since))) & set(added)

@@ -30,9 +30,10 @@ class ProfileFiles:
         self.documents = {each.scope: each for each in map(self._open, _markdown_files(folder))}
         self.bullets: Placed = {}
         self.twins: list[tuple[ProfileFile, Bullet]] = []
-        """Second copies of a bullet in one file, which go when the first does."""
+        """Second copies of a bullet in one file, which are removed when the first is."""
 
     def document(self, scope: str) -> ProfileFile:
+        """Return the file for a scope, starting an empty one if there is none."""
         if scope not in self.documents:
             self.documents[scope] = ProfileFile(file_of(self.folder, scope), scope)
         return self.documents[scope]
@@ -75,7 +76,7 @@ def take_in_edits(session: Session, files: ProfileFiles, now: int) -> None:
         if rule_id not in untouched:
             _follow_bullet(rules[rule_id], bullet, document.scope, now)
     for rule in missing:
-        # Losing the whole folder is an accident, and no verdict on each rule in it.
+        # A deleted bullet rejects its rule, but losing the whole folder is taken for an accident.
         if rule.status == Status.ACTIVE and not rule.hidden and files.folder.exists():
             rule.status, rule.decided_at = Status.REJECTED, now
         rule.written_text = rule.written_scope = None
@@ -93,7 +94,7 @@ class RuleIds:
 
 def _markdown_files(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
-        # Passing over a folder would take every rule in it for deleted.
+        # Skipping an unreadable folder would make every rule in it look deleted.
         if not isinstance(error, FileNotFoundError):
             raise UserError(f"Cannot read {error.filename}: {error.strerror}. Mend or move it.")
 
@@ -137,7 +138,7 @@ def _match_by_text(
 def _match_by_mark(
     unmatched: list[tuple[ProfileFile, Bullet]], rules: dict[str, Rule], files: ProfileFiles
 ) -> list[tuple[ProfileFile, Bullet]]:
-    """Return the bullets that are still left."""
+    """Pair bullets with rules by the id in their mark. Return the bullets that are left."""
     strangers = []
     for document, bullet in unmatched:
         # A line that was copied brings its mark along, and is still a rule of its own.
@@ -149,7 +150,7 @@ def _match_by_mark(
 
 
 def _without_its_mark(bullet: Bullet, scope: str, missing: list[Rule]) -> Rule | None:
-    """The rule that an unmarked bullet is a moved or reworded form of."""
+    """Return the missing rule that an unmarked bullet is a moved or reworded form of, if any."""
     for rule in missing:
         if rule.written_text == bullet.text:
             return rule

@@ -12,6 +12,7 @@ _MAX_NAME_BYTES = 190
 
 
 def file_of(profile: Path, scope: str) -> Path:
+    """Return the path of the profile file that holds a scope's rules."""
     if scope == names.GLOBAL:
         return profile / "global.md"
     top = "folders" if names.is_local(scope) else "remotes"
@@ -20,7 +21,7 @@ def file_of(profile: Path, scope: str) -> Path:
 
 
 def scope_of(profile: Path, file: Path) -> str | None:
-    """The scope that a file stands for, whatever the letter case of its fixed parts."""
+    """Return the scope that a file stands for, or None. Its fixed parts may be in any case."""
     name = str(file.relative_to(profile))[: -len(".md")].replace(_GOES_ON, "")
     top, *parts = map(unquote, name.split("/"))
     if top.lower() == "global" and not parts:

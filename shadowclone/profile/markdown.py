@@ -19,6 +19,8 @@ _CLOSERS = {"```": "```", "~~~": "~~~", "<!--": "-->"}
 
 
 class Bullet(NamedTuple):
+    """One rule as it is written in a file, with the numbers of its first and last lines."""
+
     id: str
     text: str
     provenance: str | None
@@ -28,6 +30,8 @@ class Bullet(NamedTuple):
 
 
 class ProfileFile:
+    """The file of one scope, parsed into bullets and edited in memory."""
+
     def __init__(self, path: Path, scope: str) -> None:
         self.path, self.scope = path, scope
         self.original = read_bytes(path)
@@ -50,7 +54,7 @@ class ProfileFile:
             self._lines[number] = ""
 
     def content(self) -> bytes | None:
-        """What the file should now hold. None if that is nothing but our own heading."""
+        """Return what the file should now hold, or None if that is nothing but our own heading."""
         heading = self._heading()
         text = "".join(self._lines)
         if self._added:
@@ -98,7 +102,7 @@ class ProfileFile:
             else:
                 indent = -1
         if closer:
-            # Reading on would take every rule below it for deleted.
+            # Every rule below the unclosed fence or comment would otherwise look deleted.
             raise UserError(f"{self.path}, line {opened + 1}: this is never closed. Add {closer}")
         bullets = (self._bullet(first, last) for first, last in spans)
         return [bullet for bullet in bullets if bullet.text]
@@ -114,6 +118,7 @@ class ProfileFile:
 
 
 def id_for(scope: str, text: str) -> str:
+    """Return a checksum of a scope and a text, which is also a rule's default id."""
     return f"{zlib.crc32(f'{scope} {text}'.encode()):08x}"
 
 

@@ -8,7 +8,10 @@ _CONTINUED = f"{TITLE} (continued)\n\n".encode()
 
 
 def split_guidance(text: str) -> list[str]:
-    """One part or two. The cut falls between rules, unless a huge rule leaves no such place."""
+    """Return the guidance whole if it fits one hook, or else in two parts.
+
+    The cut falls between rules, unless a huge rule leaves no such place.
+    """
     content = text.encode()
     if len(content) <= PART_BYTES:
         return [text]

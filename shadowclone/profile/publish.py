@@ -30,6 +30,7 @@ _MASKED = (
 
 
 def plan_profile(session: Session, files: ProfileFiles, summary: str) -> Plan:
+    """Return the file changes that make the profile's bullets match the active rules."""
     query = select(Rule.id, Rule.text, Rule.scope, Rule.provenance).where(IN_PROFILE)
     wanted = {rule.id: rule for rule in session.execute(query.order_by(Rule.created_at, Rule.id))}
     for rule_id, (document, bullet) in files.bullets.items():
@@ -62,6 +63,10 @@ def plan_profile(session: Session, files: ProfileFiles, summary: str) -> Plan:
 
 
 def record_written(session: Session) -> None:
+    """Note on each rule the text and scope that the profile now holds for it.
+
+    Also delete the hidden rules that have no evidence left and that the user never decided on.
+    """
     text, scope = (case((IN_PROFILE, each)) for each in (Rule.text, Rule.scope))
     differs = Rule.written_text.is_distinct_from(text) | Rule.written_scope.is_distinct_from(scope)
     session.execute(update(Rule).where(differs).values(written_text=text, written_scope=scope))
@@ -70,7 +75,10 @@ def record_written(session: Session) -> None:
 
 
 def write_standing(session: Session, settings: Settings) -> None:
-    """What the compiler needs from the database, in a form that a hook can read at once."""
+    """Write `standing.json`: what the compiler needs from the database, quick for a hook to read.
+
+    Leave a notice if a rule that the user declared seems to hold a secret.
+    """
     sources, addresses = defaultdict(set), defaultdict(set)
     learned_from = (
         select(Evidence.rule_id, AgentSession.source, Place.scope, Place.root, Place.addresses)
@@ -89,7 +97,8 @@ def write_standing(session: Session, settings: Settings) -> None:
         get_mark(session, GATE_MARK),
         Standings(settings.paths.standing, settings.consent),
     )
-    # The gate has judged such a text with the message round it, which may explain a hash.
+    # A text that equals its quote is not redacted again. The gate saw it in its whole message,
+    # which may have shown that a hash in it is no secret.
     said = select(Evidence.id).filter_by(rule_id=Rule.id, quote=Rule.text).exists()
     rules = select(Rule.id, Rule.strength, Rule.scope, Rule.text, Rule.placed, Rule.provenance)
     standing: dict[str, object] = {EXCLUSIONS: settings.consent.excluded, GATE: gate}

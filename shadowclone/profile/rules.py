@@ -15,12 +15,13 @@ IN_ORDER = (
 
 
 def list_rules(session: Session, status: Status | None = None) -> list[Rule]:
-    """By status. Candidates come best first, and the others most repeated first."""
+    """Return the visible rules by status: candidates best first, others most repeated first."""
     query = select(Rule).where(~Rule.hidden).order_by(*IN_ORDER)
     return list(session.scalars(query.filter_by(status=status) if status else query))
 
 
 def find_rule(session: Session, prefix: str) -> Rule:
+    """Return the one visible rule whose id starts with `prefix`, or raise `UserError`."""
     query = select(Rule).where(~Rule.hidden, Rule.id.startswith(prefix.lower(), autoescape=True))
     found = session.scalars(query.limit(2)).all() if prefix else []
     if len(found) != 1:

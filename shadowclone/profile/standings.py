@@ -1,4 +1,7 @@
-"""`standing.json`: what the compiler needs from the database. Standard library only."""
+"""Reads `standing.json`, which holds what the compiler needs from the database.
+
+Standard library only.
+"""
 
 import json
 from collections.abc import Sequence
@@ -12,6 +15,7 @@ from shadowclone.core.scope.addresses import covers, may_cover
 from shadowclone.profile.markdown import id_for
 
 USERS_OWN = float("inf")
+"""The strength of a rule that was written or changed by hand, which outranks all others."""
 EXCLUSIONS = ""
 """The key of the exclusions that had been applied when the file was written."""
 GATE = "gate"
@@ -21,18 +25,22 @@ UNSEEN = "?"
 
 
 class RuleStanding(NamedTuple):
+    """What `standing.json` records about one rule: its strength, and where it was learned."""
+
     strength: float = USERS_OWN
     checksum: str = ""
     sources: Sequence[str] = ()
-    """Those of its evidence. Empty once the user has decided on it."""
+    """The sources of its evidence. Empty once the user has decided on it."""
     addresses: Sequence[str] = ()
-    """Likewise, the folders and remotes of the places where it was said."""
+    """The folders and remotes where it was said. Empty once the user has decided on it."""
     is_placed: bool = True
     redacted: str = ""
     """Its text without the secrets in it, if it holds any."""
 
 
 class Standings:
+    """The contents of `standing.json`, read against the user's present consent."""
+
     def __init__(self, path: Path, consent: Consent) -> None:
         try:
             self._entries = dict(json.loads(path.read_bytes()))
@@ -44,9 +52,10 @@ class Standings:
         """The exclusions that were added by hand or by a policy since the last command."""
         self._is_of_this_gate = self._entries.get(GATE) == gate_version()
         self.is_outdated = bool(self.unapplied or (self._entries and not self._is_of_this_gate))
-        """Whether the rules have yet to follow those, or an upgrade."""
+        """Whether the rules have yet to catch up with new exclusions, or with a new gate."""
 
     def of(self, rule_id: str) -> RuleStanding:
+        """Return a rule's standing. A rule that is not in the file counts as the user's own."""
         standing = RuleStanding(*self._entries.get(rule_id, ()))
         if rule_id in self._entries and EXCLUSIONS not in self._entries:
             # The first release noted neither where a rule was said, nor who placed it.
@@ -54,12 +63,12 @@ class Standings:
         return standing
 
     def safe_text(self, rule_id: str, scope: str, text: str, *, is_learned: bool) -> str:
-        """Return the rule's text as the present gate lets it pass."""
+        """Return the rule's text without the secrets that the present gate finds in it."""
         standing = self.of(rule_id)
         is_known = standing.checksum == id_for(scope, text)
         if is_known and self._is_of_this_gate:
             return standing.redacted or text
-        # Only now, since compiling the gate's patterns takes longer than the rest of a hook.
+        # Imported late, since compiling the gate's patterns is slower than the rest of a hook.
         from shadowclone.core.redact.secrets import redact, redact_own
 
         return redact(text) if is_known and is_learned else redact_own(text)

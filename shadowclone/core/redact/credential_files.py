@@ -1,4 +1,4 @@
-"""Tells a credential file, by its name or by what it holds."""
+"""Recognises a credential file, by its name or by what it holds."""
 
 import re
 from pathlib import PurePosixPath
@@ -52,7 +52,7 @@ _REGISTRY_SETTINGS = frozenset({".npmrc", ".yarnrc", ".yarnrc.yml", ".pypirc", "
 
 
 def has_credential_name(path: str) -> bool:
-    """Whether a path within a skill is a credential's, whatever the file holds."""
+    """Return whether a path within a skill is a credential's, whatever the file holds."""
     name, folder = _name_of(path), PurePosixPath(path).parent.name
     if _EXAMPLE.search(name) or _CODE_OR_PROSE.search(name) or name in (".gitignore", ".gitkeep"):
         return False
@@ -62,7 +62,7 @@ def has_credential_name(path: str) -> bool:
 
 
 def is_credential(path: str, content: bytes) -> bool:
-    """Whether a file of a skill is a credential, or is settings that hold one."""
+    """Return whether a file of a skill is a credential, or is settings that hold one."""
     name = _name_of(path)
     if name == "skill.md":
         return False
@@ -106,7 +106,7 @@ def _holds_private_key(content: bytes) -> bool:
 
 
 def _holds_cookies(name: str, text: str) -> bool:
-    """Whether it is a browser's saved login, as Playwright and curl write one."""
+    """Return whether the file is a browser's saved login, as Playwright and curl write one."""
     is_export = '"cookies"' in text[:200] or "cookie" in name or "HTTP Cookie File" in text[:200]
     return is_export and redact(text) != text
 

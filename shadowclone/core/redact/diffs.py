@@ -14,6 +14,7 @@ _HELPER = re.compile(r'("\w*(?:Helper|AuthRefresh|CredentialExport)"\s*:\s*)"(?:
 
 
 def masked_diff(change: Change, name: str, new_name: str | None = None) -> str:
+    """Return a unified diff of the change, with the secrets on both sides redacted."""
     if b"\0" in (change.before or b"") + (change.after or b""):
         return f"Binary file {name} differs\n"
     before, after = _masked_lines(change.before), _masked_lines(change.after)

@@ -128,7 +128,7 @@ def _is_checksum(before: str) -> bool:
 
 
 def is_given_to_git(text: str, start: int, end: int) -> bool:
-    """Return whether it is a full hash, and an argument of a git command that takes one."""
+    """Return whether the span is a full hash, and an argument of a git command that takes one."""
     if end - start != _COMMIT_LENGTH or not _DIGITS.fullmatch(text, start, end):
         return False
     command = _GIT_COMMAND.search(text, max(0, start - _BEFORE), start)

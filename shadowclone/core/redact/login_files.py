@@ -42,7 +42,7 @@ def find(text: str) -> Iterator[Span]:
 
 
 def _is_entry(match: re.Match[str]) -> bool:
-    """Return False for prose such as "the login and password are wrong"."""
+    """Return whether it is a `.netrc` entry, not prose like "the login and password are wrong"."""
     host, user = match["host"] or "", match["user"] or ""
     if "." in host or (host and user and not describes_secret(user)):
         return match["word"] != "is"

@@ -1,4 +1,4 @@
-"""Secrets under a YAML heading that calls all its entries so, whatever their own names."""
+"""Secrets under a YAML heading that marks all its entries as secret, whatever their names."""
 
 import re
 from collections.abc import Iterator

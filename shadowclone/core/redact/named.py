@@ -73,7 +73,10 @@ def _assignments(text: str) -> Iterator[Span]:
 
 
 def _with_following_words(text: str, assignment: re.Match[str], span: Span) -> Span:
-    """An unquoted password may hold spaces in a settings file or a connection string."""
+    """Return the span of a password, widened to the end of its setting or line where that fits.
+
+    An unquoted password may hold spaces in a settings file or a connection string.
+    """
     before = text[max(0, assignment.start() - 40) : assignment.start()]
     if before.endswith(";"):
         rest = _REST_OF_SETTING.match(text, span[0])

@@ -119,7 +119,7 @@ def _told_after(text: str, noun: re.Match[str]) -> Iterator[Span]:
 
 
 def _several_words(text: str, start: int, noun: str) -> Span | None:
-    """An app password in groups of four letters, or a passphrase of plain words."""
+    """Return the span of an app password in groups of four letters, or of a plain passphrase."""
     found = _GROUPS.match(text, start)
     if not found and noun.lower() == "passphrase":
         found = _WORDS.match(text, start)

@@ -76,7 +76,7 @@ class _Value(NamedTuple):
 @dataclass
 class _Record:
     start: int
-    """Where it opens, which is at its bracket if it has one."""
+    """Where the record opens, which is at its bracket if it has one."""
     end: int
     indent: int = 0
     keys: set[str] = field(default_factory=set)

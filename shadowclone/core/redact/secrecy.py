@@ -9,9 +9,11 @@ from shadowclone.core.redact.values import Span, is_path, is_reference, looks_se
 
 
 class Secrecy(IntEnum):
+    """How surely a name says that its value is a secret."""
+
     NONE = auto()
     LIKELY = auto()
-    """Often an ordinary name, so the value has to look the part."""
+    """Often an ordinary name, so the value has to look like a secret too."""
     CERTAIN = auto()
     PHRASE = auto()
     """Certain, and the value may hold spaces."""
@@ -50,6 +52,7 @@ _HEADERS = frozenset({"authorization", "cookie"})
 
 @lru_cache(maxsize=4096)
 def secrecy_of(name: str) -> Secrecy:
+    """Return how surely the name in an assignment or a flag says that its value is a secret."""
     words = words_in(name)
     if (
         not words
@@ -70,7 +73,10 @@ def secrecy_of(name: str) -> Secrecy:
 
 
 def secrecy_of_label(label: str) -> Secrecy:
-    """Judge a name that only stands beside its value, which has to end in the secret's noun."""
+    """Return the secrecy of a name that only stands beside its value, as in a table.
+
+    This is stricter than `secrecy_of`: the name has to end in a noun such as "password".
+    """
     if not _LABEL.fullmatch(label):
         return Secrecy.NONE
     words = words_in(label)
@@ -101,7 +107,7 @@ def is_secret(value: str, secrecy: Secrecy) -> bool:
 def secret_at(
     text: str, position: int, secrecy: Secrecy, limit: int = sys.maxsize
 ) -> tuple[Span | None, int]:
-    """The secret that starts here, if any, and where its value ends."""
+    """Return the span of the secret that starts at `position`, if any, and its value's end."""
     found = value_at(text, position, limit)
     if found is None:
         return None, position

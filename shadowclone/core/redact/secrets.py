@@ -41,11 +41,12 @@ _FINDERS = (
 
 
 def redact(text: str) -> str:
+    """Return the text with each secret replaced by `PLACEHOLDER`."""
     return _without(text, _find(text))
 
 
 def redact_own(text: str) -> str:
-    """For a rule that the user wrote for agents to read, where plain words are no secret."""
+    """Redact a rule that the user wrote for agents to read, where plain words are no secret."""
     found = _find(text)
     return _without(text, [s for s in found if any(map(_is_no_word, text[slice(*s)].split()))])
 

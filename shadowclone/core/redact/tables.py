@@ -200,7 +200,7 @@ def _named_in_row(table: _Table, heads: list[str], row: list[_Cell]) -> Iterator
         after = [n for n in filled if n > label][:1]
         is_named = is_constant or (secrecy is Secrecy.PHRASE and _is_tight(row))
         if not (table.is_drawn or (is_named and _is_data(row))):
-            # The line may as well be code or a list of names, so the value has to look the part.
+            # The line may be code or a list of names, so the value must look like a password.
             if secrecy >= Secrecy.CERTAIN:
                 yield from (row[n].span for n in after if _MADE_UP.fullmatch(row[n].text))
             return

@@ -70,7 +70,7 @@ def find(text: str) -> Iterator[Span]:
 
 
 def issued_keys(text: str) -> set[str]:
-    """Return the vendors' keys in it that are neither made-up examples nor meant to be public."""
+    """Return the vendors' keys in the text that are neither made-up examples nor public."""
     keys = (match[0] for match in _VENDOR.finditer(text))
     return {key for key in keys if len(set(key)) >= 14 and not _HARMLESS.search(key)}
 

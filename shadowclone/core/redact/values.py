@@ -53,7 +53,7 @@ _STATES = frozenset(
 
 
 def value_at(text: str, position: int, limit: int) -> tuple[Span, bool] | None:
-    """The span of the value that starts here, and whether it is quoted."""
+    """Return the span of the value that starts at `position` and whether it is quoted, or None."""
     match = VALUE.match(text, position, min(len(text), position + limit))
     if match is None or match.lastgroup is None or not match[match.lastgroup]:
         return None
@@ -61,7 +61,7 @@ def value_at(text: str, position: int, limit: int) -> tuple[Span, bool] | None:
 
 
 def is_reference(value: str) -> bool:
-    """Whether it only says where the secret is, as `$TOKEN` and `os.environ[...]` do."""
+    """Return whether a value only stands for a secret, as `$TOKEN` and `os.environ[...]` do."""
     return not value.strip("\"'`,;{}[]() ") or _REFERENCE.fullmatch(value) is not None
 
 
@@ -71,7 +71,10 @@ def is_ordinary(word: str) -> bool:
 
 
 def describes_secret(word: str) -> bool:
-    """Like `is_ordinary`, for places in which "butterfly" or "spring" is likelier a password."""
+    """Return whether a word describes a secret, by a stricter test than `is_ordinary`.
+
+    It is for places in which "butterfly" or "spring" is likelier a password.
+    """
     return is_ordinary(word) and (not word.endswith(("ly", "ing")) or word.lower() in _STATES)
 
 
@@ -80,7 +83,10 @@ def is_path(value: str) -> bool:
 
 
 def looks_secret(value: str) -> bool:
-    """For places where an ordinary word, name or path is likelier than a secret."""
+    """Return whether a value looks like a secret by its shape alone.
+
+    It is for places where an ordinary word, name or path is likelier than a secret.
+    """
     value = value.strip("\"'`.,;:!?()[]{}*")
     if len(value) < 6 or is_reference(value) or is_path(value) or _NAME.fullmatch(value):
         return False

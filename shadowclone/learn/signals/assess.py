@@ -36,6 +36,8 @@ _NAMES_ITS_TASK = re.compile(r"://|\s[~/.]\S*/|:\s*$")
 
 
 class Assessment(NamedTuple):
+    """A message's kind (preference, correction or other), its score and its statements."""
+
     kind: str
     score: float
     statements: list[Statement]
@@ -53,12 +55,16 @@ class Scorer:
 
 
 class Model(NamedTuple):
+    """The two fitted scorers, for preferences and for corrections."""
+
     preference: Scorer
-    """Of a clause. A message scores as its best clause does."""
+    """Scores a clause. A message scores as its best clause does."""
     correction: Scorer
 
 
 class Analysed(NamedTuple):
+    """One clause, with its force, its features and the sentence that it is in."""
+
     clause: Clause
     force: Force
     features: set[str]
@@ -66,11 +72,13 @@ class Analysed(NamedTuple):
 
 
 class Analysis(NamedTuple):
+    """The clauses, features and requests of one message, before any scoring."""
+
     lexicon: Lexicon
     clauses: list[Analysed]
     features: set[str]
     asks: dict[str, list[Ask]]
-    """By sentence."""
+    """The requests in each sentence."""
 
 
 @cache
@@ -85,6 +93,7 @@ def assess(text: str) -> Assessment:
 
 
 def assess_composition(composition: Composition) -> Assessment:
+    """Assess the user's own words, and add a statement for each doubtful block that instructs."""
     model, words = shipped_model(), composition.words()
     found = judge(analyse(words, composition.snippet), model) if words else Assessment(OTHER, 0, [])
     for anchor, block in composition.doubtful:
@@ -94,7 +103,10 @@ def assess_composition(composition: Composition) -> Assessment:
 
 
 def analyse(text: str, snippet: str = "") -> Analysis:
-    """`text` is the user's own, and `snippet` the part of it that they keep pasting."""
+    """Split a message into clauses, and find their force, features and requests.
+
+    `text` is the user's own, and `snippet` the part of it that they keep pasting.
+    """
     text = own_words(text)
     words = [word.text for word in split_words(mask_quotes(text))]
     lexicon = lexicon_for(text, words)
@@ -112,6 +124,7 @@ def analyse(text: str, snippet: str = "") -> Analysis:
 
 
 def judge(analysis: Analysis, model: Model) -> Assessment:
+    """Score an analysed message, decide its kind, and pick out its firmest statements."""
     scores = [model.preference(each.features) for each in analysis.clauses]
     said: dict[str, list[Statement]] = {sentence: [] for sentence in analysis.asks}
     for each, score in zip(analysis.clauses, scores, strict=True):
@@ -134,7 +147,10 @@ def judge(analysis: Analysis, model: Model) -> Assessment:
 
 
 def _instructs(clause: Clause, sentence: str, lexicon: Lexicon) -> bool:
-    """In a saved snippet every order is meant to last, except the one that names the task."""
+    """Return whether a clause of a saved snippet is a lasting instruction.
+
+    In a saved snippet every order is meant to last, except the one that names the task.
+    """
     if clause.is_question or "task" in clause.heads or _NAMES_ITS_TASK.search(sentence):
         return False
     is_whole = len(clause.words) >= 3 and len(clause.text) <= MAX_RULE_CHARACTERS

@@ -14,21 +14,26 @@ from shadowclone.transcripts.gate import resolve_redacted
 
 
 class Unjudged(NamedTuple):
+    """A pointer to a message that waits to be judged, with its event's sender and context."""
+
     ref: TextRef
     sent_by: str | None
     context: bytes | None
 
 
 class Judgement(NamedTuple):
+    """The assessment of one message, with what was set aside and its passages."""
+
     assessment: Assessment
     aside: str | None
     """Why any of the message is set aside."""
     words: str | None
-    """What is left then. None if nothing is set aside."""
+    """The user's own words that remain. None if nothing is set aside."""
     passages: bytes | None
 
 
 def judge_message(text: str, sent_by: str | None = None, context: bytes | None = None) -> Judgement:
+    """Set aside what the user did not compose in a message, and assess the rest."""
     composition = composition_of(text, sent_by, context)
     reason, passages = composition.reason, composition.passages
     return Judgement(
@@ -52,7 +57,10 @@ def load_language() -> None:
 
 
 def judge_batch(batch: list[Unjudged]) -> list[Judgement | None]:
-    """None for a message whose transcript has gone or changed since it was indexed."""
+    """Read and judge each message, and return the judgements in the same order.
+
+    The judgement is None if the message's transcript has gone or changed since it was indexed.
+    """
     texts = resolve_redacted([each.ref for each in batch])
     return [
         (_judge_short if len(text) < _SHORT else judge_message)(text, *each[1:]) if text else None

@@ -1,4 +1,4 @@
-"""Gives words to the evidence that was kept as a hash alone, once it has recurred."""
+"""Fetches the quotes of evidence that was kept only as a hash (an echo), once it has recurred."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ _CHUNK = 2000
 
 
 def quote_recurring_echoes(session: Session) -> None:
+    """Store the quote of each echo that has been said in two or more sessions of one owner."""
     is_bare = (Evidence.force == Force.ECHO) & Evidence.quote.is_(None)
     visible = (
         select(Evidence, Place.owner, AgentSession.family)
@@ -43,7 +44,7 @@ def quote_recurring_echoes(session: Session) -> None:
 
 
 def words_of(session: Session, evidence: Sequence[Evidence]) -> dict[int, str]:
-    """Return, by id, the clause behind each piece that a visible transcript still holds."""
+    """Return the clause behind each piece of evidence, by id, if a visible transcript has it."""
     said: dict[tuple[int, int], str] = {}
     keys = sorted({each.event_key for each in evidence})
     for start in range(0, len(keys), _CHUNK):

@@ -1,4 +1,7 @@
-"""How firmly a clause states a way of working. This, not the score, decides what activates."""
+"""Judges how firmly a clause states a way of working.
+
+This, and not the score, decides which rules become active.
+"""
 
 import re
 from enum import IntEnum
@@ -14,7 +17,7 @@ _TOPICS = frozenset({"practice", "style", "tool"})
 
 
 class Force(IntEnum):
-    """Stored with evidence, so the numbers never change."""
+    """How firmly a clause is stated. It is stored with evidence, so the numbers never change."""
 
     ECHO = 0
     """Matters only if it recurs, and is kept as a hash until then."""
@@ -27,8 +30,9 @@ class Force(IntEnum):
 
 
 def force_of(clause: Clause, lexicon: Lexicon) -> Force:
+    """Return how firmly the clause states a way of working, from `WEAK` to `EXPLICIT`."""
     heads, cues = clause.heads, clause.cues
-    # "Can you use tabs?" is a request in English alone.
+    # Only in English is a question such as "Can you use tabs?" taken as a request.
     is_polite = lexicon.language == "en" and heads & {"team_standing", "cease", "manner"}
     asks = clause.is_question and not is_polite
     if asks or "idiom" in heads or cues & {"temporary", "reported"}:
@@ -46,7 +50,10 @@ def force_of(clause: Clause, lexicon: Lexicon) -> Force:
 
 
 def describes_product(clause: Clause, lexicon: Lexicon) -> bool:
-    """ "Always show the total in the footer" is about the program, not about the agent."""
+    """Return whether the clause is about the program being built, and not about the agent.
+
+    "Always show the total in the footer" is one such.
+    """
     cues = clause.cues
     if cues & {"me", "tool", "artefact"}:
         return False
@@ -60,7 +67,10 @@ def describes_product(clause: Clause, lexicon: Lexicon) -> bool:
 
 
 def _tells_default(clause: Clause, lexicon: Lexicon) -> bool:
-    """More often than not, "by default" says what a program does or is to do."""
+    """Return whether the clause opens with "by default" and gives the agent no instruction.
+
+    More often than not, "by default" says what a program does or is to do.
+    """
     if clause.words[:2] != ["by", "default"]:
         return False
     following = lexicon.heads.longest_at(clause.words, 2)[0]
@@ -119,7 +129,10 @@ def _is_lasting(clause: Clause, lexicon: Lexicon) -> bool:
 
 
 def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
-    """ "In the future we may add tests" looks ahead too, but asks for nothing."""
+    """Return whether a clause that looks to the future also gives an instruction.
+
+    "In the future we may add tests" asks for nothing.
+    """
     heads = set(clause.heads)
     if "condition" in heads:
         end = lexicon.cues.longest_at(clause.words, 0)[1]
@@ -130,14 +143,14 @@ def _instructs(clause: Clause, lexicon: Lexicon) -> bool:
 
 
 def is_report(clause: Clause) -> bool:
-    """ "Always fails" and "never worked" tell what happened."""
+    """Return whether the clause tells what happened, as "always fails" and "never worked" do."""
     opening = clause.words[:2]
     if "always" not in opening and "never" not in opening:
         return False
     adverb = int(opening[0] not in ("always", "never"))
     verb = "".join(clause.words[adverb + 1 : adverb + 2])
     is_past = verb.endswith("ed") and not verb.endswith(("eed", "mbed"))
-    # "Bring" and "ping" have no vowel before the ending, so it is no ending.
+    # "Bring" and "ping" have no vowel before "ing", so it is part of the verb and no suffix.
     is_ongoing = re.search("[aeiouy].*ing$", verb) is not None
     return (
         is_past
@@ -147,7 +160,10 @@ def is_report(clause: Clause) -> bool:
 
 
 def _has_general_subject(clause: Clause, lexicon: Lexicon) -> bool:
-    """ "Commit messages should be short", as against "the tests should pass now"."""
+    """Return whether the subject of "should" is a kind of thing, and not a particular one.
+
+    True of "commit messages should be short", and false of "the tests should pass now".
+    """
     words = clause.words
     modal = next((n for n in range(7) if "should" in lexicon.cues.longest_at(words, n)[0]), 0)
     subject = words[:modal]

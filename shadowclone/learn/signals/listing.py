@@ -15,6 +15,8 @@ _CHUNK = 2000
 
 
 class Signal(NamedTuple):
+    """An event at which the user steered, with its redacted text."""
+
     source: str
     session: str
     kind: str
@@ -29,7 +31,10 @@ class Signal(NamedTuple):
 
 
 def list_signals(workspace: Workspace, everything: bool, last: int | None) -> Iterator[Signal]:
-    """Oldest first. Those whose transcript has since been deleted are left out."""
+    """Yield the signals, oldest first, leaving out those whose transcript has been deleted.
+
+    `everything` adds the messages that did not steer, and `last` keeps only the newest so many.
+    """
     query = readable_events(AgentSession.name, Event.signal, Event.score, Place.scope, Event.at)
     query = query.add_columns(Event.aside, Event.sent_by, Event.context)
     typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)

@@ -24,7 +24,7 @@ from shadowclone.profile.language.references import stands_alone
 from shadowclone.profile.language.words import split_words
 
 BLOCK = "block:"
-"""Opens the topic of a recurring block that may be a snippet or a wrapper."""
+"""The prefix of the topic of a recurring block that may be a snippet or a wrapper."""
 
 _LONGEST_BLOCK = 600
 _PLEASE = re.compile(r"(?<=\w),? (?:please|pls|plz|thanks|ok|okay)$", re.IGNORECASE)
@@ -32,6 +32,8 @@ _PART = re.compile(r"(?:[^,;，、]|[,;](?! ))+")
 
 
 class Statement(NamedTuple):
+    """A clause or request, on its way to being stored as evidence."""
+
     text: str
     score: float
     force: Force
@@ -42,7 +44,7 @@ class Statement(NamedTuple):
 
     @property
     def digest(self) -> int:
-        """The same for what counts as a repeat before its words are kept."""
+        """Return a hash that repeats of the statement share, even before its words are kept."""
         if self.topic and (self.fragment or self.topic.startswith(STEP)):
             return stable_hash(self.topic)
         if self.force is Force.ECHO:
@@ -54,7 +56,10 @@ class Statement(NamedTuple):
 def statement_of(
     clause: Clause, force: Force, score: float, is_likely: bool, spoken: Lexicon
 ) -> Statement | None:
-    """`is_likely` says whether the score passes for a preference."""
+    """Return the clause as a statement, or None if it is no evidence for a rule.
+
+    `is_likely` says whether the score passes for a preference.
+    """
     if force is Force.WEAK:
         if len(clause.text) > MAX_RULE_CHARACTERS or "temporary" in clause.cues:
             return None
@@ -74,7 +79,10 @@ def statement_of(
 
 
 def with_asks(sentence: str, said: list[Statement], asks: list[Ask]) -> Iterator[Statement]:
-    """Yield one statement for each thing said, so that a clause never supports two rules."""
+    """Merge a sentence's statements with its requests, and yield one for each thing said.
+
+    So a clause never supports two rules.
+    """
     is_stated = any(each.force >= Force.DIRECTIVE and not each.fragment for each in said)
     asks = [ask for ask in asks if not (ask.is_hint and is_stated)]
     spent: set[Ask] = set()
@@ -99,6 +107,7 @@ def with_asks(sentence: str, said: list[Statement], asks: list[Ask]) -> Iterator
 
 
 def block_statement(anchor: int, block: str) -> Statement:
+    """Return a weak statement that quotes a recurring block, without its redacted sentences."""
     sentences = [each for each in block.split("\n") if PLACEHOLDER not in each]
     text = one_line(" ".join(s if s[-1] in ".!?:。！？" else f"{s}." for s in sentences))
     if len(text) > _LONGEST_BLOCK:
@@ -119,7 +128,7 @@ def _may_echo(clause: Clause, spoken: Lexicon) -> bool:
 
 
 def _is_instance(statement: Statement, ask: Ask) -> bool:
-    """Return whether a habit can absorb it, and lose nothing that the user meant to keep."""
+    """Return whether the request's habit can absorb the statement, and lose nothing of it."""
     is_plain = stance_of(statement.text) == (ask.topic, True)
     if is_plain or statement.force is Force.EXPLICIT:
         return is_plain
@@ -129,7 +138,10 @@ def _is_instance(statement: Statement, ask: Ask) -> bool:
 
 
 def _quote(sentence: str, ask: Ask) -> str | None:
-    """The sentence, or else its part that asks. No quote holds even the place of a secret."""
+    """Return the sentence as a quote, or else its part that asks, or None if neither is fit.
+
+    A quote is short, and never holds the placeholder of a redacted secret.
+    """
     parts = (part for part in _PART.findall(sentence) if ask.words in plain_form(part))
     fitting = (
         each
@@ -140,7 +152,7 @@ def _quote(sentence: str, ask: Ask) -> str | None:
 
 
 def _capitalised(text: str) -> str:
-    """Leaves a name such as "pnpm" or "src/app" as it is spelt."""
+    """Capitalise the first word, unless it is a name such as "pnpm" or "src/app"."""
     words = split_words(text)
     spoken = lexicon_for(text, [word.text for word in words])
     first = words[0].text if words else ""

@@ -28,6 +28,8 @@ UPDATE events SET signal = ?, score = ?, aside = ?, composed = ?, passages = ? W
 
 
 class IndexedMessage(NamedTuple):
+    """The facts about a message's event that are needed to store its judgement."""
+
     id: int
     key: int
     place_id: int
@@ -39,6 +41,7 @@ class IndexedMessage(NamedTuple):
 
 
 def unjudged_batches(session: Session, now: int) -> list[list[tuple[IndexedMessage, Unjudged]]]:
+    """Return the readable messages that have not been judged, in batches of bounded size."""
     is_abridged = Transcript.name.startswith(HISTORY)
     facts = (Event.id, Event.key, Event.place_id, Event.at, is_abridged)
     query = readable_events(*facts, Event.sent_by, Event.context)
@@ -56,7 +59,8 @@ def unjudged_batches(session: Session, now: int) -> list[list[tuple[IndexedMessa
             size = 0
         likely_at = None
         if at > latest:
-            # It came after what was there at the last run, and after its session's earlier records.
+            # Its time is in the future. All that is known is that it came after what the last
+            # run judged, and after its session's earlier records.
             likely_at = max(judged_until(), _time_before(session, event_id, latest))
         ref = TextRef(source, path, Span(offset, length, checksum), part)
         message = IndexedMessage(event_id, key, place_id, at, kind, likely_at, abridged)
@@ -74,7 +78,10 @@ def _time_before(session: Session, event_id: int, latest: int) -> int:
 def store_judgements(
     session: Session, messages: Sequence[IndexedMessage], judgements: Sequence[Judgement | None]
 ) -> int:
-    """Return the number of statements found. Storing a batch twice changes nothing."""
+    """Store each message's kind, score and evidence, and return the number of statements.
+
+    Storing a batch twice changes nothing.
+    """
     judged = [(m, each) for m, each in zip(messages, judgements, strict=True) if each]
     earlier = defaultdict(list)
     keys = [message.key for message, _ in judged]
@@ -90,7 +97,8 @@ def store_judgements(
         old = earlier.get(message.key, [])
         for distilled in (each for each in old if each.operation and not message.is_abridged):
             distilled.withdrawn = words is not None and not _is_among(distilled.quote, words)
-        # What a history lacks may have been pasted, unless it has something to set aside itself.
+        # A prompt history omits pastes, so a clause that it lacks is not withdrawn, unless
+        # the message has something to set aside itself.
         message = message._replace(is_abridged=message.is_abridged and words is None)
         new += revise(message, [each for each in old if not each.operation], assessment.statements)
     session.flush()

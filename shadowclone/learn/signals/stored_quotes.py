@@ -14,7 +14,10 @@ from shadowclone.models.rules import Evidence, Rule
 
 
 def judge_stored_quotes(session: Session) -> None:
-    """Call it once every readable message is judged."""
+    """Judge again, by its stored quote, the evidence whose message could not be read.
+
+    Call it only after every readable message has been judged.
+    """
     is_quoted = Evidence.operation.is_(None) & ~Evidence.withdrawn
     is_outdated = Evidence.version < VERSION
     found_to_recur = select(Event.key).where(Event.signal.is_(None), Event.context != b"")
@@ -31,7 +34,7 @@ def judge_stored_quotes(session: Session) -> None:
     for evidence in waiting:
         if evidence.digest not in foreign and evidence.version == VERSION:
             continue
-        # The first learner kept few quotes. The same digest means the same words.
+        # Version 1 of the learner kept few quotes. The same digest means the same words.
         evidence.quote = evidence.quote or quotes.get(evidence.digest)
         if not evidence.quote and evidence.digest not in foreign:
             _judge_by_its_rule(session, evidence)
@@ -47,7 +50,10 @@ def judge_stored_quotes(session: Session) -> None:
 
 
 def _judge_by_its_rule(session: Session, evidence: Evidence) -> None:
-    """For evidence without words. It never takes the rule's, which may be another owner's."""
+    """Judge evidence that has no quote by the text of its rule.
+
+    That text is never copied into the evidence, since it may be another owner's.
+    """
     rule = session.get(Rule, evidence.rule_id) if evidence.rule_id else None
     forces = [each.force for each in _by_wording(rule.text if rule else "", Force(evidence.force))]
     evidence.force, evidence.withdrawn = max(forces, default=evidence.force), not forces
@@ -55,7 +61,10 @@ def _judge_by_its_rule(session: Session, evidence: Evidence) -> None:
 
 
 def _by_wording(quote: str, force: Force) -> list[Statement]:
-    """Never firmer than it was: the message round it may have cast doubt on it."""
+    """Return the statements in a quote, none of them firmer than `force`.
+
+    The message round the quote may have cast doubt on it.
+    """
     found = assess(quote).statements
     return [each._replace(force=min(each.force, force)) for each in found]
 

@@ -39,12 +39,17 @@ class Segment:
 
 @dataclass(frozen=True)
 class Clause:
+    """A part of a sentence that can stand alone, with the labels of the phrases found in it.
+
+    `heads` label the phrase that opens it, and `cues` the phrases anywhere in it.
+    """
+
     text: str
     words: list[str]
     heads: frozenset[str]
     after_head: list[str]
     cues: frozenset[str]
-    """Those of the clause, and of the openers and reminders that lead up to it."""
+    """The cues of the clause, and of the openers and reminders that lead up to it."""
     is_question: bool
     follows_task: bool
     """Whether it continues a sentence that began with something else."""
@@ -70,6 +75,7 @@ def split_segments(sentence: str, lexicon: Lexicon) -> list[Segment]:
 
 
 def clauses_of(sentence: str, lexicon: Lexicon) -> Iterator[Clause]:
+    """Yield the clauses of a sentence, leaving out any segment that holds a redacted secret."""
     group: list[Segment] = []
     carried: set[str] = set()
     follows_task = False
@@ -78,7 +84,7 @@ def clauses_of(sentence: str, lexicon: Lexicon) -> Iterator[Clause]:
         if not segment.words:
             continue
         if PLACEHOLDER in sentence[max(0, segment.words[0].start - 1) : segment.words[-1].end + 1]:
-            # No rule should hold even the place of a secret.
+            # No rule should hold even the placeholder of a secret.
             if group:
                 yield _clause(sentence, group, carried, follows_task)
             group = []
@@ -96,7 +102,10 @@ def clauses_of(sentence: str, lexicon: Lexicon) -> Iterator[Clause]:
 
 
 def _after_reach(words: list[str], lexicon: Lexicon) -> Iterator[int]:
-    """People leave out the comma after "from now on" and "in this repo"."""
+    """Yield where an instruction starts right after "from now on" or "in this repo".
+
+    People leave out the comma there.
+    """
     if lexicon.unspaced or _REACHES.isdisjoint(lexicon.cues.within(words)):
         return
     for start in range(len(words)):
@@ -109,7 +118,10 @@ def _after_reach(words: list[str], lexicon: Lexicon) -> Iterator[int]:
 
 
 def _opens_instruction(words: list[str], index: int, lexicon: Lexicon) -> bool:
-    """A conjunction divides only if an instruction follows: "lint and test" stays whole."""
+    """Return whether the word at `index` is a conjunction that an instruction follows.
+
+    Only then does it divide the sentence: "lint and test" stays whole.
+    """
     # "Note in AGENTS.md that we always squash" hands over an instruction too.
     before = lexicon.cues.within(words[:index][-8:]) if words[index] == "that" else set()
     dictates = bool(before & {"memory", "notes_file"})
@@ -121,7 +133,7 @@ def _opens_instruction(words: list[str], index: int, lexicon: Lexicon) -> bool:
 
 
 def _head(words: list[str], lexicon: Lexicon) -> tuple[int, set[str], int]:
-    """Where the head starts after any openers, its labels, and where it ends."""
+    """Return where the head starts after any openers, its labels, and where it ends."""
     if lexicon.unspaced:
         return 0, lexicon.heads.within(words), 0
     start = 0

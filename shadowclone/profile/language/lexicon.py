@@ -28,7 +28,7 @@ class Phrases:
             node.labels.add(label)
 
     def at(self, words: Sequence[str], start: int) -> Iterator[tuple[set[str], int]]:
-        """The labels and end of each phrase that begins at `start`, shortest first."""
+        """Yield the labels and end of each phrase that begins at `start`, shortest first."""
         node: Phrases | None = self
         for end in range(start, len(words)):
             if node is None or (node := node.following.get(words[end])) is None:
@@ -37,6 +37,7 @@ class Phrases:
                 yield node.labels, end + 1
 
     def longest_at(self, words: Sequence[str], start: int) -> tuple[set[str], int]:
+        """Return the labels and end of the longest phrase that begins at `start`."""
         longest: tuple[set[str], int] = set(), start
         if start >= len(words) or words[start] not in self.following:
             return longest
@@ -49,6 +50,7 @@ class Phrases:
         return longest
 
     def within(self, words: Sequence[str]) -> set[str]:
+        """Return the labels of every phrase that occurs in the words."""
         found: set[str] = set()
         count = len(words)
         for end, node in enumerate(map(self.following.get, words), 1):
@@ -62,6 +64,8 @@ class Phrases:
 
 @dataclass(frozen=True)
 class Lexicon:
+    """The phrases of one language. Heads count at the start of a clause, and cues anywhere."""
+
     language: str | None
     """None for a language that has no cues."""
     unspaced: bool
@@ -72,6 +76,7 @@ class Lexicon:
 
 
 def expand(listing: str) -> Iterator[str]:
+    """Yield each phrase of a cue file's listing, with `{a|b}` spelt out as its alternatives."""
     for entry in re.split(r"[,\n]", listing):
         if choice := re.search(r"\{(.*?)\}", entry):
             for option in choice[1].split("|"):
@@ -110,6 +115,7 @@ def tool_names() -> frozenset[str]:
 
 
 def lexicon_for(text: str, words: Sequence[str]) -> Lexicon:
+    """Guess the language of a text, and return its lexicon."""
     if not text.isascii():
         if re.search(f"[{KANA}]", text):
             return lexicon("ja")

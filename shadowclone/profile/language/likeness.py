@@ -12,6 +12,7 @@ _TOOL_WEIGHT = 2.0
 
 
 def restates(one: Meaning, other: Meaning) -> bool:
+    """Return whether two rules say the same thing."""
     same_wish, same_ban = _agree(one.wanted, other.wanted), _agree(one.unwanted, other.unwanted)
     if not (same_wish or same_ban) or contradicts(one, other):
         return False
@@ -23,7 +24,10 @@ def restates(one: Meaning, other: Meaning) -> bool:
 
 
 def resembles(one: Meaning, other: Meaning) -> bool:
-    """Looser than `restates`: enough to hold back a rule that is much like a rejected one."""
+    """Return whether two rules are much alike, which is looser than `restates`.
+
+    That is enough to hold back a rule that is like a rejected one.
+    """
     shared = _weigh(one.wanted & other.wanted) + _weigh(one.unwanted & other.unwanted)
     total = _weigh(one.terms) + _weigh(other.terms)
     return shared >= 1 and 2 * shared > 0.5 * total and not contradicts(one, other)
@@ -64,7 +68,10 @@ def contradicts(one: Meaning, other: Meaning) -> bool:
 
 
 def overrules(later: Meaning, earlier: Meaning) -> bool:
-    """Also true of a ban that covers an earlier wish. The other way round it is an exception."""
+    """Return whether the later rule contradicts the earlier, or bans what that one asks for.
+
+    A wish that follows a wider ban does not overrule it: it is an exception.
+    """
     banned, wished = distinctive(later.unwanted), distinctive(earlier.wanted)
     covers = len(banned) > 1 and banned < wished and len(wished - banned) == 1
     # "Use ruff, not black" after "use black for formatting".
@@ -75,10 +82,12 @@ def overrules(later: Meaning, earlier: Meaning) -> bool:
 
 
 def distinctive(terms: Terms) -> Terms:
+    """Return the terms without those that are too general to tell two rules apart."""
     return terms - stems_of("general")
 
 
 def rivals_of(term: str) -> Terms:
+    """Return the terms that choosing this one rules out, as "pnpm" rules out "npm"."""
     return _rivals().get(term, frozenset())
 
 
@@ -102,7 +111,10 @@ def _opposed(wanted: Terms, unwanted: Terms) -> bool:
 
 
 def _replaces(one: Meaning, other: Meaning) -> bool:
-    """True of "use ruff for formatting, not black" and "use black for formatting"."""
+    """Return whether `one` bans what `other` asks for, for the same purpose.
+
+    True of "use ruff for formatting, not black" and "use black for formatting".
+    """
     return bool(one.wanted & other.wanted) and _opposed(other.wanted - one.wanted, one.unwanted)
 
 

@@ -31,6 +31,8 @@ _NOT_TERMS = frozenset(
 
 @dataclass(frozen=True)
 class Meaning:
+    """The terms that a rule asks for, and those that it forbids."""
+
     wanted: frozenset[str]
     unwanted: frozenset[str]
     order: tuple[frozenset[str], frozenset[str]] | None = None
@@ -48,6 +50,7 @@ def stem(word: str) -> str:
 
 @cache
 def stems_of(key: str) -> frozenset[str]:
+    """Return the stems of the words listed under `key` in the `meaning` table of topics.toml."""
     return frozenset(stem(fold(word)) for word in expand(cue_file("topics")["meaning"][key]))
 
 
@@ -62,7 +65,7 @@ def _synonyms() -> Phrases:
 
 @lru_cache(maxsize=50_000)
 def meaning_of(text: str) -> Meaning:
-    # What is quoted in a rule is its subject, so here the quotes are opened.
+    # What a rule quotes is its subject, so the quotation marks are dropped and it is read.
     text = re.sub(r"""[`"“”「」]|(?<!\w)'|'(?!\w)""", " ", text[:1000])
     words = [word.text for word in split_words(text)]
     if not words:
@@ -97,7 +100,10 @@ def meaning_of(text: str) -> Meaning:
 
 
 def _is_aside(segment: Segment) -> bool:
-    """ "..., it's too slow" gives a reason, which restatements will not share."""
+    """Return whether the segment only gives a reason, as "..., it's too slow" does.
+
+    Restatements of the rule will not share it.
+    """
     return not segment.is_directive and segment.words[0].text in (
         *("it", "its", "they", "theyre", "that", "thats", "this", "i", "we", "you", "the"),
     )
@@ -139,7 +145,10 @@ def _read_segment(segment: Segment, lexicon: Lexicon, negative: bool) -> tuple[s
 
 
 def _names_tool(words: list[str], index: int) -> bool:
-    """Tools are called "just", "make" and "go" too. Only a name can stand where these do."""
+    """Return whether an ordinary word is used as the name of a tool here.
+
+    Tools are called "just", "make" and "go" too. Only a name can stand where these do.
+    """
     if words[index] not in _WORDLIKE_TOOLS or words[index - 1 : index] not in _BEFORE_NAME:
         return False
     return words[index + 1 : index + 2] in _AFTER_NAME

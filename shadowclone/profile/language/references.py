@@ -38,6 +38,7 @@ _VERB = re.compile(
 
 
 def stands_alone(text: str) -> bool:
+    """Return whether the text is clear without the conversation, as "do that again" is not."""
     masked = mask_quotes(text)
     # After a comma, "that" can mean what came before it: "never deploy, I do that myself".
     if _POINTS.search(masked) or _THAT.search(re.split(r", (?:I|we|except|that)\b", masked)[0]):

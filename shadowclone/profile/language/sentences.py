@@ -58,7 +58,7 @@ def without_fences(text: str) -> str:
 
 
 def own_words(text: str) -> str:
-    """Without fenced blocks, and cut to the limit at the end of a sentence."""
+    """Return the text without fenced blocks, cut to `MAX_CHARACTERS` at the end of a sentence."""
     text = without_fences(text)
     if len(text) <= MAX_CHARACTERS:
         return text

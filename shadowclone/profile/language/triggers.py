@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Occasion(NamedTuple):
+    """A time at which a habit is due, such as before a commit."""
+
     wording: str
     command: str | None
     named_by: str
@@ -62,6 +64,8 @@ _PLACE = re.compile(
 
 
 class Trigger(NamedTuple):
+    """When a rule applies: before these commands, or for these paths."""
+
     before: list[str]
     paths: list[str]
 
@@ -73,7 +77,7 @@ def stated_occasion(plain: str) -> str | None:
 
 
 def trigger_of(text: str) -> Trigger | None:
-    """None for a rule that always applies."""
+    """Return the commands and paths that a rule's text ties it to. None if it always applies."""
     occasion = OCCASIONS.get(stated_occasion(text.lower().replace("'", "")) or "")
     before = _BEFORE_COMMAND.findall(text) or [occasion.command if occasion else None]
     places = (path.rstrip(".") or f"{folder}/" for path, folder in _PLACE.findall(text))

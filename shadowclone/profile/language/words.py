@@ -21,7 +21,7 @@ class Word(msgspec.Struct, gc=False):
     end: int
 
 
-# Most messages are one sentence, which is split once as each.
+# Most messages are one sentence, so the same text is split as a message and as a sentence.
 @lru_cache(maxsize=2)
 def split_words(text: str) -> list[Word]:
     pattern = _ASCII_WORD if text.isascii() else _WORD
@@ -30,5 +30,6 @@ def split_words(text: str) -> list[Word]:
 
 @lru_cache(maxsize=50_000)
 def fold(word: str) -> str:
+    """Return the word in lower case, without accents or apostrophes."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold()))
     return unicodedata.normalize("NFC", bare)
