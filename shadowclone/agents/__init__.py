@@ -1,1 +1,1 @@
-"""The protocols, and a folder for each agent with all that we know of it."""
+"""Supports each coding agent: a folder for each one, and the protocols that they implement."""

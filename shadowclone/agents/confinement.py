@@ -25,13 +25,13 @@ _FOR_CONNECTING = [
 
 
 class Hidden(NamedTuple):
-    """Resolved paths that exist."""
+    """The paths to hide from an agent at work. All are resolved, and exist."""
 
     excluded: list[Path]
     private: list[Path]
     """What an agent is to get from its brief alone: our state, and the user's skills."""
     credentials: list[Path]
-    """With the agents' own folders and transcripts, which hold logins and excluded words."""
+    """Key files, and the agents' folders and transcripts, which hold logins and excluded words."""
     spared: list[Path]
     """What the work needs of its own repository, where that lies within one of these."""
 
@@ -41,10 +41,12 @@ class Hidden(NamedTuple):
 
 
 class Confinement(NamedTuple):
+    """How paths are hidden from one client: by a wrapper, and by its own sandbox."""
+
     wrapper: list[str]
-    """To put before the client's command. Empty where that is not possible."""
+    """The words to put before the client's command. Empty where no wrapper is possible."""
     denied: list[Path]
-    """For the client's own sandbox, which may tell the model their names."""
+    """The paths for the client's own sandbox to deny, which may tell the model their names."""
     spared: list[Path]
     """What stays readable within those."""
 
@@ -79,6 +81,7 @@ def confine(
 
 
 def outermost(paths: Iterable[Path]) -> list[Path]:
+    """Return the paths that lie inside none of the others, sorted."""
     found = {*paths}
     return sorted(path for path in found if found.isdisjoint(path.parents))
 
@@ -88,6 +91,7 @@ def _overlaps(path: Path, others: list[Path]) -> bool:
 
 
 def named_by(paths: Paths, environ: Mapping[str, str], names: Iterable[str]) -> list[Path]:
+    """Return the paths that these environment variables hold."""
     values = (each for name in names for each in environ.get(name, "").split(os.pathsep))
     return [paths.expand(each) for each in values if each.startswith(("/", "~"))]
 
@@ -102,6 +106,9 @@ def with_linked_files(stores: Iterable[Path]) -> list[Path]:
 
 
 def resolved(paths: Iterable[Path], home: Path) -> list[Path]:
-    """A variable or a link may name the home folder or /dev/null, which cannot be hidden."""
+    """Resolve the files and folders that exist, leaving out home and whatever is above it.
+
+    A variable or a link may name the home folder or /dev/null, which cannot be hidden.
+    """
     real = {each.resolve() for each in paths if os.path.isdir(each) or os.path.isfile(each)}
     return sorted(each for each in real if not home.is_relative_to(each))

@@ -1,4 +1,4 @@
-"""The list of agents. A part of an agent's folder is imported only when it is first asked for."""
+"""Lists the agents, and imports each module of an agent's folder when it is first asked for."""
 
 from functools import cache
 from importlib import import_module

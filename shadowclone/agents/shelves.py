@@ -1,4 +1,4 @@
-"""Lists the shelves: the folders in which agents look for skills, each with those that do."""
+"""Lists the shelves: the folders in which agents look for skills, and which agents read each."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,10 +10,12 @@ from shadowclone.core.config.paths import Paths
 
 SKILL_FILE = "SKILL.md"
 SKILL_FACTS = {agent: facts.skills for agent, facts in all_facts().items() if facts.skills}
-"""For each agent that takes skills."""
+"""The `SkillFacts` of each agent that takes skills."""
 
 
 class Shelf(NamedTuple):
+    """A folder of skills, and the agents that read it."""
+
     label: str
     path: Path
     readers: frozenset[str] = frozenset()
@@ -21,7 +23,7 @@ class Shelf(NamedTuple):
 
 
 def global_shelves(paths: Paths) -> list[Shelf]:
-    """Return them in the order of the registry, which is the order in which they are filled."""
+    """Return the user's shelves in the order of the registry, in which they are also filled."""
     return _merged(
         (agent, each) for agent, facts in SKILL_FACTS.items() for each in facts.folders(paths)
     )

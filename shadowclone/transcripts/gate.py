@@ -1,4 +1,4 @@
-"""The only way from a `TextRef` to text."""
+"""Turns a `TextRef` into redacted text. There is no other way from a pointer to its text."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -15,7 +15,7 @@ _redact_short = lru_cache(maxsize=32_768)(redact)
 
 
 def resolve_redacted(refs: Sequence[TextRef]) -> list[str | None]:
-    """The redacted text behind each pointer, opening each transcript once.
+    """Return the redacted text behind each pointer, opening each transcript once.
 
     None where the transcript has gone, changed or is busy, and for a command in which redaction
     fired: a partly redacted command only looks safe.

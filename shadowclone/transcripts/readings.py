@@ -21,14 +21,17 @@ UNATTENDED = b"unattended"
 """The parser state of a chat in which no prompt is to be expected."""
 
 FOR_EXCLUSIONS = "remotes-for-"
-"""Starts the slice under which recorded remotes are read for one list of exclusions alone."""
+"""Prefix of the slice that has recorded remotes read only to check one list of exclusions."""
 
 _FINGERPRINT_BYTES = 4096
 _NO_LEAD = (None, None, None)
 
 
 class Checkpoint(NamedTuple):
-    """In a log the offset counts bytes. In a store it counts events."""
+    """Where the reading of a transcript stopped.
+
+    In a log the offset counts bytes. In a store it counts events.
+    """
 
     offset: int = 0
     fingerprint: int = 0
@@ -37,6 +40,8 @@ class Checkpoint(NamedTuple):
 
 
 class Job(NamedTuple):
+    """One transcript to read, where to go on from, and which optional parts (`slices`) to keep."""
+
     source: str
     name: str
     path: str
@@ -45,7 +50,7 @@ class Job(NamedTuple):
     slices: frozenset[str]
     checkpoint: Checkpoint
     found: Found | None = None
-    """None for a log."""
+    """The transcript as a `StoreSource` listed it. None for a log."""
 
     @property
     def reads_git(self) -> bool:
@@ -57,6 +62,8 @@ EventRow = tuple[int | str | None, ...]
 
 
 class Reading(NamedTuple):
+    """What was new in one transcript, ready to be stored."""
+
     job: Job
     events: dict[Site, list[EventRow]]
     replaced: list[int]
@@ -64,13 +71,16 @@ class Reading(NamedTuple):
     from_start: bool
     damaged: bool
     outcomes: dict[int, bool]
-    """Those of commands that an earlier reading found."""
+    """Whether commands that an earlier reading found succeeded, by their keys."""
     subagents: list[str]
     closing: Span | None
 
 
 def read_batch(jobs: list[Job]) -> list[Reading | None]:
-    """None for a transcript that cannot be opened, which is then tried again next time."""
+    """Return a reading for each job.
+
+    A transcript that cannot be opened gives None, and is tried again next time.
+    """
     readings: list[Reading | None] = []
     readers: dict[str, Reader] = {}
     for job in jobs:
@@ -127,7 +137,7 @@ def _read_log(job: Job, file: BinaryIO) -> Reading:
 
 
 def _read_store(job: Job, found: Found, reader: Reader) -> Reading:
-    """The whole chat is read. If it has only grown, only its new events are handed on."""
+    """Read a whole chat. If it has only grown, return only its new events."""
     chat = store_adapter(job.source).read(found, reader)
     sightings, done = _allowed(job, chat.sightings), job.checkpoint.offset
     fingerprints = [zlib.crc32(chat.address.encode())]
@@ -153,7 +163,7 @@ def _allowed(job: Job, sightings: list[Sighting]) -> list[Sighting]:
 
 
 def _rows(sightings: list[Sighting], outcomes: dict[int, bool]) -> dict[Site, list[EventRow]]:
-    """The outcomes that find their command here are taken out of `outcomes`."""
+    """Group the sightings into rows by site, moving their commands' results out of `outcomes`."""
     rows: dict[Site, list[EventRow]] = {}
     for key, kind, at, site, span, part, _, lead, sent_by in sightings:
         row = (
@@ -171,7 +181,7 @@ def _rows(sightings: list[Sighting], outcomes: dict[int, bool]) -> dict[Site, li
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> int:
-    """A checksum of the first and last bytes before `offset`, which a rewrite would change."""
+    """Return a checksum of the first and last bytes before `offset`, to detect a rewrite."""
     size = min(offset, _FINGERPRINT_BYTES)
     file.seek(0)
     head = file.read(size)

@@ -13,7 +13,7 @@ from shadowclone.core.config.consent import OTHER_SOURCES, SHELL
 from shadowclone.core.config.settings import Settings
 
 SOURCE_FACTS = {**agent_sources(), SHELL: SourceFacts(OTHER_SOURCES[SHELL])}
-"""For each source that holds transcripts, which includes the shell's history."""
+"""The facts of each source that holds transcripts, including the shell's history."""
 SOURCES = {name: facts.reads for name, facts in SOURCE_FACTS.items()} | OTHER_SOURCES
 """What is read of each source, as the user is told."""
 ADAPTERS = frozenset(SOURCE_FACTS)
@@ -37,7 +37,7 @@ def store_adapter(source: str) -> StoreSource:
 
 
 def detected_roots(source: str, settings: Settings) -> list[Path]:
-    """The source's roots that hold anything, which is all we may know before consent."""
+    """Return the source's roots that hold anything, which is all we may know before consent."""
     roots = adapter(source).roots(settings) if source in ADAPTERS else []
     return [root for root in roots if _holds_anything(root)]
 

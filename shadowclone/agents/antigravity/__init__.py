@@ -1,1 +1,1 @@
-"""Antigravity."""
+"""Support for Antigravity."""

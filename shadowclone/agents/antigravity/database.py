@@ -1,4 +1,4 @@
-"""A conversation's own database, whose rows are protobuf."""
+"""Reads the database of one Antigravity conversation, whose rows are protobuf."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What we know of Antigravity."""
+"""Declares Antigravity's source, private folders and skill folders."""
 
 from shadowclone.agents.antigravity.locations import antigravity_config
 from shadowclone.agents.protocols.facts import (

@@ -1,4 +1,4 @@
-"""The CLI's prompt history, which is also the best record of where a conversation took place."""
+"""Reads Antigravity CLI's prompt history, also the best record of a conversation's folder."""
 
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
@@ -38,12 +38,14 @@ _LINE = msgspec.json.Decoder(_HistoryLine)
 
 
 class Stay(NamedTuple):
+    """A folder that a conversation was in from a given time on."""
+
     since: int
     folder: str
 
 
 class Workspaces:
-    """The folder of each conversation. It keeps no text."""
+    """The folder of each conversation, as the prompt history gives it. It keeps no text."""
 
     def __init__(self, lines: Sequence[_HistoryLine]) -> None:
         self._stays: dict[str, list[Stay]] = {}
@@ -62,7 +64,7 @@ class Workspaces:
         )
 
     def stays_of(self, conversation: str, prompts: Sequence[Sighting]) -> list[Stay]:
-        """More than one if it was resumed in another folder."""
+        """Return the folders that a conversation was in: several if it was resumed elsewhere."""
         stays = self._stays.get(conversation, [])
         opened_in = self._opened_in(prompts[0]) if prompts else ""
         return [Stay(0, opened_in), *stays] if opened_in else stays
@@ -92,7 +94,7 @@ class Workspaces:
         return ""
 
     def version(self, conversation: str, copy: ChatCopy) -> object:
-        """Changes when the history gains a line that could place the conversation."""
+        """Return a value that changes when a new history line could place the conversation."""
         openings = self._before(copy.changed_ns // 10**6 + _NEARBY_MS)
         return self._stays.get(conversation) or (openings, self._began is None)
 
@@ -129,7 +131,10 @@ def entries(address: str) -> Iterator[Entry | None]:
 def _opened_by(
     line: _HistoryLine, following: _HistoryLine | None, seen: Container[str]
 ) -> str | None:
-    """The id that a first line lacks is on the next one, if that goes on in the same folder."""
+    """Return the id of the conversation that a line without one opens.
+
+    The id is on the next line, if that goes on in the same folder.
+    """
     if following is None or following.workspace != line.workspace:
         return None
     return None if following.conversation_id in seen else following.conversation_id

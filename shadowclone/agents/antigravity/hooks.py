@@ -1,4 +1,7 @@
-"""Antigravity. Files carry what they can, since nobody knows how long a hook's message lasts."""
+"""Delivers guidance and guards to Antigravity.
+
+Files carry what they can, since nobody knows how long a hook's message lasts.
+"""
 
 from pathlib import Path
 

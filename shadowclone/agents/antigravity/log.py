@@ -1,4 +1,4 @@
-"""The readable log of a conversation: whole, in pieces, or shortened."""
+"""Reads the JSON log of an Antigravity conversation: whole, in pieces, or shortened."""
 
 import re
 from collections import deque
@@ -67,7 +67,10 @@ def entries(address: str) -> Iterator[Entry | None]:
 
 
 def dated(at: int | None) -> Entry:
-    """A fork copies steps with their times, which every store keeps to the second."""
+    """Return an empty entry whose identity is its time in seconds.
+
+    A fork copies steps with their times, which every store keeps to the second.
+    """
     return Entry(at=at, identity=str(at // 1000) if at else "")
 
 
@@ -93,7 +96,10 @@ def _entry(step: _Step, waiting: deque[tuple[str, str]], shortened: bool) -> Ent
 
 
 def _text(step: _Step) -> str:
-    """Up to a cut, which can take the end of the request, and leave half a secret on each side."""
+    """Return a step's text up to the first place where the client truncated it.
+
+    A cut can take the end of the request, and leave half a secret on each side.
+    """
     text = decode_record(_TEXT, bytes(step.content) or b"null") or ""
     return _CUT.split(text, maxsplit=1)[0] if "<truncated " in text else text
 

@@ -1,4 +1,7 @@
-"""Antigravity's CLI and IDE. The folder above them holds credentials, and is not listed."""
+"""Reads the transcripts of Antigravity's CLI and IDE.
+
+The folder above them holds credentials, and is not listed.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Claude Code at work: in its sandbox, with listed tools and none of the user's settings."""
+"""Runs Claude Code on a task: in its sandbox, with listed tools and none of the user's settings."""
 
 import json
 import os
@@ -125,7 +125,7 @@ def _credentials(context: EngineContext) -> list[str]:
 
 
 def _instructions(folder: Path) -> list[str]:
-    """With the files that they import, as far as those lie in the worktree."""
+    """Return the repository's instruction files, and those they import from the worktree."""
     own = [each for each in (folder / "CLAUDE.md", folder / ".claude/CLAUDE.md") if each.exists()]
     waiting = [*(own or [folder / "AGENTS.md"]), *sorted(folder.glob(".claude/rules/**/*.md"))]
     texts: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The user's logged-in Claude Code, with no tools, hooks, memory or attachments."""
+"""Asks the user's logged-in Claude Code a question, with no tools, hooks, memory or attachments."""
 
 import json
 from datetime import datetime
@@ -64,7 +64,10 @@ def read(finished: Finished) -> Reply:
 
 
 def _reply(events: list[dict[str, Any]], code: int) -> Reply:
-    """Judged by `is_error`: the exit code and the subtype both say success for some failures."""
+    """Turn the client's events into a reply, judging failure by `is_error`.
+
+    The exit code and the subtype both say success for some failures.
+    """
     result = result_of(events)
     cost, subtype = result.get("total_cost_usd"), result.get("subtype")
     if not result:

@@ -1,4 +1,4 @@
-"""What we know of Claude Code."""
+"""Declares Claude Code's sources, variables, instruction files, skill folders and engine."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Claude Code. Codex and the plugin speak its hook protocol too."""
+"""Delivers guidance and guards to Claude Code. Codex and the plugin use its hook protocol too."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,11 +34,13 @@ description: "Does delegated coding or review the way that this user wants it do
 
 
 def guard_entry(command: Command) -> tuple[tuple[str, ...], Json]:
+    """Return the settings entry for the hook that checks guards before a command or an edit."""
     keys, group = entry("PreToolUse", command(PRE_TOOL_USE))
     return keys, {"matcher": "|".join(("Bash", *_EDITORS, "apply_patch")), **group}
 
 
 def entry(event: str, command: str, **options: int) -> tuple[tuple[str, ...], Json]:
+    """Return a settings entry that runs `command` on `event`, with the keys that lead to it."""
     handler = {"type": "command", "command": command, "timeout": 10, **options}
     return ("hooks", event), {"hooks": [handler]}
 

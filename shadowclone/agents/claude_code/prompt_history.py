@@ -1,4 +1,4 @@
-"""Claude Code's prompt history: `history.jsonl`, which outlives the transcripts."""
+"""Reads Claude Code's prompt history: `history.jsonl`, which outlives the transcripts."""
 
 import re
 from pathlib import Path
@@ -19,7 +19,7 @@ _PASTE = re.compile(r"\[(?:Pasted text|\.\.\.Truncated text) #\d+[^\]\n]{0,40}\]
 
 
 class _PromptLine(msgspec.Struct, rename="camel"):
-    """`pastedContents` is left out, and so is never decoded."""
+    """One line of the history. `pastedContents` is left out, and so is never decoded."""
 
     display: str
     timestamp: float | str | None = None

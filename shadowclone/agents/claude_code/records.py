@@ -1,4 +1,4 @@
-"""What one line of a Claude Code transcript holds.
+"""Decodes one line of a Claude Code transcript.
 
 Only the fields named here are decoded. Tool output, file contents and thinking are skipped by
 the decoder and never become Python strings.
@@ -150,6 +150,7 @@ def decode(line: bytes) -> ClaudeRecord:
 
 
 def moments_of(record: ClaudeRecord) -> Iterable[Happening]:
+    """Return what the user did in a record, or the commands that the agent ran in it."""
     if record.type == "assistant":
         calls = [block for block in record.blocks if block.name in SHELL_TOOLS]
         return map(_command, calls) if calls and not record.is_headless else ()
@@ -258,7 +259,7 @@ def _typed(content: str | list[ClaudeBlock] | None, kind: Kind) -> Iterator[Happ
 
 
 def _is_wordless_prompt(content: str | list[ClaudeBlock] | None) -> bool:
-    """A picture or a paste, sent with no words, is still a prompt."""
+    """Return whether a picture or a paste was sent with no words, which is still a prompt."""
     if isinstance(content, list):
         return any(block.type == "image" or _is_wordless_prompt(block.text) for block in content)
     return (content or "").lstrip().startswith("<pasted_content")

@@ -1,4 +1,4 @@
-"""Takes from Claude Code's settings what says where it connects, as whom, and to which model."""
+"""Reads from Claude Code's settings where it connects, as whom, and to which model."""
 
 import json
 import re
@@ -46,7 +46,7 @@ class _Project(msgspec.Struct, rename="camel"):
 
 
 class _GlobalConfig(msgspec.Struct):
-    """Typed decoding skips the rest, which holds the account."""
+    """The parts of `.claude.json` that we use. The rest holds the account, and is skipped."""
 
     env: dict[str, Any] = {}
     projects: dict[str, _Project] = {}
@@ -90,14 +90,20 @@ def _denied_reads(settings: dict[str, Any]) -> list[str]:
 
 
 def _helper_script(command: str, variables: dict[str, str], folder: Path) -> str:
-    """It runs outside the sandbox, so a relative path must not lead into the worktree."""
+    """Return a script that runs a credential helper in `folder`, with the settings' variables.
+
+    It runs outside the sandbox, so a relative path must not lead into the worktree.
+    """
     named = {name: value for name, value in variables.items() if name.isidentifier()}
     exports = (f"export {name}={shlex.quote(value)}" for name, value in named.items())
     return "\n".join([f"cd {shlex.quote(str(folder))} || exit", *exports, str(command)])
 
 
 def _project_files(paths: Paths, config: _GlobalConfig, repository: Path | None) -> list[Path]:
-    """A file that came with a clone may send the login anywhere, so it needs the user's trust."""
+    """Return the repository's settings files that are safe to apply.
+
+    A file that came with a clone may send the login anywhere, so it needs the user's trust.
+    """
     if repository is None:
         return []
     roots = list(dict.fromkeys([git_files.main_root(repository), repository]))

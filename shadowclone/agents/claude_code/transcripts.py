@@ -1,4 +1,7 @@
-"""Claude Code: `projects/<folder>/<session>.jsonl`, with subagents beside or below."""
+"""Reads Claude Code's transcripts: `projects/<folder>/<session>.jsonl`.
+
+Those of subagents lie beside or below them.
+"""
 
 from pathlib import Path
 
@@ -76,6 +79,8 @@ class _ClaudeState(msgspec.Struct, omit_defaults=True):
 
 
 class ClaudeParser:
+    """Turns the lines of one transcript into sightings, and can go on from a saved state."""
+
     def __init__(self, path: Path, state: bytes, read_git: bool) -> None:
         self.outcomes: dict[int, bool] = {}
         self._read_git = read_git
@@ -149,10 +154,10 @@ class ClaudeParser:
         )
 
     def _follow_queue(self, record: ClaudeRecord, line: RawLine) -> list[Sighting]:
-        """In some versions the queue is the only trace of a message typed mid-turn.
+        """Track the queue of messages typed mid-turn, and count each one that is removed.
 
-        One that is removed was handed to the running turn, so it is counted. If a proper
-        record of it follows, that takes its place.
+        In some versions the queue is the only trace of such a message. One that is removed was
+        handed to the running turn. If a proper record of it follows, that takes its place.
         """
         state = self._state
         if record.operation == "enqueue":
@@ -174,7 +179,10 @@ class ClaudeParser:
         return []
 
     def _disown_absorbed(self, record: ClaudeRecord) -> list[Sighting]:
-        """The queue holds a program's prompts too. Only the record that follows shows that."""
+        """Replace a queued prompt with a notice, if this record shows that a program sent it.
+
+        The queue holds a program's prompts too. Only the record that follows shows that.
+        """
         hint, state = hint_of(notice_in(record)), self._state
         for queued in state.absorbed:
             if queued.words == hint and queued.span:

@@ -1,1 +1,1 @@
-"""Codex."""
+"""Support for Codex."""

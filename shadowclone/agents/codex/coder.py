@@ -1,4 +1,4 @@
-"""Codex at work: in its sandbox, and with the user's global instructions and skills hidden."""
+"""Runs Codex on a task: in its sandbox, with the user's global instructions and skills hidden."""
 
 import json
 import shlex
@@ -97,7 +97,7 @@ def acts_in(event: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def read(finished: Finished) -> Work:
-    """It says nothing of what it refused, of cost, or of turns."""
+    """Return what Codex did. It says nothing of what it refused, of cost, or of turns."""
     events, work = events_of(finished), Work("finished")
     items = [event.get("item") or {} for event in events]
     ran = {

@@ -1,4 +1,4 @@
-"""Takes from Codex's config what says where it connects, as whom, and to which model."""
+"""Reads from Codex's config where it connects, as whom, and to which model."""
 
 import base64
 import re
@@ -97,7 +97,10 @@ def _move_credentials(provider: dict[str, Any], variables: dict[str, str]) -> di
 
 
 def _helper_script(paths: Paths, auth: dict[str, Any]) -> str:
-    """It runs outside the sandbox, so a relative path must not lead into the worktree."""
+    """Return a script that runs the provider's auth command in its configured folder.
+
+    It runs outside the sandbox, so a relative path must not lead into the worktree.
+    """
     folder = shlex.quote(str(_beside_config(paths, auth.get("cwd", "."))))
     return f"cd {folder} && exec {shlex.join([auth['command'], *auth.get('args', [])])}"
 
@@ -107,7 +110,7 @@ def _beside_config(paths: Paths, name: str) -> Path:
 
 
 def _exposed_credential(carried: dict[str, Any], provider: dict[str, Any]) -> str | None:
-    """Return the name of one that Codex cannot take from a variable."""
+    """Return the name of a setting with a credential that Codex cannot take from a variable."""
     for name, value in provider.get("query_params", {}).items():
         pair = f"?{name}={value}"
         if redact(pair) != pair or re.search(r"(?i)key|token|secret|password|^(?:sig|code)$", name):
@@ -117,7 +120,7 @@ def _exposed_credential(carried: dict[str, Any], provider: dict[str, Any]) -> st
 
 
 def _dotenv(paths: Paths) -> dict[str, str]:
-    """Codex loads this file into its own environment."""
+    """Return the variables in Codex's `.env`, which it loads into its own environment."""
     file = codex_home(paths) / ".env"
     line = r"""(?m)^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*["']?([^\s"']*)"""
     return dict(re.findall(line, read_text(file)))

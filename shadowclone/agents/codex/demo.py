@@ -16,7 +16,7 @@ def transcript_path(paths: Paths, session: str, folder: Path) -> Path:
 
 
 def records(session: str, folder: Path, turns: list[str]) -> Iterator[Record]:
-    """A turn is a prompt, `ESC` for an interruption, or `$ ` and a command."""
+    """Yield a session's records. A turn is a prompt, `ESC` to interrupt, or `$ ` and a command."""
     yield {"type": "session_meta", "payload": {"id": session, "cwd": str(folder), "source": "cli"}}
     for turn in turns:
         if turn == "ESC":

@@ -1,4 +1,4 @@
-"""The user's logged-in Codex, read-only, with as few tools as it allows."""
+"""Asks the user's logged-in Codex a question, read-only and with as few tools as it allows."""
 
 import json
 import re
@@ -96,7 +96,10 @@ def launch(context: EngineContext, question: Question, scratch: Path, dollars: f
 def exec_command(
     context: EngineContext, settings: dict[str, object], disabled: tuple[str, ...], retries: int
 ) -> list[str]:
-    """The user's config is ignored, except for what says which model to reach, where and how."""
+    """Return a headless `codex exec` command line.
+
+    The user's config is ignored, except for what says which model to reach, where and how.
+    """
     carried = dict(context.routing.settings)
     for name, provider in carried.pop("model_providers", {}).items():
         # Codex refuses these for a provider that is built in, which has no name here.
@@ -112,7 +115,10 @@ def exec_command(
 
 
 def read(finished: Finished) -> Reply:
-    """Judged by `turn.completed`, since error events also carry mere warnings."""
+    """Turn Codex's output into a reply.
+
+    Success is judged by `turn.completed`, since error events also carry mere warnings.
+    """
     events = events_of(finished)
     if any(event.get("type") == "turn.completed" for event in events):
         items = [event.get("item") or {} for event in events]
@@ -134,7 +140,7 @@ def read(finished: Finished) -> Reply:
 
 @lru_cache(maxsize=1)
 def _features(paths: Paths) -> list[str]:
-    """Codex refuses to start if told to disable a feature that it does not know."""
+    """Return the features that Codex knows. It refuses to start if told to disable another."""
     return ask_client(paths, "codex", "features", "list", seconds=20).stdout.split() or ["hooks"]
 
 

@@ -1,4 +1,4 @@
-"""What we know of Codex."""
+"""Declares Codex's source, variables, instruction files, skill folders and engine."""
 
 from shadowclone.agents.codex.locations import codex_home
 from shadowclone.agents.protocols.facts import (

@@ -1,4 +1,7 @@
-"""Codex, by hook alone: its global AGENTS.md would reach distillation and evaluation too."""
+"""Delivers guidance and guards to Codex, by hook alone.
+
+Its global AGENTS.md would reach distillation and evaluation too.
+"""
 
 import os
 import re

@@ -1,4 +1,7 @@
-"""Whether Codex's commands succeeded. Output stays undecoded: only its frame is compared."""
+"""Finds whether Codex's commands succeeded.
+
+Output stays undecoded: only the header or trailer that Codex adds is compared.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +17,7 @@ _CODE = re.compile(rb"(-?\d+)")
 
 
 def outcomes_of(record: CodexRecord) -> Iterator[tuple[str, bool]]:
-    """By call id. A command that is still running has none."""
+    """Yield each finished command's call id and whether it succeeded."""
     for each in record.items or [record.payload or record]:
         item = each.item or each
         if (succeeded := _succeeded(item)) is not None:

@@ -1,4 +1,4 @@
-"""What one record of a Codex rollout holds, in every generation of the format."""
+"""Decodes one record of a Codex transcript (a rollout), in every generation of the format."""
 
 import json
 import re
@@ -130,6 +130,7 @@ def decode(line: bytes) -> CodexRecord:
 
 
 def moments_of(record: CodexRecord) -> Iterator[Happening]:
+    """Yield what the user did in a record, and the commands that the agent ran in it."""
     if record.payload is None:
         for item in record.items or [record]:
             if item.type == "message" and item.role == "user":
@@ -152,7 +153,7 @@ def prose_of(record: CodexRecord) -> str:
 
 
 def folder_in(record: CodexRecord) -> str | None:
-    """The first generation names its folder only inside an injected message."""
+    """Return the folder of a first-generation record, which only an injected message names."""
     for item in record.items or [record]:
         if item.type == "message" and item.role == "user":
             for text in _texts(item.content):
@@ -233,7 +234,7 @@ def _command(raw: Raw, nested: bool) -> str | None:
 
 
 def _commands_in_script(script: str) -> list[str | None]:
-    """One entry for each call. None where the command is computed and so cannot be known."""
+    """Return the command of each `exec_command` call in a script, or None where it is computed."""
     commands: list[str | None] = []
     for token in _JS_TOKEN.finditer(script):
         if token["call"]:

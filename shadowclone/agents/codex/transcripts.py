@@ -1,4 +1,4 @@
-"""Codex: `sessions/` and `archived_sessions/`, each rollout plain or compressed."""
+"""Reads Codex's transcripts: `sessions/` and `archived_sessions/`, plain or compressed."""
 
 import re
 from pathlib import Path
@@ -80,6 +80,8 @@ class _CodexState(msgspec.Struct, omit_defaults=True):
 
 
 class CodexParser:
+    """Turns the lines of one transcript into sightings, and can go on from a saved state."""
+
     def __init__(self, path: Path, state: bytes, read_git: bool) -> None:
         self.outcomes: dict[int, bool] = {}
         self._read_git = read_git
@@ -169,7 +171,10 @@ class CodexParser:
         return kind is Kind.COMMAND or not state.subagent
 
     def _sender(self, moment: Happening) -> str | None:
-        """An automation opens its thread, and the user may then reply in it."""
+        """Return `SCHEDULED` for a prompt that an automation sent, and otherwise None.
+
+        An automation opens its thread, and the user may then reply in it.
+        """
         if moment.kind is not Kind.PROMPT:
             return None
         state, hint = self._state, hint_of(moment.text)
@@ -179,7 +184,7 @@ class CodexParser:
         return SCHEDULED if is_heartbeat or hint == state.automation else None
 
     def _key(self, moment: Happening, part: int) -> int:
-        """Built from what a fork's replay keeps, which excludes the time."""
+        """Return an event's key, built from what a fork's replay keeps, so not from the time."""
         state = self._state
         turn = state.turn or state.ancestor or self._name
         if moment.id:

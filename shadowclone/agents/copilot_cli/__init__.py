@@ -1,1 +1,1 @@
-"""Copilot CLI."""
+"""Support for Copilot CLI."""

@@ -1,4 +1,4 @@
-"""What we know of Copilot CLI."""
+"""Declares Copilot CLI's source, private folders and variables."""
 
 from shadowclone.agents.copilot_cli.locations import copilot_home
 from shadowclone.agents.protocols.facts import (

@@ -1,4 +1,7 @@
-"""Copilot CLI: `session-state/<id>/events.jsonl`, or `<id>.jsonl` before version 1.0."""
+"""Reads Copilot CLI's transcripts: `session-state/<id>/events.jsonl`.
+
+Before version 1.0 they were named `<id>.jsonl`.
+"""
 
 import re
 from pathlib import Path
@@ -39,7 +42,7 @@ class _Context(Struct, rename="camel"):
 
 
 class _Data(_Context, rename="camel"):
-    """`transformedContent` is left out: it holds injected context and attached files."""
+    """An event's data, less `transformedContent`: injected context and attached files."""
 
     session_id: str = ""
     context: _Context | None = None

@@ -1,1 +1,1 @@
-"""Cursor."""
+"""Support for Cursor."""

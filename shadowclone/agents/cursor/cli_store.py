@@ -1,4 +1,4 @@
-"""The CLI's `store.db`: one chat, as blobs that a root blob puts in order."""
+"""Reads Cursor CLI's `store.db`: one chat, as blobs that a root blob puts in order."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _WORKSPACE = re.compile(r"\s*<user_info>[^<]*?^Workspace Path: *([^\r\n<]+)", re
 
 
 class _About(Struct, rename="camel"):
-    """The row in `meta`, or the file beside the database."""
+    """A chat's metadata, from the row in `meta` or from the file beside the database."""
 
     latest_root_blob_id: str | None = None
     created_at: float | str | None = None
@@ -55,7 +55,10 @@ def entries(address: str) -> Iterator[Entry]:
 
 
 def belongs_to(address: str, folder: str) -> bool:
-    """A chat is filed under the hash of its folder, unless an editor started it."""
+    """Return whether the chat at `address` can have taken place in `folder`.
+
+    A chat is filed under the hash of its folder, unless an editor started it.
+    """
     shelf = Path(address).parents[1].name
     hashed = md5(folder.encode(errors="replace"), usedforsecurity=False).hexdigest()
     return shelf in ("acp-sessions", hashed)
@@ -70,7 +73,10 @@ def _about(value: bytes) -> _About:
 
 
 def _blobs(database: ForeignDatabase, root: str) -> list[bytes]:
-    """A message that was sent twice is one row, so only the root shows both."""
+    """Return a chat's blobs in the order that the root lists them, or else in row order.
+
+    A message that was sent twice is one row, so only the root shows both.
+    """
     with suppress(ValueError):
         ids = values(database.value(_BLOB, root) or b"", 1)
         listed = (database.value(_BLOB, each.hex()) for each in ids if isinstance(each, bytes))

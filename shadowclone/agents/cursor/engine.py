@@ -1,4 +1,4 @@
-"""The user's logged-in Cursor CLI, in an empty folder that denies it every tool."""
+"""Asks the user's logged-in Cursor CLI a question, in an empty folder that denies it every tool."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What we know of Cursor."""
+"""Declares Cursor's source, private folders, skill folders and engine."""
 
 from shadowclone.agents.claude_code.locations import claude_home
 from shadowclone.agents.codex.locations import codex_home

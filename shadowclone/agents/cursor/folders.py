@@ -30,7 +30,10 @@ class _Composers(msgspec.Struct, rename="camel"):
 
 
 def place_of(name: str, chats: list[Chat], reader: Reader) -> tuple[str, str]:
-    """The folder and the start. With no folder, the start is the slug, for exclusions to match."""
+    """Return a chat's folder and the folder that it started in.
+
+    With no folder, the start is Cursor's slug for the project, for exclusions to match.
+    """
     for chat in chats:
         if chat.site.folder:
             return chat.site.folder, chat.site.folder
@@ -51,7 +54,7 @@ def place_of(name: str, chats: list[Chat], reader: Reader) -> tuple[str, str]:
 
 
 def listed(user_folder: str) -> dict[str, set[str]]:
-    """The folders of chats, from the list that each workspace kept before version 3.12."""
+    """Return each chat's folders, from the list that each workspace kept before version 3.12."""
     folders = defaultdict(set)
     for path in filter(Path.is_file, Path(user_folder).glob("workspaceStorage/*/state.vscdb")):
         with suppress(*CORRUPT):
@@ -66,7 +69,10 @@ def listed(user_folder: str) -> dict[str, set[str]]:
 
 
 def _folders_named(slug: str) -> set[str]:
-    """A slug cannot be decoded, so the folders along its way are encoded and compared."""
+    """Return the folders on disk that have this slug.
+
+    A slug cannot be decoded, so the folders along its way are encoded and compared.
+    """
     return {os.path.realpath(folder) for folder in _descend("/", f"{slug}-")}
 
 

@@ -1,4 +1,7 @@
-"""Cursor. It has no global file for rules, and its editor may drop what a hook says."""
+"""Delivers guidance and guards to Cursor.
+
+It has no global file for rules, and its editor may drop what a hook says.
+"""
 
 from pathlib import Path
 

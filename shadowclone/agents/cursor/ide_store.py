@@ -1,4 +1,7 @@
-"""The IDE's `state.vscdb`. It also holds the login token, so only chats' keys are asked for."""
+"""Reads chats from the Cursor IDE's `state.vscdb`.
+
+It also holds the login token, so only chats' keys are asked for.
+"""
 
 import re
 import zlib
@@ -77,6 +80,7 @@ _TEXT = msgspec.json.Decoder(str)
 
 
 def holds(address: str) -> bool:
+    """Return whether the address is that of a chat in the IDE's database."""
     return f"/{FILE}#" in address
 
 
@@ -85,7 +89,7 @@ def user_folder(address: str) -> str:
 
 
 def chats(path: Path) -> tuple[dict[str, ChatCopy], set[str], list[str]]:
-    """Those that are more than a draft, which of them name no folder, and the subagents."""
+    """Return the chats that are more than a draft, those that name no folder, and the subagents."""
     found: dict[str, ChatCopy] = {}
     unplaced: set[str] = set()
     with open_database(path) as database:
@@ -133,7 +137,7 @@ def entries(address: str) -> Iterator[Entry | None]:
 def _bubbles(
     database: ForeignDatabase, chat: str, headers: list[_Bubble]
 ) -> Iterator[bytes | None]:
-    """A header names a bubble by its key, or else by the id inside it."""
+    """Yield each header's message, found by its key or else by the id inside it."""
     prefix = f"bubbleId:{chat}"
     keys = {text(key) for (key,) in database.rows(f"SELECT key {_UNDER}", prefix)}
     listed = [f"{prefix}:{header.bubble_id}" for header in headers]

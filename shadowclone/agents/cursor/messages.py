@@ -1,4 +1,4 @@
-"""One JSON message, as a transcript or the CLI's database holds it."""
+"""Decodes one Cursor message, in JSON as a transcript or the CLI's database holds it."""
 
 import msgspec
 from msgspec import Raw, Struct

@@ -29,6 +29,7 @@ _TIME = re.compile(
 
 
 def user_entry(message: str) -> Entry:
+    """Return an entry for what the user typed in a message. It is empty if they typed nothing."""
     message = message.strip()
     if "<system_notification>" in message or _SUMMARY.match(message):
         return Entry()
@@ -39,6 +40,7 @@ def user_entry(message: str) -> Entry:
 
 
 def is_by_cursor(typed: str) -> bool:
+    """Return whether Cursor itself wrote this prompt."""
     # The button that builds a plan puts the plan's title first.
     return any(part.startswith(_BY_CURSOR) for part in typed.split("\n\n", 2)[:2])
 
@@ -66,7 +68,7 @@ def _typed(message: str) -> str | None:
 
 
 def _end_of_query(message: str, start: int) -> int:
-    """A pasted chat brings its own tags, which nest."""
+    """Return where the query's closing tag is. A pasted chat brings its own tags, which nest."""
     depth = 1
     for tag in _QUERY_TAG.finditer(message, start):
         depth += 1 if tag[0] == OPENING else -1

@@ -1,4 +1,4 @@
-"""The older `.txt` transcript, in which nothing is escaped."""
+"""Reads Cursor's older `.txt` transcripts, in which nothing is escaped."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def entries(address: str) -> Iterator[Entry]:
 
 
 def _turns(content: str) -> Iterator[tuple[str, str]]:
-    """A marker inside a query or an attached file starts no turn."""
+    """Yield each turn's role and text. A marker in a query or an attached file starts no turn."""
     role, start, seen, depth = "", 0, 0, 0
     last_closing = content.rfind(CLOSING)
     for marker in _ROLE.finditer(content):
@@ -59,7 +59,7 @@ def _after_context(content: str, position: int) -> int:
 
 
 def _end_of(name: str, content: str, start: int) -> int:
-    """An attached chat brings the same tags, which nest."""
+    """Return where an element ends. An attached chat brings the same tags, which nest."""
     depth, first = 1, -1
     for tag in re.compile(rf"</{name}>|<{name}[>\s]").finditer(content, start):
         depth += -1 if tag[0].startswith("</") else 1

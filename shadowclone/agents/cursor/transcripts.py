@@ -1,4 +1,7 @@
-"""Cursor. A chat can be in its IDE's database, its CLI's and a transcript, and one is counted."""
+"""Reads Cursor's chats from its IDE's database, its CLI's database and its transcript files.
+
+A chat can be in all three, and only one copy is counted.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

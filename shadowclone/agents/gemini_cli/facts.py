@@ -1,4 +1,4 @@
-"""What we know of Gemini CLI."""
+"""Declares Gemini CLI's source, private folder and variables."""
 
 from shadowclone.agents.protocols.facts import (
     AgentFacts,

@@ -1,4 +1,4 @@
-"""What a Gemini CLI session holds, as one JSON object or as a log of edits."""
+"""Decodes a Gemini CLI session, stored as one JSON object or as a log of edits."""
 
 import re
 from collections.abc import Iterator

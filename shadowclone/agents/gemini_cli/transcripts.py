@@ -1,4 +1,7 @@
-"""Gemini CLI: `tmp/<project>/chats/`. The folder above holds credentials, and is not listed."""
+"""Reads Gemini CLI's transcripts: `tmp/<project>/chats/`.
+
+The folder above holds credentials, and is not listed.
+"""
 
 from collections.abc import Iterator
 from hashlib import sha256
@@ -53,7 +56,7 @@ def format_of(address: str) -> Format:
 
 
 def _listed_folders(path: Path, survey: StoreSurvey) -> dict[str, str]:
-    """By the name of a project under `tmp/`, which in older versions is its folder's hash."""
+    """Map each project's name under `tmp/` to its folder. Older versions name it by a hash."""
     listed: dict[str, str] = {}
     with survey.opening(path):
         projects = msgspec.json.decode(small_file(path) or b"{}", type=_Projects).projects

@@ -1,4 +1,7 @@
-"""The tables `session`, `message` and `part`. Others hold login tokens, and are never read."""
+"""Reads the tables `session`, `message` and `part` of OpenCode's database.
+
+Other tables hold login tokens, and are never read.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What we know of OpenCode."""
+"""Declares OpenCode's source, private folders and variables."""
 
 from shadowclone.agents.protocols.facts import (
     AgentFacts,

@@ -1,4 +1,4 @@
-"""What an OpenCode message and its parts hold, in either store."""
+"""Decodes OpenCode's messages and their parts, from its database or its older files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,6 +17,8 @@ _USERS_COMMAND = b'"The following tool was executed by the user'
 
 
 class Stored(NamedTuple):
+    """One message and its parts, not yet decoded."""
+
     message: bytes
     parts: list[bytes]
     at: int | None

@@ -1,4 +1,4 @@
-"""The older store: one JSON file for each session, message and part."""
+"""Reads OpenCode's older store: one JSON file for each session, message and part."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,5 +37,5 @@ def entries(address: str) -> Iterator[Entry | None]:
 
 
 def _files(folder: Path) -> list[Path]:
-    """In order of time, which is how OpenCode's ids sort."""
+    """Return a folder's JSON files in order of time, which is how OpenCode's ids sort."""
     return sorted(folder.glob("*.json"))

@@ -1,4 +1,4 @@
-"""OpenCode: `opencode.db`, or the `storage/` folder of older versions."""
+"""Reads OpenCode's transcripts: `opencode.db`, or the `storage/` folder of older versions."""
 
 from pathlib import Path
 

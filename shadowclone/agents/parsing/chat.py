@@ -46,13 +46,14 @@ class Chat:
         return [each for each in self.sightings if each.kind is Kind.PROMPT]
 
     def at_site(self, site: Site) -> "Chat":
+        """Move the chat and all its sightings to `site`, and return it."""
         self.site = site
         self.sightings = [each._replace(site=site) for each in self.sightings]
         return self
 
 
 def fullest(chats: Iterable[Chat]) -> Chat:
-    """The copy to count. One store can lag behind another, or keep only a stub."""
+    """Return the most complete copy of a chat. A store can lag behind, or keep only a stub."""
     return max(chats, key=lambda chat: (len(chat.prompts), bool(chat.sightings), not chat.damaged))
 
 
@@ -64,7 +65,10 @@ class Reader:
         self._known: dict[object, Any] = {}
 
     def read(self, address: str, origin: Origin, undated: int = 0) -> Chat:
-        """`origin` and the time `undated` stand until the transcript itself says otherwise."""
+        """Read the transcript at `address` into a chat.
+
+        `origin` and the time `undated` stand until the transcript itself says otherwise.
+        """
         builder = _Builder(self._source, address, origin, self._read_git, undated)
         try:
             for record in self._format_of(address).read(address):
@@ -77,7 +81,7 @@ class Reader:
         return builder.chat
 
     def once(self, look_up: Callable[[str], T], argument: str) -> T:
-        """What many chats share is looked up once for the batch."""
+        """Return `look_up(argument)`, computed once for the batch, since many chats share it."""
         if (look_up, argument) not in self._known:
             self._known[look_up, argument] = look_up(argument)
         return cast(T, self._known[look_up, argument])

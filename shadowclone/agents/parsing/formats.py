@@ -17,13 +17,13 @@ from shadowclone.agents.protocols.events import Entry, Span, hint_of
 
 
 class Lines(NamedTuple):
-    """A file of records that can each be decoded alone."""
+    """The format of a file whose records can each be decoded alone, and are found by offset."""
 
     decode: Callable[[bytes], Entry]
     split: Callable[[BinaryIO], Iterable[RawLine]] = partial(read_lines, offset=0, whole=False)
 
     def read(self, address: str) -> Iterator[tuple[Span, Entry] | None]:
-        """None for a corrupt record."""
+        """Yield each record's span and entry, or None for a corrupt record."""
         with open_transcript(Path(address)) as file:
             for line in self.split(file):
                 try:
@@ -35,7 +35,7 @@ class Lines(NamedTuple):
                     yield line.span, entry
 
     def fetch(self, address: str, spans: Sequence[Span]) -> Iterator[tuple[Span, Entry]]:
-        """Those of the ascending spans that still hold what they did."""
+        """Yield the entry at each span that still holds what it did. Spans must ascend."""
         # A small buffer, since the records lie far apart.
         with open_transcript(Path(address), io.DEFAULT_BUFFER_SIZE) as file:
             position = 0
@@ -46,7 +46,7 @@ class Lines(NamedTuple):
 
 
 class Positions(NamedTuple):
-    """Rows of a database, or a file whose records depend on each other."""
+    """The format whose entries are found by position: rows, or records that depend on others."""
 
     entries: Callable[[str], Iterable[Entry | None]]
 
@@ -63,6 +63,6 @@ Format = Lines | Positions
 
 
 def _span_of(position: int, entry: Entry) -> Span:
-    # Of the words alone: an agent goes on editing the other fields of a row.
+    # The checksum covers the words alone: an agent goes on editing the other fields of a row.
     words = "\0".join([entry.prose, *(f"{m.kind}:{m.text}" for m in entry.moments)])
     return Span(position, len(words), hint_of(words))

@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 
 class RawLine(msgspec.Struct, gc=False):
+    """One undecoded record, and where it lies in its file."""
+
     offset: int
     content: bytes
     """Empty if the record is past the size limit."""
@@ -38,7 +40,7 @@ class RawLine(msgspec.Struct, gc=False):
 
     @property
     def is_lost(self) -> bool:
-        """For a line that does not decode: whether it is neither blank nor still being written."""
+        """Return whether a line that does not decode is corrupt: not blank, nor half written."""
         return self.finished and not self.content.isspace()
 
 
@@ -49,12 +51,12 @@ def open_transcript(path: Path, buffer_bytes: int = _BUFFER_BYTES) -> BinaryIO:
 
 
 def is_appendable(path: Path) -> bool:
-    """Whether reading can go on from an offset. Other transcripts are only ever replaced."""
+    """Return whether reading can go on from an offset. Other files are only ever replaced."""
     return path.suffix == ".jsonl"
 
 
 def read_lines(file: BinaryIO, offset: int, whole: bool) -> Iterator[RawLine]:
-    """The records from the file's position on. With `whole`, the file is a single record."""
+    """Yield the records from the file's position on. With `whole`, the file is one record."""
     read = file.read if whole else file.readline
     while content := read(MAX_RECORD_BYTES):
         start = offset
@@ -71,7 +73,7 @@ def read_lines(file: BinaryIO, offset: int, whole: bool) -> Iterator[RawLine]:
 
 
 def read_span(file: BinaryIO, position: int, span: Span) -> bytes | None:
-    """The record at `span`, or None if other bytes stand there now. Spans must ascend."""
+    """Return the record at `span`, or None if other bytes stand there now. Spans must ascend."""
     if file.seekable():
         file.seek(span.offset)
     else:
@@ -85,6 +87,7 @@ def read_span(file: BinaryIO, position: int, span: Span) -> bytes | None:
 
 
 def decode_record(decoder: msgspec.json.Decoder[T], record: bytes | msgspec.Raw) -> T:
+    """Decode a JSON record, replacing any invalid Unicode in it."""
     try:
         return decoder.decode(record)
     except msgspec.ValidationError:
@@ -97,7 +100,7 @@ def decode_record(decoder: msgspec.json.Decoder[T], record: bytes | msgspec.Raw)
 
 
 def decode_lines(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[T | None]:
-    """None for a corrupt line."""
+    """Yield each decoded line of a file, or None for a corrupt line."""
     with open_transcript(path) as file:
         for line in read_lines(file, 0, whole=False):
             try:

@@ -9,7 +9,7 @@ MARKER = "Request from shadowclone."
 
 
 class Elements:
-    """Tagged elements to be cut out of a prompt, in time linear in its length."""
+    """Cuts elements with the given tags out of a prompt, in time linear in its length."""
 
     def __init__(self, tags: Iterable[str], attribute_limit: int = 200) -> None:
         self._opening = re.compile(rf"<({'|'.join(tags)})((?:\s[^<>]{{0,{attribute_limit}}})?)>")
@@ -47,7 +47,7 @@ class Elements:
         return "".join([*kept, text[position:]])
 
     def _ends(self, text: str, tag: str) -> list[tuple[int, int]]:
-        """Where each closing tag is, and where an element that is open there really ends.
+        """Return where each closing tag is, and where an element that is open there really ends.
 
         Nothing is escaped, so an attached file can hold the same tag, paired or not. The end is
         the first closing tag that no later one lies outside of.

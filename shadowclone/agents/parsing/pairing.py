@@ -1,4 +1,4 @@
-"""A prompt's key ends in a hint of its words.
+"""Builds prompt keys that end in a hint, which is a short hash of the prompt's words.
 
 An agent's prompt history shares no id with its transcripts. The hint lets the index pair the
 two without reading either again.
@@ -23,11 +23,13 @@ _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 
 
 def words_hint(text: str | None) -> int:
+    """Return a 16-bit hash of a prompt, ignoring spaces, backslashes and image markers."""
     words = _IMMATERIAL.sub("", text or "")
     return (hint_of(words) or 1) if words else NO_HINT
 
 
 def prompt_key(key: int, text: str | None) -> int:
+    """Return `key` with its last 16 bits replaced by the hint of the prompt's words."""
     return key & ~_HINT_BITS | words_hint(text)
 
 
@@ -36,10 +38,13 @@ def hint_in(key: int) -> int:
 
 
 def is_for_the_client(typed: str) -> bool:
-    """A slash command or a `!` command, which some stores keep among the prompts."""
+    """Return whether this is a slash or `!` command, which some stores keep among prompts."""
     return typed.startswith("!") or _SLASH_COMMAND.match(typed) is not None
 
 
 def unnamed_session(folder: str, at: int | None) -> str:
-    """A day in a folder stands in, so that one sitting cannot pass for several sessions."""
+    """Return a name for a session that has no id, made from its folder and day.
+
+    One sitting then cannot pass for several sessions.
+    """
     return f"{UNNAMED}{stable_hash(folder, (at or 0) // DAY) & 0xFFFF_FFFF_FFFF:012x}"

@@ -7,7 +7,7 @@ _FIXED_BYTES = {1: 8, 5: 4}
 
 
 def values(message: bytes, number: int) -> Iterator[bytes | int]:
-    """Raises `ValueError` on reaching what is not protobuf."""
+    """Yield each value of field `number`. Raise `ValueError` on reaching what is not protobuf."""
     position = 0
     while position < len(message):
         tag, position = _varint(message, position)
@@ -28,6 +28,7 @@ def values(message: bytes, number: int) -> Iterator[bytes | int]:
 
 
 def value_at(message: bytes, *path: int) -> bytes | int | None:
+    """Return the first value at a path of nested field numbers, or None."""
     found: bytes | int | None = message
     for number in path:
         found = next(values(found, number), None) if isinstance(found, bytes) else None

@@ -13,29 +13,39 @@ _DAMAGED = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class ForeignDatabase:
+    """A read-only connection to another program's database."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        """All at once, so that no lock is held while they are decoded. Text comes as bytes."""
+        """Return all the rows at once, so that no lock is held while they are decoded.
+
+        Text comes as bytes.
+        """
         return self._connection.execute(query, values).fetchall()
 
     def value(self, query: str, *values: object) -> bytes | None:
+        """Return the first column of the first row, if it is text or a blob."""
         found = next((row[0] for row in self.rows(query, *values)), None)
         return found if isinstance(found, bytes) else None
 
     def columns(self, table: str) -> set[str]:
-        """Empty if there is no such table."""
+        """Return the names of a table's columns, or none if there is no such table."""
         return {text(name) for (name,) in self.rows("SELECT name FROM pragma_table_info(?)", table)}
 
 
 def text(value: object) -> str:
+    """Decode a value from the database. Anything but bytes gives an empty string."""
     return value.decode(errors="replace") if isinstance(value, bytes) else ""
 
 
 @contextmanager
 def open_database(path: Path | str) -> Iterator[ForeignDatabase]:
-    """Raises `OSError` if it is busy, and `ValueError` if it is damaged or has other tables."""
+    """Open a database read-only.
+
+    Raise `OSError` if it is busy, and `ValueError` if it is damaged or has other tables.
+    """
     path = Path(os.path.realpath(path))
     before, at_rest = _state_of(path), _is_at_rest(path)
     # A plain reader would create the log of a closed database, and write to that of an open one.
@@ -55,7 +65,10 @@ def open_database(path: Path | str) -> Iterator[ForeignDatabase]:
 
 
 def _is_at_rest(path: Path) -> bool:
-    """In WAL mode and with no log: nobody has it open, and the main file is all of it."""
+    """Return whether the database is in WAL mode and has no log.
+
+    Then nobody has it open, and the main file is all of it.
+    """
     if os.path.exists(f"{path}-wal"):
         return False
     with path.open("rb") as file:

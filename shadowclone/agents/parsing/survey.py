@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
     name: str
     copies: tuple[ChatCopy, ...]
-    """The most trusted first."""
+    """Each store's copy of it, the most trusted first."""
     folder: str = ""
     parent: str | None = None
     """For a subagent, the session that it works for."""
@@ -40,10 +40,13 @@ class Found(NamedTuple):
 
     @property
     def stamp(self) -> str:
+        """Return a value that changes whenever any copy does."""
         return f"{self.size}:{max(copy.changed_ns for copy in self.copies)}:{stable_hash(self)}"
 
 
 class StoreSurvey:
+    """Lists an adapter's files, and notes those that are unreadable or unsupported."""
+
     def __init__(self) -> None:
         self.unreadable: set[str] = set()
         """What is there but cannot be read now. What was indexed from it is left as it is."""
@@ -51,7 +54,7 @@ class StoreSurvey:
         """A sentence on each store that no adapter can read."""
 
     def glob(self, folder: Path, pattern: str) -> list[Path]:
-        """Lists only the folders in which the pattern has a wildcard."""
+        """Return the matching paths, listing only the folders where the pattern has a wildcard."""
         paths = [folder]
         for part in pattern.split("/"):
             if "*" in part:
@@ -61,6 +64,7 @@ class StoreSurvey:
         return paths
 
     def file(self, path: Path) -> ChatCopy | None:
+        """Return a readable file as a copy. Otherwise return None, and note it if it exists."""
         try:
             status = os.stat(str(path).encode())
         except (OSError, UnicodeEncodeError):
@@ -72,7 +76,10 @@ class StoreSurvey:
         return None
 
     def database(self, path: Path) -> ChatCopy | None:
-        """Recent changes are in the write-ahead log, while the main file stands still."""
+        """Return a database as a copy whose version follows its write-ahead log.
+
+        Recent changes are in the write-ahead log, while the main file stands still.
+        """
         copy = self.file(path)
         return copy and copy._replace(version=self.file(Path(f"{path}-wal")))
 
@@ -82,7 +89,10 @@ class StoreSurvey:
 
     @contextmanager
     def opening(self, path: Path) -> Iterator[None]:
-        """For a store that has to be opened to be listed, and may be busy or damaged."""
+        """Note `path` as unreadable, and go on, if the block fails to read it.
+
+        It is for a store that has to be opened to be listed, and may be busy or damaged.
+        """
         try:
             yield
         except (OSError, *CORRUPT):
@@ -99,16 +109,16 @@ class StoreSurvey:
 
 
 def each_alone(copies: Iterable[ChatCopy]) -> list[Found]:
-    """Files that are each a transcript. A copy or a move is recognised by its events' keys."""
+    """Return each file as a transcript. A copy or a move is recognised by its events' keys."""
     return [Found(copy.address, (copy,)) for copy in copies]
 
 
 def as_one(folder: Path, pieces: list[ChatCopy]) -> ChatCopy:
-    """A chat that is spread over the files in a folder."""
+    """Return one copy that stands for a chat which is spread over the files in a folder."""
     latest = max(piece.changed_ns for piece in pieces)
     return ChatCopy(str(folder), sum(piece.size for piece in pieces), latest, len(pieces))
 
 
 def small_file(path: Path) -> bytes:
-    """A file beside a transcript that names its folder. Empty if there is none."""
+    """Read a small file, such as one that names a transcript's folder. Empty if there is none."""
     return path.read_bytes().removeprefix(codecs.BOM_UTF8) if path.is_file() else b""

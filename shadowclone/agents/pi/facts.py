@@ -1,4 +1,4 @@
-"""What we know of Pi."""
+"""Declares Pi's source, private folder and variables."""
 
 from shadowclone.agents.protocols.facts import (
     AgentFacts,

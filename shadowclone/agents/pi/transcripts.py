@@ -1,4 +1,4 @@
-"""Pi: `sessions/<folder>/<time>_<id>.jsonl`."""
+"""Reads Pi's transcripts: `sessions/<folder>/<time>_<id>.jsonl`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What a coding client is given, and what it did."""
+"""Defines what an agent's `coder.py` offers: running its client on a coding task."""
 
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +10,7 @@ from shadowclone.agents.protocols.engine import EngineContext
 from shadowclone.core.processes.deadline import Finished, Launch
 
 PROMPT_FILE = "prompt.md"
-"""Beside the worktree while the agent works. It holds the profile."""
+"""The file that holds the profile, beside the worktree, while the agent works."""
 
 
 class RunLimits(Struct):
@@ -20,6 +20,8 @@ class RunLimits(Struct):
 
 
 class Brief(NamedTuple):
+    """What an agent is given for one run."""
+
     task: str
     guidance: str
     skills: Path | None
@@ -28,7 +30,7 @@ class Brief(NamedTuple):
 
 
 class Work(Struct):
-    """What a client does not say is None."""
+    """What an agent did in one run. A field that its client does not report is None."""
 
     outcome: str
     """`finished`, `limit` or `failed`."""
@@ -45,19 +47,21 @@ class Work(Struct):
 
 
 class Coder(Protocol):
+    """Runs one agent's client on a task, and reads what it did."""
+
     TOOLS: str
-    """For the user to approve."""
+    """The tools that the agent gets, in words, for the user to approve."""
 
     def require_ready(self, context: EngineContext) -> None: ...
 
     def impurity(self, context: EngineContext, tasks: list[str]) -> str | None:
-        """What of the user's would reach the model although it is not in the brief."""
+        """Return what of the user's would reach the model although it is not in the brief."""
 
     def launch(
         self, context: EngineContext, brief: Brief, hidden: Hidden, folder: Path, scratch: Path
     ) -> Launch: ...
 
     def acts_in(self, event: dict[str, Any]) -> list[tuple[str, str]]:
-        """The tool and its subject, for each act that one line of the stream begins."""
+        """Return the tool and its subject for each act that one line of the stream begins."""
 
     def read(self, finished: Finished) -> Work: ...

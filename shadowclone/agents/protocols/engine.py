@@ -1,4 +1,4 @@
-"""What every engine offers."""
+"""Defines what every engine offers, and helps to read a client's reply."""
 
 import json
 import re
@@ -14,6 +14,8 @@ from shadowclone.core.processes.deadline import Finished, Launch
 
 
 class Question(NamedTuple):
+    """A request to a model, with the JSON schema that its answer must fit."""
+
     instructions: str
     prompt: str
     schema: dict[str, Any]
@@ -24,44 +26,54 @@ class Question(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A model's answer, or why there is none."""
+
     data: Any = None
-    """None if the model answered, but not with JSON."""
+    """The decoded answer. None if the model answered, but not with JSON."""
     cost: float | None = None
     failure: str | None = None
-    """In our own words, since a provider's message may quote the request."""
+    """What went wrong, in our own words, since a provider's message may quote the request."""
     is_transient: bool = False
     stops_run: bool = False
     model: str | None = None
-    """The one that answered, if the client says."""
+    """The model that answered, if the client says."""
 
 
 class EngineContext(NamedTuple):
+    """The paths, options, model and routing that every call of a run shares."""
+
     paths: Paths
     options: Options
     model: str | None
-    """As the user named it for this run."""
+    """The model as the user named it for this run."""
     routing: Routing
 
 
 class Engine(Protocol):
+    """Puts a question to a model through a program, and reads the reply."""
+
     def routing(self, settings: Settings, model: str | None, repository: Path | None) -> Routing:
         """Work out where requests would go. It sends no words."""
 
     def launch(
         self, context: EngineContext, question: Question, scratch: Path, dollars: float
     ) -> Launch:
-        """`scratch` is for this call alone, and `scratch/empty` is where the call runs."""
+        """Return the command that asks the question.
+
+        `scratch` is for this call alone, and `scratch/empty` is where the call runs.
+        """
 
     def read(self, finished: Finished) -> Reply: ...
 
 
 def events_of(finished: Finished) -> list[dict[str, Any]]:
+    """Return the JSON objects that a client printed, one to a line."""
     parsed = (json_in(line) for line in finished.stdout.split("\n") if line.startswith("{"))
     return [event for event in parsed if isinstance(event, dict)]
 
 
 def json_in(text: object) -> Any:
-    """The JSON that a reply consists of, in a code fence or not. None if there is none."""
+    """Return the JSON that a reply consists of, in a code fence or not, or None if it has none."""
     try:
         answer = re.sub(r"(?s)\A\s*<think>.*?</think>", "", str(text))
         return json.loads(re.sub(r"\A\s*```\w*|```\s*\Z", "", answer))
@@ -70,6 +82,7 @@ def json_in(text: object) -> Any:
 
 
 def failure_for(status: int | None, login: str, cost: float | None = None) -> Reply:
+    """Return the failed reply for an HTTP status. `login` tells the user how to log in."""
     if status in (401, 403):
         return Reply(None, cost, f"The engine is not logged in. {login}", stops_run=True)
     if status is None or status in (408, 429) or status >= 500:
@@ -79,5 +92,6 @@ def failure_for(status: int | None, login: str, cost: float | None = None) -> Re
 
 
 def usage_limit(when: str | None, cost: float | None = None) -> Reply:
+    """Return the failed reply that stops a run because the usage limit is reached."""
     advice = f"Try again after {when}" if when else "Try again once it has reset"
     return Reply(None, cost, f"The usage limit is reached. {advice}.", stops_run=True)

@@ -1,4 +1,4 @@
-"""What an adapter finds."""
+"""Defines the values in which an adapter reports what it finds in a transcript."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Kind(StrEnum):
+    """What happened at an event."""
+
     PROMPT = "prompt"
     NOTE = "note"
     """Typed, but not as a prompt: a slash command's arguments, or a note on an approval."""
@@ -24,7 +26,7 @@ SCHEDULED, HEADLESS, NOTICE = "scheduled", "headless", "notice"
 class Span(NamedTuple):
     """Where a record lies in its transcript, once that is decompressed.
 
-    In a `formats.Positions`, the offset counts entries and not bytes.
+    In a `parsing.formats.Positions`, the offset counts entries and not bytes.
     """
 
     offset: int
@@ -37,7 +39,7 @@ PROSE = -1
 
 
 class TextRef(NamedTuple):
-    """A pointer to text. Only `redact.gate` turns one into the text."""
+    """A pointer to text. Only `transcripts.gate` turns one into the text."""
 
     source: str
     path: str
@@ -74,7 +76,10 @@ class Sighting(NamedTuple):
 
 
 class Happening(NamedTuple):
-    """One thing that a record holds. It never leaves its adapter with the text."""
+    """One thing in a record, such as a prompt or a command.
+
+    It never leaves its adapter with the text.
+    """
 
     kind: Kind
     text: str | None = None
@@ -93,10 +98,10 @@ class Origin(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One decoded record. Its text goes to the gate alone."""
+    """One decoded record. Its text goes to `transcripts.gate` alone."""
 
     moments: Sequence[Happening] = ()
-    """In the order that `part` counts."""
+    """What happened in the record. A pointer's `part` is an index into this."""
     prose: str = ""
     """What the agent said to the user."""
     at: int | None = None
@@ -112,11 +117,14 @@ class Entry(NamedTuple):
 
 
 def stable_hash(*parts: object) -> int:
-    """A hash that fits an SQLite integer and is the same in every process."""
+    """Return a hash that fits an SQLite integer and is the same in every process."""
     joined = "\x1f".join(map(str, parts)).encode(errors="replace")
     return int.from_bytes(blake2b(joined, digest_size=8).digest(), signed=True)
 
 
 def hint_of(text: str | None) -> int:
-    """Enough to pair two records of one message, and too little to guess the message from."""
+    """Return a 16-bit hash of a text.
+
+    It is enough to pair two records of one message, and too little to guess the message from.
+    """
     return stable_hash(text) & 0xFFFF

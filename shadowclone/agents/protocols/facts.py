@@ -47,14 +47,14 @@ class SkillFacts(NamedTuple):
     plugin_folders: PathsOf = lambda _: ()
     """Where it installs plugins, whose skills are not ours to touch."""
     plugin_pattern: str = ""
-    """A regular expression for the same, in any home folder."""
+    """A regular expression that matches its plugin folders in any home folder."""
 
 
 class EngineFacts(NamedTuple):
     """A client or a server that can answer a question to a model."""
 
     name: str
-    """For `--engine`. For a client, also the name of its program."""
+    """Its name for `--engine`. For a client, also the name of its program."""
     goes_to: str
     """Who gets the words, as the user is told."""
     reports_cost: bool = False
@@ -66,17 +66,17 @@ class AgentFacts(NamedTuple):
     """All that we know of an agent without reading a transcript or running it."""
 
     sources: Mapping[str, SourceFacts]
-    """By name. One has the agent's own name."""
+    """Its sources by name. One has the agent's own name."""
     private_paths: PathsOf
     """Where it keeps logins and history. No agent that we run may read them."""
     variables: tuple[str, ...] = ()
     """The environment variables that move its folders. A scheduled run is given them."""
     session_variables: tuple[str, ...] = ()
-    """Those that it sets for its own children. A client that saw them would take itself for one."""
+    """The variables that it sets for its children. A client that saw them would act as one."""
     key_file_variables: tuple[str, ...] = ()
-    """Those that name a file with a key in it."""
+    """The variables that name a file with a key in it."""
     connection_variables: tuple[str, ...] = ()
-    """Those that name a file which it needs in order to connect."""
+    """The variables that name a file which it needs in order to connect."""
     global_instructions: PathsOf = lambda _: ()
     """The user's own instructions for every repository, for the source `agent-instructions`."""
     instruction_files: tuple[str, ...] = ()

@@ -24,11 +24,13 @@ PRE_TOOL_USE = "pre-tool-use"
 
 
 class HookFile(NamedTuple):
+    """An agent's settings file, and the hook entries that we add to it."""
+
     path: Path
     entries: list[tuple[tuple[str, ...], Json]]
     """The keys that lead to a list, and what we add to that list."""
     version: int | None = None
-    """For a format that needs one at its top."""
+    """The version to write at the top of the file, for a format that needs one."""
 
 
 class GuidanceCopy(NamedTuple):
@@ -36,7 +38,7 @@ class GuidanceCopy(NamedTuple):
 
     path: Path
     front_matter: str = ""
-    """Empty for a file that is the user's, in which we are a guest."""
+    """What opens a file of our own. Empty for a file of the user's, to which we add a block."""
     max_characters: int = 1 << 30
 
 
@@ -49,7 +51,7 @@ class HookCall(NamedTuple):
     """Whether the model may still have what this session was given before."""
     subagent: str = ""
     fork_transcript: str = ""
-    """For a fork that starts with a copy of what its parent was given."""
+    """The transcript's path, for a fork that starts with a copy of what its parent was given."""
 
 
 class ToolUse(NamedTuple):
@@ -57,7 +59,7 @@ class ToolUse(NamedTuple):
 
     command: str
     files: list[str]
-    """Those that it would edit."""
+    """The files that it would edit."""
     folder: str = ""
 
 
@@ -66,7 +68,7 @@ class Obstacle(NamedTuple):
 
     detail: str
     fix: str
-    """A command."""
+    """The command that the user can run to mend it."""
 
 
 class Hooks(ABC):
@@ -139,22 +141,23 @@ class Hooks(ABC):
         return False
 
     def runs_plugin_server(self, environ: Mapping[str, str]) -> bool:
-        """Return the same for the plugin's MCP server."""
+        """Return whether it is this agent that has started the plugin's MCP server."""
         return False
 
 
 def with_news(text: str, news: str) -> str:
-    """For an agent whose hooks cannot speak to the user."""
+    """Ask the model to pass `news` on, for an agent whose hooks cannot speak to the user."""
     return f"{text}\nPass this on to the user, once: {news}\n" if news else text
 
 
 def text_at(payload: Json, key: str) -> str:
-    """A string, or the first of a list of them."""
+    """Return the string under `key`, or the first of a list of them, or an empty string."""
     value = payload.get(key)
     value = value[0] if isinstance(value, list) and value else value
     return value if isinstance(value, str) else ""
 
 
 def table_at(payload: Json, key: str) -> Json:
+    """Return the JSON object under `key`, or an empty one."""
     value = payload.get(key)
     return value if isinstance(value, dict) else {}

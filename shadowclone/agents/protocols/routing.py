@@ -8,16 +8,19 @@ PROXIES = r"(?i:(?:HTTPS?|ALL)_PROXY)"
 
 
 class Routing(NamedTuple):
-    """Worked out once for a run, so that what the user approves is what is used."""
+    """Where a run's requests go, with the settings and variables that take them there.
+
+    It is worked out once for a run, so that what the user approves is what is used.
+    """
 
     model: str | None = None
     """None where the client chooses."""
     addresses: Mapping[str, str] = {}
     """Each setting that leads away from the usual place, without its credentials."""
     settings: Mapping[str, Any] = {}
-    """For the client's command line, which is public."""
+    """Settings for the client's command line, which is public."""
     environ: Mapping[str, str] = {}
-    """For the client's environment. Whatever may be a credential goes here."""
+    """Variables for the client's environment. Whatever may be a credential goes here."""
     uses_credential_files: bool = False
     """Whether the client signs in by a helper or a cloud's SDK, which may read any of them."""
     addition: str = ""

@@ -1,4 +1,4 @@
-"""What an adapter offers."""
+"""Defines what an adapter, the module that reads one source's transcripts, offers."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,42 +13,52 @@ from shadowclone.core.config.settings import Settings
 
 
 class Source(Protocol):
+    """What every adapter offers: where its transcripts are, and how to decode them."""
+
     def roots(self, settings: Settings) -> list[Path]:
-        """The folders and files that hold transcripts. It opens none."""
+        """Return the folders and files that hold transcripts, without opening any."""
 
     def format_of(self, address: str) -> Format:
-        """How the transcript there is decoded."""
+        """Return the format that decodes the transcript at `address`."""
 
 
 class Parser(Protocol):
+    """Turns the lines of one log into sightings, and can go on from a saved state."""
+
     outcomes: dict[int, bool]
     """Whether commands succeeded, by their keys. An earlier parser may have seen the command."""
 
     @property
     def lead(self) -> Span | None:
-        """The record of the agent's latest prose."""
+        """Return the span of the record with the agent's latest prose."""
 
     def read(self, line: RawLine) -> list[Sighting]:
-        """Raises one of `CORRUPT` for a corrupt record."""
+        """Return the sightings in one line. Raise one of `CORRUPT` for a corrupt record."""
 
     def save(self) -> bytes:
-        """What a later parser needs in order to go on from here. It holds no text."""
+        """Return what a later parser needs in order to go on from here. It holds no text."""
 
 
 class LogSource(Source, Protocol):
-    """Large files that grow at the end, so that reading goes on where it stopped."""
+    """An adapter for large files that grow at the end, so reading goes on where it stopped."""
 
     def name_of(self, path: str) -> str | None:
-        """What identifies a transcript wherever it is moved. None for any other file."""
+        """Return what identifies a transcript wherever it is moved, or None for another file."""
 
     def parser(self, path: Path, state: bytes, read_git: bool) -> Parser:
-        """With `read_git` off, it keeps and reports no remote and no branch."""
+        """Return a parser that goes on from `state`.
+
+        With `read_git` off, it keeps and reports no remote and no branch.
+        """
 
 
 class StoreSource(Source, Protocol):
-    """Files and databases that may change anywhere, so that a changed chat is read whole."""
+    """An adapter for files and databases that may change anywhere.
+
+    A chat that has changed is read whole.
+    """
 
     def find(self, settings: Settings, survey: StoreSurvey) -> Iterable[Found]: ...
 
     def read(self, found: Found, reader: Reader) -> Chat:
-        """Raises `OSError` if it should be tried again later."""
+        """Read one transcript. Raise `OSError` if it should be tried again later."""

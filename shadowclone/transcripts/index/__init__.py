@@ -1,1 +1,1 @@
-"""Skeletons of events: kinds, times and pointers, never text."""
+"""The index of events. It stores their kinds, times and pointers, and never their text."""

@@ -1,4 +1,4 @@
-"""What each exclusion covers on this machine."""
+"""Works out what each exclusion covers on this machine."""
 
 import os
 from pathlib import Path
@@ -16,12 +16,14 @@ from shadowclone.transcripts.index.verdicts import covering
 
 
 class Coverage(NamedTuple):
+    """Counts of what one exclusion covers."""
+
     repositories: int
     sessions: int
     namesakes: int
-    """Those of the sessions that are left out only because their SSH host may be an alias."""
+    """The sessions that are left out only because their SSH host may be an alias."""
     quotes: int
-    """Those that were kept before it was excluded."""
+    """The quotes that were stored before the exclusion was added."""
 
 
 def places_within(session: Session, scopes: set[str]) -> list[int]:
@@ -31,6 +33,7 @@ def places_within(session: Session, scopes: set[str]) -> list[int]:
 
 
 def coverage_of(session: Session, scope: str) -> Coverage:
+    """Count the repositories, sessions and quotes that the exclusion `scope` covers."""
     query = select(Place, AgentSession.family).join(AgentSession)
     used = session.execute(query.where(Place.id.in_(select(Event.place_id))))
     covered = [(place, family) for place, family in used if scope in covering(place.verdicts)]

@@ -1,4 +1,4 @@
-"""Keeps evidence with its event, when the index learns better what or where that is."""
+"""Keeps evidence attached to its event when the index changes that event's key or place."""
 
 from sqlalchemy import Connection, delete, select, text
 from sqlalchemy.orm import Session
@@ -22,7 +22,7 @@ UPDATE OR REPLACE evidence SET place_id = moved.place_id, at = moved.at FROM (
 
 
 def rekey(connection: Connection, keys: dict[int, int]) -> None:
-    """From old keys to new. What both have already is kept once."""
+    """Move evidence and `Distilled` rows from old event keys to new, keeping duplicates once."""
     if not keys:
         return
     changes = [(new, old) for old, new in keys.items()]
@@ -33,11 +33,16 @@ def rekey(connection: Connection, keys: dict[int, int]) -> None:
 
 
 def follow_events(session: Session) -> None:
+    """Give each piece of evidence the place and time that its event now has."""
     session.execute(_FOLLOW, {"unnamed": f"{UNNAMED}%"})
 
 
 def drop_briefs(session: Session) -> None:
-    """A subagent can be read before the parent that shows it to be one."""
+    """Delete the evidence of subagents, and all their events but commands.
+
+    A subagent can be read before the parent that shows it to be one, and its brief is then taken
+    for the user's words.
+    """
     sources = [name for name, facts in SOURCE_FACTS.items() if facts.parent_marks_subagent]
     subagents = (
         select(Place.id)

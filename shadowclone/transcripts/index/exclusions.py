@@ -1,4 +1,4 @@
-"""Which exclusions cover a folder or an address, by all that the disk and git show of it."""
+"""Finds the exclusions that cover a folder or an address, by what the disk and git show of it."""
 
 import glob
 import os
@@ -17,6 +17,8 @@ _MAX_ENTRIES = 2000
 
 
 class Verdict(StrEnum):
+    """Whether an exclusion covers a place."""
+
     COVERED = "covered"
     NAMESAKE = "namesake"
     """Left out because an SSH alias may hide the excluded host."""
@@ -24,11 +26,14 @@ class Verdict(StrEnum):
 
 
 Verdicts = dict[str, str]
-"""By exclusion."""
+"""The `Verdict` of each exclusion, by the exclusion's scope."""
 
 
 class Exclusions:
-    """It remembers what it has looked up, so make a new one for each command."""
+    """Matches folders and addresses against the user's exclusions.
+
+    It remembers what it has looked up, so make a new one for each command.
+    """
 
     def __init__(self, settings: Settings, remotes: Remotes | None = None) -> None:
         self.scopes = settings.consent.excluded
@@ -53,6 +58,7 @@ class Exclusions:
         return found
 
     def cover(self, folder: Path | str) -> bool:
+        """Return whether any exclusion covers the folder or a repository that holds it."""
         return bool(self and self.covering(self.around(str(folder))))
 
     def are_remotes_certain(self, root: Path) -> bool:
@@ -60,7 +66,7 @@ class Exclusions:
 
     @cached_property
     def folders(self) -> dict[str, list[Path]]:
-        """For each excluded folder: itself, and the repositories in it or linked from it."""
+        """Map each excluded folder to itself and the repositories in it or linked from it."""
         found = {}
         for scope in filter(names.is_local, self.scopes):
             path = scope.removeprefix(names.LOCAL)
@@ -69,7 +75,7 @@ class Exclusions:
         return found
 
     def is_missing(self, scope: str) -> bool:
-        """Return whether it names a folder that is not there, and so may have been renamed."""
+        """Return whether the scope names a missing folder, which may have been renamed."""
         return names.is_local(scope) and not any(map(os.path.isdir, self.folders[scope]))
 
     def _compare(self, address: str) -> Verdicts:

@@ -44,6 +44,7 @@ WHERE child.parent IS NOT NULL""").bindparams(fork_of=FORK_OF)
 
 
 def settle_forks(session: Session, consent: Consent) -> None:
+    """Mark all but one of each repeated event as copies, and group sessions into families."""
     families = dict(session.execute(select(AgentSession.id, AgentSession.family)).all())
     # Earlier links are kept, since the transcripts that showed them may have gone.
     leaders = {member: family or member for member, family in families.items()}

@@ -1,4 +1,4 @@
-"""The sessions that are held back because they may be excluded, and placing them."""
+"""Lists the sessions held back because they may be excluded, and records where they belong."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -15,6 +15,8 @@ _SHORTEST_PREFIX = 4
 
 
 class Held(NamedTuple):
+    """A session that is held back until the user says where it belongs."""
+
     source: str
     session: str
     folder: str
@@ -25,7 +27,7 @@ class Held(NamedTuple):
 
 
 def held_sessions(session: Session) -> list[Held]:
-    """Return them, the latest first."""
+    """Return the sessions that are held back, the latest first."""
     if session.scalar(select(Place.id).where(Place.held).limit(1)) is None:
         return []
     folder = func.coalesce(func.nullif(Place.folder, ""), Place.start)
@@ -42,10 +44,12 @@ def held_sessions(session: Session) -> list[Held]:
 
 
 def held_quotes(session: Session) -> int:
+    """Count the stored quotes that come from places which are held back."""
     return count_quotes(session, Place.held.is_(True))
 
 
 def count_sessions(held: list[Held]) -> int:
+    """Count the held sessions, taking a session and its forks as one."""
     return len({each.family for each in held})
 
 

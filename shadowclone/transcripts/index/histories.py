@@ -24,7 +24,7 @@ Prompt = Row[*tuple[Any, ...]]
 
 
 REPEATS = {name: facts.history_of for name, facts in SOURCE_FACTS.items() if facts.history_of}
-"""The source of each history, and that of the transcripts which it repeats."""
+"""Maps the source of each prompt history to the source of the transcripts that it repeats."""
 
 _ANY_TIME = float("inf")
 _NEARBY_MS = 120_000
@@ -53,7 +53,10 @@ def pair_histories(session: Session) -> None:
 
 
 def _pairs(history: list[Prompt], originals: list[Prompt]) -> Iterator[tuple[Prompt, Prompt]]:
-    """The surest signs first. Each prompt is paired once, so that a repeat still counts."""
+    """Yield each history prompt with its twin in a transcript, the surest matches first.
+
+    Each prompt is paired once, so that a repeat still counts.
+    """
     taken = {row.key for row in history} & {row.key for row in originals}
 
     def pair(

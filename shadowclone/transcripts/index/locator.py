@@ -27,7 +27,7 @@ class Located:
     remembered: str | None = None
     """The remote that other sessions had in its deleted folder."""
     is_replaced: bool = False
-    """Whether the repository there is another than the one that it had."""
+    """Whether the folder now holds a different repository from the one that the place had."""
 
     @property
     def folder(self) -> str:
@@ -38,8 +38,10 @@ class Located:
 
 
 class Locator:
+    """Finds the repository that each place worked in."""
+
     def __init__(self, home: Path, places: Sequence[Located], further: Iterable[str]) -> None:
-        """Deleted worktrees are sought in the places' repositories and in the `further` ones."""
+        """Search for deleted worktrees in the repositories of `places` and of `further`."""
         self._home = Path(os.path.realpath(home))
         self._folders = {*(each.folder for each in places), *further}
         remotes = defaultdict(set)
@@ -54,6 +56,7 @@ class Locator:
         self._locate = cache(self._search)
 
     def locate(self, located: Located) -> None:
+        """Fill in whether the place's folder exists, and its work tree or remembered remote."""
         place = located.place
         located.exists, found = self._locate(located.folder, place.branch)
         # An agent that steps into a scratch folder is still working for the same repository.
@@ -107,10 +110,11 @@ class Locator:
         return next(filter(None, found), None)
 
     def _by_branch(self, gone: list[Path], branch: str | None) -> Path | None:
-        """`git worktree remove` leaves no record, but it does leave the branch.
+        """Return the repository that a deleted worktree belonged to, judging by its branch.
 
-        A wrong owner is worse than none, so the path must also bear the repository's name, and
-        only one repository may fit.
+        `git worktree remove` leaves no record, but it does leave the branch. A wrong owner is worse
+        than none, so the path must also bear the repository's name, and only one repository may
+        fit.
         """
         if not branch or branch in _COMMON_BRANCHES:
             return None

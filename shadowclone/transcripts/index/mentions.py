@@ -19,6 +19,8 @@ _SAME_SITTING_MS = 8 * 3_600_000
 
 
 class Mentions:
+    """Checks commands for mentions of anything that is excluded."""
+
     def __init__(self, settings: Settings) -> None:
         self._exclusions = Exclusions(settings)
         self._home = str(settings.paths.home)
@@ -26,7 +28,10 @@ class Mentions:
         self._is_excluded = lru_cache(maxsize=65_536)(self._judge_word)
 
     def in_command(self, command: str, folder: str) -> bool:
-        """`folder` is where it ran, or empty if that is not known."""
+        """Return whether the command names anything excluded.
+
+        `folder` is where it ran, or empty if that is not known.
+        """
         if not self._exclusions:
             return False
         plain = self._plain(command)
@@ -37,13 +42,16 @@ class Mentions:
         return any(self._is_excluded(word, folder) for word in words if word)
 
     def in_event(self, command: str, source: str, folder: str, place: int, at: int) -> bool:
-        """The same for the commands of any source. Give a shell's entries in order."""
+        """Return whether a command from any source names, or ran in, anything excluded.
+
+        Give a shell's entries in order, since their folder is worked out from earlier ones.
+        """
         if source == SHELL and self._exclusions:
             return self._in_history(command, place, at)
         return self.in_command(command, folder)
 
     def _in_history(self, entry: str, shell: int, at: int) -> bool:
-        """What follows a `cd` ran in that folder."""
+        """Check a shell history entry, taking what follows a `cd` to have run in that folder."""
         folder, last = self._shells.get(shell, ("", at))
         folder = "" if at - last > _SAME_SITTING_MS or entry.strip() == "exit" else folder
         plain = self._plain(entry).strip()
@@ -74,15 +82,16 @@ class Mentions:
 
     @cached_property
     def _bases(self) -> list[str]:
-        """Where a relative path may have started: at home, or above an excluded folder."""
+        """Return where a relative path may have started: home, or above an excluded folder."""
         folders = (each for found in self._exclusions.folders.values() for each in found[:1])
         return [self._home, *sorted({str(parent) for each in folders for parent in each.parents})]
 
     @cached_property
     def _spellings(self) -> re.Pattern[str] | None:
-        """Finds a folder whose name has spaces too, and an owner or repository without its host.
+        """Return a pattern for the excluded names that checking word by word would miss.
 
-        `gh`, registries and APIs name those under other hosts, or none.
+        It finds a folder whose name has spaces, and an owner or repository without its host: `gh`,
+        registries and APIs name those under other hosts, or none.
         """
         folders = (str(each) for found in self._exclusions.folders.values() for each in found)
         hosted = (each for each in self._exclusions.scopes if not names.is_local(each))

@@ -1,4 +1,4 @@
-"""The owner of a rule's scope. Its name alone does not say whether it is a repository."""
+"""Finds the owner of a rule's scope, whose name alone does not say whether it is a repository."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session

@@ -32,7 +32,10 @@ class _Standing(NamedTuple):
 
 
 def settle_places(session: Session, settings: Settings) -> bool:
-    """Return whether any place has changed its scope, its owner or whether it is visible."""
+    """Update each place's scope, owner, verdicts and visibility.
+
+    Return whether any place has changed its scope, its owner or whether it is visible.
+    """
     paths, consent = settings.paths, settings.consent
     remotes = consent.remotes(paths, afresh=True)
     exclusions = Exclusions(settings, remotes)
@@ -53,7 +56,7 @@ def settle_places(session: Session, settings: Settings) -> bool:
 
 
 def have_remotes_changed(session: Session, settings: Settings) -> bool:
-    """Return whether a file that owners and verdicts rest on has been written since."""
+    """Return whether a file behind owners and verdicts has changed since `settle_places`."""
     return get_mark(session, _STAMP_MARK) != _stamp(session, settings)
 
 
@@ -102,7 +105,7 @@ def _locate(
 
 
 def _keep(place: Place, checkout: Checkout, root: Path) -> None:
-    """A place keeps its remotes for good, since its folder may be deleted or used again."""
+    """Store a checkout's remotes on the place for good: its folder may be deleted or reused."""
     spellings = list(map(scope_in, checkout.spellings))
     if spellings and place.remote in (None, *spellings):
         place.remote = spellings[0]

@@ -1,4 +1,4 @@
-"""Takes what consent no longer covers out of the things that were made from the index."""
+"""Removes what consent no longer covers from traces, the report and waiting drafts."""
 
 import json
 from pathlib import Path
@@ -26,7 +26,7 @@ def purge_copies(session: Session, settings: Settings) -> None:
 
 
 def traces_made(paths: Paths) -> list[Path]:
-    """Return the traces that we made of the user's history, and none that they wrote."""
+    """Return the traces that we made of the user's history, but none that the user wrote."""
     return list(paths.traces.glob(f"*-{'[0-9a-f]' * 8}.json"))
 
 

@@ -24,6 +24,8 @@ _Known = dict[str, Row[*tuple[Any, ...]]]
 
 @dataclass
 class Scan:
+    """The result of a scan: the transcripts to read, and the ids of those that have gone."""
+
     jobs: list[Job] = field(default_factory=list)
     vanished: list[int] = field(default_factory=list)
     unreadable: int = 0
@@ -59,6 +61,7 @@ def scan_sources(workspace: Workspace, rebuild: bool = False) -> Scan:
 
 
 def _slices(workspace: Workspace, source: str) -> frozenset[str]:
+    """Return the optional parts of a transcript that may be read, such as commands and remotes."""
     consent = workspace.consent
     slices = consent.sources & {AGENT_COMMANDS, GIT_METADATA}
     if (
@@ -71,7 +74,10 @@ def _slices(workspace: Workspace, source: str) -> frozenset[str]:
 
 
 def _scan_logs(workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan) -> None:
-    """What is left in `known` has gone."""
+    """Add a job for each new or changed log.
+
+    Each log that is found is removed from `known`, so what is left there has gone.
+    """
     slices = _slices(workspace, source)
     for name, (path, status) in sorted(_find(workspace, source, scan).items()):
         stamp = f"{status.st_size}:{status.st_mtime_ns}"

@@ -1,4 +1,4 @@
-"""What can be decided only once every batch is in: copies, forks and repositories."""
+"""Finishes an index update with what needs every batch: copies, forks and repositories."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,11 @@ _MARK = "index"
 
 
 def mark_unsettled(session: Session) -> None:
-    """Stays until rules have been updated, so that the run after a killed one finishes the job."""
+    """Record that the index has changed and the rules have not yet caught up.
+
+    The mark stays until rules have been updated, so that the run after a killed one finishes the
+    job.
+    """
     set_mark(session, _MARK, "unsettled")
 
 
@@ -30,6 +34,7 @@ def is_unsettled(session: Session) -> bool:
 
 
 def settle_index(workspace: Workspace, vanished: Sequence[int]) -> None:
+    """Mark vanished transcripts, then work out copies, forks and places for the whole index."""
     with workspace.changing(), workspace.database.write() as session:
         mark_unsettled(session)
         # Their events stay: agents delete old transcripts, and the totals should not shrink.

@@ -19,6 +19,7 @@ _KNOWN_PLACE = "SELECT max(id) FROM places WHERE session_id = ? AND folder != ''
 
 
 def note_recorded(connection: Connection, place: int, remote: str) -> None:
+    """Store the remote that a transcript names, until the exclusions have been checked."""
     connection.exec_driver_sql("UPDATE places SET recorded = ? WHERE id = ?", (remote, place))
 
 

@@ -35,7 +35,10 @@ VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, CASE
 
 
 def store_readings(session: Session, readings: Iterable[Reading]) -> int:
-    """Return the number of events seen. Storing a batch twice changes nothing."""
+    """Store the readings and return the number of events seen.
+
+    Storing a batch twice changes nothing.
+    """
     mark_unsettled(session)
     return sum(_store(session.connection(), reading) for reading in readings)
 
@@ -75,7 +78,7 @@ def _prompt_keys(connection: Connection, transcript: int) -> list[int]:
 
 
 def _renamed(before: list[int], after: list[int]) -> dict[int, int]:
-    """The new keys of prompts that another store, with other ids, now supplies."""
+    """Map old keys to new for the prompts that another store, with other ids, now supplies."""
     old, new = set(before), set(after)
     gone: dict[int, deque[int]] = defaultdict(deque)
     for key in before:

@@ -1,4 +1,4 @@
-"""Streams the indexed history through the gate, oldest first."""
+"""Streams the redacted text of indexed events, oldest first."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,6 +17,8 @@ _CHUNK = 5000
 
 
 class Said(NamedTuple):
+    """The redacted text of one event, with where and when it happened."""
+
     text: str
     source: str
     scope: str
@@ -30,9 +32,9 @@ class Said(NamedTuple):
 
 
 def commands(workspace: Workspace) -> Iterator[Said]:
-    """The agents' and the user's own, as consent allows.
+    """Yield the commands that agents and the user ran, as consent allows.
 
-    None in which redaction fired, and none that names something excluded.
+    A command is left out if redaction fired in it, or if it names something excluded.
     """
     wanted = Event.kind == Kind.COMMAND
     if AGENT_COMMANDS not in workspace.consent.sources:

@@ -1,4 +1,4 @@
-"""Brings the index up to date, without judging a word."""
+"""Brings the index up to date, without looking for signals or changing rules."""
 
 from contextlib import closing
 
@@ -12,7 +12,10 @@ from shadowclone.transcripts.readings import read_batch
 
 
 def update_index(workspace: Workspace, progress: Progress = no_progress) -> None:
-    """A new exclusion needs this to say what it covers. The next `learn` goes on from here."""
+    """Index what is new in the enabled sources.
+
+    A new exclusion needs this to say what it covers. The next `learn` goes on from here.
+    """
     pool = Pool(lambda: workspace.settings.options.workers)
     with workspace.lock("learn"), closing(pool):
         scan = scan_sources(workspace)

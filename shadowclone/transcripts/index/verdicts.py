@@ -24,6 +24,7 @@ def judge_places(places: Sequence[Located], exclusions: Exclusions) -> None:
 
 
 def covering(verdicts: Verdicts) -> Verdicts:
+    """Return only the verdicts that leave a place out."""
     return {scope: verdict for scope, verdict in verdicts.items() if verdict != Verdict.CLEAR}
 
 
@@ -32,6 +33,7 @@ class _Judge:
         self._places, self._exclusions = places, exclusions
 
     def alone(self, located: Located) -> Verdicts:
+        """Return a place's verdicts, apart from related places. One in doubt is left out."""
         place, exclusions = located.place, self._exclusions
         if located.source == SHELL:
             return dict.fromkeys(exclusions.scopes, Verdict.CLEAR)  # Judged entry by entry.
@@ -73,14 +75,20 @@ class _Judge:
         return self._addresses_by_remote[place.remote] or [SSH + place.remote]
 
     def _by_record(self, located: Located, around: list[str]) -> Verdicts:
-        """A remote that is not kept is compared only once, so a namesake stays left out too."""
+        """Return the exclusions that cover the remote which the transcript recorded.
+
+        A remote that is not kept is compared only once, so a namesake stays left out too.
+        """
         remote = located.place.recorded
         if remote is None or remote in map(scope_in, around):
             return {}
         return dict.fromkeys(self._exclusions.covering([SSH + remote]), Verdict.COVERED)
 
     def _by_slug(self, located: Located, scope: str) -> bool:
-        """A slug is too lossy to place a session, but enough to keep it out."""
+        """Return whether the agent's slug for the project matches the excluded folder.
+
+        A slug is too lossy to place a session, but enough to keep it out.
+        """
         slug = "" if located.place.folder else located.place.start
         folders = self._exclusions.folders.get(scope, ()) if slug else ()
         return any(f"{slug}-".startswith(f"{names.slug_of(str(each))}-") for each in folders)
@@ -119,7 +127,7 @@ class _Judge:
 
     @cached_property
     def _moved_names(self) -> dict[str, set[str]]:
-        """The names of the checkouts that each excluded folder held, if that folder is gone."""
+        """Map each excluded folder that is gone to the names of the checkouts that it held."""
         return {
             scope: {
                 Path(place.root).name

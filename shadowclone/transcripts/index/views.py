@@ -20,6 +20,8 @@ _WAS_ENTERED = func.coalesce(Event.sent_by, HEADLESS) == HEADLESS
 
 @dataclass(frozen=True)
 class Totals:
+    """Counts of what the index holds, as far as consent covers it."""
+
     sessions: int
     prompts: int
     commands: int
@@ -32,7 +34,7 @@ class Totals:
     composed_prompts: int
     """The prompts that hold any words of the user's own."""
     set_aside: dict[str, int]
-    """The messages that hold none, by reason."""
+    """The messages that hold no words of the user's own, counted by reason."""
     partly_set_aside: int
     held_back: int
     """The sessions that may be excluded, and wait to be placed."""
@@ -41,19 +43,20 @@ class Totals:
 
 
 def visible_events(*columns: Any) -> Query:
-    """Each event that consent covers, once."""
+    """Return a query for each event that consent covers, once."""
     query: Query = select(*columns).select_from(Event).join(Place).join(AgentSession)
     return query.where(Place.visible, ~Event.is_copy)
 
 
 def readable_events(*columns: Any) -> Query:
-    """The same, with the columns that `ref_of` needs."""
+    """Return `visible_events` whose transcript still exists, with the columns `ref_of` needs."""
     pointer = (Event.offset, Event.length, Event.checksum, Event.part, Event.kind)
     query = visible_events(*columns, Transcript.source, Transcript.path, *pointer)
     return query.join(Transcript, Transcript.id == Event.transcript_id).where(Transcript.present)
 
 
 def ref_of(row: Row[*tuple[Any, ...]]) -> TextRef:
+    """Return the pointer to the text of a row from `readable_events`."""
     span = Span(row.offset, row.length, row.checksum)
     return TextRef(row.source, row.path, span, row.part, row.kind == Kind.COMMAND)
 

@@ -1,4 +1,4 @@
-"""The history files of zsh, bash and fish. Their entries are commands, with no folder."""
+"""Reads the history files of zsh, bash and fish. Their entries are commands, with no folder."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""How each shell writes its history, and which of them wrote a file."""
+"""Decodes each shell's history format, and works out which shell wrote a file."""
 
 import codecs
 import re
@@ -25,7 +25,7 @@ def _lines(file: BinaryIO) -> Iterator[RawLine]:
 
 
 def _joined(lines: list[RawLine]) -> Iterator[RawLine]:
-    """The lines gathered so far as one record, which leaves the list empty."""
+    """Yield the lines gathered so far as one record, and empty the list."""
     if lines:
         content = b"".join(line.content for line in lines)
         yield RawLine(lines[0].offset, content, lines[-1].end, lines[-1].finished)
@@ -58,7 +58,7 @@ def _decode_zsh(record: bytes) -> Entry:
 
 
 def _split_bash(file: BinaryIO) -> Iterator[RawLine]:
-    """An entry runs from one time to the next. With no times, each line is one."""
+    """Split a bash history at each timestamp. With no timestamps, each line is an entry."""
     entry: list[RawLine] = []
     for line in _lines(file):
         if _BASH_TIME.match(line.content):
@@ -98,7 +98,10 @@ _NAMES = {"bash": _BASH, "zsh": _ZSH, "zhistory": _ZSH, ".histfile": _ZSH, "fish
 
 
 def dialect_of(path: Path) -> Lines:
-    """By its first entry, else by its name, else by what only zsh would have written."""
+    """Return the format of a history file.
+
+    It is judged by its first entry, else by its name, else by what only zsh would have written.
+    """
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     for opening, dialect in _OPENINGS.items():
