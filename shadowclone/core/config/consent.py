@@ -66,7 +66,7 @@ class Consent(NamedTuple):
     standing: StandingConsent = StandingConsent()
     policy: Policy = Policy()
     forgotten: tuple[str, ...] = ()
-    """The ids of sessions."""
+    """The ids of the sessions that the user has had forgotten."""
 
     def excludes(self, *scopes: str) -> bool:
         """Return whether any of these scopes lies within something excluded, by its name alone."""
@@ -95,10 +95,11 @@ class KnownNames(Protocol):
         """Return what to tell the user if there is no such source."""
 
     def skills_agent_problem(self, name: str) -> str | None:
-        """Return the same if there is no such agent that takes skills."""
+        """Return what to tell the user if there is no such agent that takes skills."""
 
 
 def read_consent(paths: Paths, config: dict[str, Any], names_known: KnownNames) -> Consent:
+    """Return the consent in a parsed config.toml, narrowed by any policy. Raise on a mistake."""
     sources = config.get("sources", {})
     if not isinstance(sources, dict):
         raise complaint(paths.config, "sources", "write a [sources] table of NAME = true lines.")

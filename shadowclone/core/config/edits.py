@@ -13,6 +13,7 @@ Edit = Callable[[tomlkit.TOMLDocument], None]
 
 
 def edited(paths: Paths, before: bytes | None, *edits: Edit) -> bytes:
+    """Return the content of config.toml after the edits, in its own encoding and line endings."""
     text = decode(paths.config, before)
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     for edit in edits:
@@ -25,6 +26,8 @@ def set_sources(choices: Mapping[str, bool]) -> Edit:
 
 
 def set_table(title: str, choices: Mapping[str, bool | str]) -> Edit:
+    """Return an edit that sets these keys in the table named `title`."""
+
     def edit(document: tomlkit.TOMLDocument) -> None:
         table = document.setdefault(_spelling(document, title), tomlkit.table())
         for name, enabled in choices.items():
@@ -34,6 +37,8 @@ def set_table(title: str, choices: Mapping[str, bool | str]) -> Edit:
 
 
 def set_excluded(paths: Paths, scope: str, excluded: bool) -> Edit:
+    """Return an edit that adds the scope to `exclude`, or removes every spelling of it."""
+
     def edit(document: tomlkit.TOMLDocument) -> None:
         targets = document.setdefault(_spelling(document, "exclude"), tomlkit.array())
         present = [target for target in targets if parse_exclusion(paths, target) == scope]

@@ -13,6 +13,8 @@ from shadowclone.core.errors import UserError
 
 
 class Table(BaseModel):
+    """The base for a table of config.toml, which is frozen and refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
@@ -39,7 +41,7 @@ class SkillOptions(Table):
 
 
 class Options(BaseSettings):
-    """Tuning. Consent is kept apart, so that no environment variable can grant it."""
+    """The settings for tuning. Consent is kept apart, so no environment variable can grant it."""
 
     model_config = SettingsConfigDict(
         env_prefix="SHADOWCLONE_", env_nested_delimiter="__", extra="forbid", frozen=True

@@ -7,6 +7,8 @@ from pathlib import Path
 
 
 class Paths:
+    """Where shadowclone keeps each of its files, for one environment."""
+
     VARIABLES = (
         "HISTFILE",
         "ZDOTDIR",
@@ -15,7 +17,7 @@ class Paths:
         "XDG_DATA_HOME",
         "SHADOWCLONE_POLICY",
     )
-    """Those that move a path, besides the agents' own. A scheduled run must be given them."""
+    """The variables that move a path, besides the agents' own. A scheduled run needs them."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = dict(environ)
@@ -59,17 +61,18 @@ class Paths:
         return [path for path in kept if path.parent == self.state and path not in theirs]
 
     def is_bookkeeping(self, path: Path) -> bool:
-        """Whether a file changes along with the user's, but would mean nothing to them."""
+        """Return whether a file changes along with the user's, but would mean nothing to them."""
         folders = (self.installs.resolve(), self.skill_records.resolve())
         return any(map(path.is_relative_to, folders)) or path.name == "schedule.json"
 
     def expand(self, path: str) -> Path:
-        """An absolute path, with `~` meaning this home."""
+        """Return the path made absolute, with `~` meaning this home."""
         if path == "~" or path.startswith("~/"):
             path = f"{self.home}{path[1:]}"
         return Path(os.path.abspath(path))
 
     def shorten(self, path: Path | str) -> str:
+        """Return the path for display, with `~` in place of this home."""
         text = str(path)
         return "~" + text.removeprefix(str(self.home)) if text.startswith(f"{self.home}/") else text
 

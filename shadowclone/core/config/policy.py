@@ -17,6 +17,8 @@ _SWITCHES = ("distill", "unattended")
 
 
 class Policy(NamedTuple):
+    """The policy files in force, each with the limits that it sets."""
+
     files: tuple[tuple[Path, dict[str, Any]], ...] = ()
 
     @property
@@ -24,7 +26,7 @@ class Policy(NamedTuple):
         return [(path, each) for path, limits in self.files for each in limits.get("blocked", [])]
 
     def forbidder(self, key: str, name: str | None = None) -> Path | None:
-        """The file that leaves `name` out of the list `key`, or switches `key` off."""
+        """Return the file that leaves `name` out of the list `key` or turns `key` off, if any."""
         for path, limits in self.files:
             # Limiting engines would mean nothing if the local one could be pointed anywhere.
             allowed = limits.get(key, [] if key == "endpoints" and "engines" in limits else True)
@@ -33,12 +35,16 @@ class Policy(NamedTuple):
         return None
 
     def require(self, key: str, name: str | None = None) -> None:
+        """Raise `UserError` if a policy forbids `key`, or leaves `name` out of that list."""
         if path := self.forbidder(key, name):
             raise UserError(f"The policy in {path} does not allow {name or key}. Ask its owner.")
 
 
 def read_policy(paths: Paths) -> Policy:
-    """Raises if a policy exists and cannot be trusted, so that nothing goes ahead without it."""
+    """Read the system's policy, and any that `SHADOWCLONE_POLICY` names.
+
+    Raise if one exists and cannot be trusted, so that nothing goes ahead without it.
+    """
     files = []
     try:
         if _is_present(SYSTEM_FILE):

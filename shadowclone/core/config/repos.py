@@ -33,7 +33,10 @@ class RepoSettings(Table):
 
 
 def read_repos(paths: Paths) -> dict[str, RepoSettings]:
-    """By scope. Read anew, since the name of a folder must keep its letter case."""
+    """Return the `[repos]` tables of config.toml, by scope.
+
+    The file is read anew, since the name of a folder must keep its letter case.
+    """
     tables = {key.lower(): value for key, value in read_toml(paths.config).items()}.get("repos", {})
     try:
         named = TypeAdapter(dict[str, dict[str, Any]]).validate_python(tables)
@@ -55,7 +58,10 @@ def read_repos(paths: Paths) -> dict[str, RepoSettings]:
 
 
 def settings_for(paths: Paths, folder: str, remote: str | None) -> tuple[str, RepoSettings]:
-    """The closest table and its name: the folder's, the repository's, the owner's, a parent's."""
+    """Return the name and settings of the closest `[repos]` table.
+
+    The folder's comes first, then the repository's, the owner's, and a parent folder's.
+    """
     repos, local = read_repos(paths), names.local(folder)
     order = [local, *names.widening(remote or names.GLOBAL)[::-1], *names.widening(local)[::-1]]
     scope = next((each for each in order if each in repos), remote or local)

@@ -28,7 +28,7 @@ def parse_target(paths: Paths, target: str) -> str | None:
 
 
 def parse_exclusion(paths: Paths, target: str) -> str | None:
-    """The same, or a whole host."""
+    """Return the scope of anything that `parse_target` reads, or of a whole host."""
     host = re.fullmatch(r"(?:\w+://)?(?:[^/@]+@)?([\w*][\w.*-]*)(?::\d*)?[/*]*", target.strip())
     if host and has_public_host(host[1].lower()):
         return names.from_host(host[1])
@@ -53,6 +53,7 @@ def as_target(scope: str) -> str:
 
 
 def no_such_target(target: str) -> str:
+    """Return the error message for a target that cannot be read."""
     return (
         f"'{target}' is no owner, repository or folder. "
         "Write it like github.com/acme, github.com/acme/api or ~/work/api."

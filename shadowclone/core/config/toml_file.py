@@ -8,7 +8,7 @@ from shadowclone.core.user_files import read_text
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The file's tables, with keys in lower case. Empty if there is no file."""
+    """Return the file's tables, with keys in lower case. Empty if there is no file."""
     return _fold_keys(path, read_toml(path))
 
 
@@ -25,7 +25,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def complaint(path: Path, key: str, problem: str) -> UserError:
-    """An error that names the line on which `key` stands."""
+    """Return an error that names the line on which `key` stands."""
     lines = read_text(path).lower().split("\n")
     found = (n for n, line in enumerate(lines, 1) if key.lower() in line.partition("#")[0])
     return UserError(f"{path}, line {next(found, 1)}: {problem}")

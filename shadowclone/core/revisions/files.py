@@ -53,7 +53,7 @@ def replace_file(path: Path, content: bytes | None, mode: int = 0o600) -> None:
 
 
 def read_exact(path: Path) -> tuple[bytes | None, int]:
-    """The content and mode of the file or link at exactly this path, following no link."""
+    """Return the content and mode of the file or link at exactly this path, following no link."""
     try:
         mode = path.lstat().st_mode
     except (FileNotFoundError, NotADirectoryError):
@@ -66,13 +66,17 @@ def read_exact(path: Path) -> tuple[bytes | None, int]:
 
 
 def folder_mode(path: Path) -> int:
-    """The type and permissions of the folder at exactly this path, or 0 if there is none."""
+    """Return the type and permissions of the folder at exactly this path, or 0 if there is none."""
     if not os.path.isdir(path) or path.is_symlink():
         return 0
     return stat.S_IFDIR | path.stat().st_mode & 0o777
 
 
 def holds(path: Path, content: bytes | None, exact_mode: int | None) -> bool:
+    """Return whether the path has this content. With `exact_mode`, no link is followed.
+
+    The mode must then match too.
+    """
     if exact_mode is None:
         return read_bytes(path) == content
     if stat.S_ISDIR(exact_mode):
@@ -81,7 +85,10 @@ def holds(path: Path, content: bytes | None, exact_mode: int | None) -> bool:
 
 
 def draft_of(path: Path) -> Path:
-    """A fixed name, so that recovery can clear away what a killed write left."""
+    """Return the path of the temporary file through which `path` is written.
+
+    The name is fixed, so that recovery can clear away what a killed write left.
+    """
     return path.with_name(f".{path.name[:200]}.shadowclone-draft")
 
 

@@ -26,18 +26,22 @@ _LEFT_OUT = b"..."
 
 
 class Hunk(msgspec.Struct):
+    """One changed stretch of a file: where it is, what was added and what was removed."""
+
     line: int
     start: int
     end: int
     """Where it stands in the edited file."""
     added: bytes
-    """Only for showing."""
+    """The text that was added. It is only for display: undoing does not need it."""
     removed: list[Removed]
 
 
 class Patch(msgspec.Struct):
+    """Our edit of a user's file, stored without any of the user's own text."""
+
     digest: bytes
-    """Of the edited file."""
+    """The SHA-256 of the edited file."""
     hunks: list[Hunk]
 
     @property
@@ -45,6 +49,7 @@ class Patch(msgspec.Struct):
         return all(None not in hunk.removed for hunk in self.hunks)
 
     def led_to(self, content: bytes) -> bool:
+        """Return whether `content` is exactly the file that this edit produced."""
         return sha256(content).digest() == self.digest
 
     def reverse(self, edited: bytes) -> bytes:
@@ -63,7 +68,7 @@ class Patch(msgspec.Struct):
             hunk.removed = [change(p) if isinstance(p, bytes) else p for p in hunk.removed]
 
     def diff_lines(self) -> Iterator[str]:
-        """Show it as the body of a diff with no context."""
+        """Yield the edit as the body of a diff with no context."""
         growth = 0
         for hunk in self.hunks:
             removed = b"".join(p if isinstance(p, bytes) else _LEFT_OUT for p in hunk.removed)
@@ -150,7 +155,7 @@ def _never_written(words: set[str], earlier: Iterable[Patch]) -> set[str]:
 
 
 def _words(text: bytes) -> set[str]:
-    """Return the same words after an agent has saved the file with other escapes."""
+    """Return the words of a text, which stay the same if an agent saves it with other escapes."""
     escaped = text.decode(errors="backslashreplace")
     plain = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), escaped)
     return set(re.findall(r"\w+", plain))

@@ -11,12 +11,14 @@ from shadowclone.core.user_files import read_bytes
 
 @dataclass(frozen=True)
 class Change:
+    """A planned change to one file, with its content before and after."""
+
     path: Path
     before: bytes | None
     after: bytes | None
     """None stands for no file."""
     mode: int = 0o600
-    """For a new file. An existing one keeps its own."""
+    """The mode for a new file. An existing one keeps its own."""
     spent_folders: int = 0
     """How many of the folders above a deleted file go with it, if they are then empty."""
     old_mode: int | None = None
@@ -39,6 +41,8 @@ class Change:
 
 @dataclass
 class Plan:
+    """Changes to files that are applied together, as one revision."""
+
     summary: str
     derived: bool = False
     """Whether it only follows from another change, and so is not what `undo` would mean."""
@@ -56,6 +60,7 @@ class Plan:
         self._changes[path] = replace(change, path=path)
 
     def disagrees_with(self, change: Change) -> bool:
+        """Return whether other content is already planned for the change's file."""
         return self._changes.get(change.path, change).after != change.after
 
     def extend(self, other: "Plan") -> None:
@@ -65,13 +70,14 @@ class Plan:
         return replace(self, _changes=dict(self._changes))
 
     def content(self, path: Path) -> bytes | None:
-        """What the file will hold once this is applied."""
+        """Return what the file will hold once this plan is applied."""
         planned = self._changes.get(Path(os.path.realpath(path)))
         return planned.after if planned else read_bytes(path)
 
     def write(
         self, path: Path, content: bytes | None, mode: int = 0o600, is_guest: bool = False
     ) -> None:
+        """Plan to give the file this content, or to delete it if that is None."""
         self.edit(path, lambda _: content, mode, is_guest=is_guest)
 
     def edit(

@@ -45,7 +45,7 @@ class Writer:
         undoes: int | None = None,
         alongside: Callable[[Session, int], None] | None = None,
     ) -> int | None:
-        """Return the new revision's id, or None if it changes nothing.
+        """Apply the plan as a revision, and return its id, or None if it changes nothing.
 
         `alongside` makes the revision's changes to the database, in the transaction that ends it.
         """

@@ -26,6 +26,7 @@ def address_of(url: str) -> str | None:
 
 
 def scope_in(address: str) -> str:
+    """Return the scope of an address, which is the address without its `ssh:` prefix."""
     return address.removeprefix(SSH)
 
 
@@ -34,7 +35,10 @@ def host_of(address: str) -> str:
 
 
 def has_public_host(address: str) -> bool:
-    """Return False for an alias such as `github-work` or `github.com-work`, and for a number."""
+    """Return whether the address's host looks like a real domain name.
+
+    False for an alias such as `github-work` or `github.com-work`, and for a numeric address.
+    """
     return re.fullmatch(r".+\.[a-z]{2,}", host_of(address)) is not None
 
 
@@ -55,7 +59,10 @@ def covers(exclusion: str, address: str) -> bool:
 
 
 def may_cover(exclusion: str, address: str) -> bool:
-    """Return whether the names fit, where an alias leaves the host of either in doubt."""
+    """Return whether the exclusion may name this repository, where an alias hides a host.
+
+    The host of either may be the one in doubt.
+    """
     if names.is_local(exclusion) or names.is_local(address):
         return False
     is_alias = address.startswith(SSH) and not has_public_host(address)

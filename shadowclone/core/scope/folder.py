@@ -10,6 +10,8 @@ from shadowclone.core.scope.remotes import Remotes
 
 
 class FolderScopes(NamedTuple):
+    """A folder's own scope, its owner, and every scope whose rules apply in it."""
+
     own: str
     """Where a new rule made in this folder belongs."""
     owner: str
@@ -18,7 +20,10 @@ class FolderScopes(NamedTuple):
 
 
 def scopes_of(folder: Path, home: Path, remotes: Remotes | None) -> FolderScopes:
-    """`remotes` is None without consent to `git-metadata`."""
+    """Return the scopes of a folder.
+
+    `remotes` is None without consent to `git-metadata`.
+    """
     folder, home = Path(os.path.realpath(folder)), Path(os.path.realpath(home))
     root = git_files.find_root(folder, home)
     # A folder's rules reach its subfolders, but never into a repository below it, which may

@@ -9,7 +9,7 @@ _MAX_ENTRIES = 500
 
 
 def find_root(folder: Path, home: Path) -> Path | None:
-    """The top of the work tree that holds `folder`, which need not exist any more."""
+    """Return the top of the work tree that holds `folder`, which need not exist any more."""
     for candidate in (folder, *folder.parents):
         # A dotfiles repository at home does not own every folder below it.
         if candidate != folder and home.is_relative_to(candidate):
@@ -29,7 +29,7 @@ def roots_in(folder: Path) -> set[Path]:
 
 
 def common_folder(root: Path) -> Path:
-    """The git folder that a repository shares with all its worktrees."""
+    """Return the git folder that a repository shares with all its worktrees."""
     git = root / ".git"
     pointer = _read(git).strip()
     if pointer.startswith("gitdir:"):
@@ -42,7 +42,7 @@ def common_folder(root: Path) -> Path:
 
 
 def main_root(root: Path) -> Path:
-    """The first work tree of the repository that `root` is a worktree of."""
+    """Return the first work tree of the repository that `root` is a worktree of."""
     common = common_folder(root)
     return common.parent if common.name == ".git" else root
 
@@ -64,7 +64,7 @@ def written_remotes(root: Path) -> tuple[dict[str, list[str]], bool]:
 
 
 def worktrees_of(root: Path) -> list[Path]:
-    """The worktrees on record, which include deleted ones until git prunes them."""
+    """Return the worktrees on record, which include deleted ones until git prunes them."""
     return [
         Path(os.path.normpath(pointer.parent / target)).parent
         for pointer in common_folder(root).glob("worktrees/*/gitdir")

@@ -29,6 +29,7 @@ _HOST_ALIASES = {
 
 
 def local(folder: str) -> str:
+    """Return the `local:` scope of a folder."""
     path = posixpath.normpath("/" + folder.replace("\\", "/").lstrip("/"))
     return LOCAL + path.encode(errors="replace").decode()
 
@@ -43,7 +44,10 @@ def can_be_looked_up(folder: str) -> bool:
 
 
 def unknown(source: str, session: str) -> str:
-    """Each session has its own, since two unknown folders may be two owners'."""
+    """Return a scope for a session whose folder is not known.
+
+    Each session has its own, since two unknown folders may be two owners'.
+    """
     return local(f"{UNKNOWN_FOLDER}/{source}/{re.sub(r'[^A-Za-z0-9_-]', '_', session)}")
 
 
@@ -52,7 +56,7 @@ def is_unknown(scope: str) -> bool:
 
 
 def slug_of(folder: str) -> str:
-    """A folder as Cursor names its project. Several folders can share one."""
+    """Return the name that Cursor gives a folder's project. Several folders can share one."""
     return re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-")
 
 
@@ -82,13 +86,16 @@ def contains(outer: str, inner: str) -> bool:
 
 
 def widening(scope: str) -> list[str]:
-    """The scopes that contain this one, widest first, and then itself."""
+    """Return the scopes that contain this one, widest first, and then itself."""
     parts = [] if scope == GLOBAL else scope.split("/")
     return [GLOBAL, *("/".join(parts[:count]) for count in range(2, len(parts) + 1))]
 
 
 def from_remote(url: str) -> str | None:
-    """The scope of a remote in any of git's spellings, less credentials. None for a path."""
+    """Return the scope of a remote in any of git's spellings, less credentials.
+
+    None if the remote is a path.
+    """
     scheme, separator, rest = url.strip().partition("://")
     if separator:
         if scheme.lower() == "file":

@@ -21,10 +21,12 @@ Listing = dict[str, list[str]]
 
 
 class Checkout(NamedTuple):
+    """What a work tree's remotes say about which repository it is."""
+
     spellings: list[str]
     """The addresses of its own repository. The first one names it."""
     addresses: list[str]
-    """Those of all its remotes, and the `local:` folder of any that is a path."""
+    """The addresses of all its remotes, and the `local:` folder of any that is a path."""
     is_fork: bool
     """Whether a further remote belongs to another owner."""
     is_certain: bool
@@ -32,6 +34,8 @@ class Checkout(NamedTuple):
 
 
 class Remotes:
+    """Reads the remotes of checkouts, asking git and ssh where the config alone is unclear."""
+
     def __init__(
         self,
         environ: Mapping[str, str],
@@ -40,10 +44,10 @@ class Remotes:
         *,
         afresh: bool = False,
     ) -> None:
-        """Answers are kept only if `kept` is given, and aliases resolved only with `ssh_config`.
+        """Load the answers saved in the file `kept`. Without that file, none are kept.
 
-        Unless they are wanted `afresh`, a program is asked only about an address that cannot be
-        understood as it is written, and only once.
+        Aliases are resolved only with `ssh_config`. Unless answers are wanted `afresh`, a program
+        is asked only about an address that cannot be understood as it is written, and only once.
         """
         self._environ, self._kept, self._ssh_config = environ, kept, ssh_config
         self._afresh = afresh
@@ -56,6 +60,7 @@ class Remotes:
         self._aliases: dict[str, str] = {}
 
     def of(self, root: Path) -> Checkout:
+        """Return the remotes of the work tree at `root`."""
         written, answer = self._look_up(root)
         answered = written if answer is None else answer
         remotes = {name: _joined(written.get(name, []), found) for name, found in answered.items()}
@@ -93,6 +98,7 @@ class Remotes:
         return [scope_in(address), real] if real and has_public_host(real) else [address]
 
     def keep(self) -> None:
+        """Save the answers of git and ssh to the `kept` file, if they have changed."""
         answers = {"repositories": self._listings, "hosts": self._hosts}
         if self._kept is None or answers == {key: self._saved.get(key, {}) for key in answers}:
             return
@@ -144,12 +150,15 @@ class Remotes:
 
 
 def _joined(written: list[str], answered: list[str]) -> list[str]:
-    """A public host that git rewrites, to a mirror or an alias, is still the repository's own."""
+    """Merge a remote's addresses as written with those that git gave, its own address first.
+
+    A public host that git rewrites, to a mirror or an alias, is still the repository's own.
+    """
     rewritten = [scope_in(each) for each in written if each not in answered]
     leads = bool(written) and written[0] not in answered and has_public_host(written[0])
     return rewritten + answered if leads else answered + rewritten
 
 
 def _owner_name(address: str) -> str:
-    """Without the host, for which each remote may have another alias."""
+    """Return an address's owner without the host, for which each remote may have another alias."""
     return names.owner_of(scope_in(address)).partition("/")[2]

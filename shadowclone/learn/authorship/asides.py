@@ -9,7 +9,10 @@ PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 class Reason(StrEnum):
-    """Stored with events and shown in JSON, so the values never change."""
+    """Why a stretch of a message is set aside.
+
+    It is stored with events and shown in JSON, so the values never change.
+    """
 
     SCHEDULED = "scheduled"
     HEADLESS = "headless"

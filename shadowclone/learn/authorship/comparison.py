@@ -24,7 +24,10 @@ _CHUNK = 500
 
 
 def compare_messages(session: Session) -> None:
-    """Store each message's context. Where that has changed, the message is to be judged again."""
+    """Store each message's context: its recurring blocks, and what it repeats from an agent.
+
+    A message whose context has changed is marked to be judged again.
+    """
     facts = (Event.id, AgentSession.family, Event.at, Event.passages, Event.context, Place.scope)
     listed = visible_events(*facts).where(Event.passages.is_not(None))
     if not session.execute(listed.where(Event.context.is_(None)).limit(1)).first():
@@ -83,7 +86,7 @@ def _echoes(
 
 
 def _replies(session: Session) -> dict[str, list[tuple[int, TextRef]]]:
-    """Return each scope's prose by the time at which the user had seen it."""
+    """Return pointers to the agents' replies in each scope, by when the user had seen them."""
     lead = (Event.lead_offset, Event.lead_length, Event.lead_checksum)
     closing = (Transcript.closing_offset, Transcript.closing_length, Transcript.closing_checksum)
     leads = readable_events(Place.scope, Event.at, *lead).where(lead[0].is_not(None))

@@ -29,10 +29,12 @@ class MessageContext(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Composition(NamedTuple):
+    """A message, with the stretches of it that the user did not compose marked as asides."""
+
     text: str
     asides: list[Aside]
     passages: list[Passage]
-    """Those that might recur. Empty for a single short sentence."""
+    """The sentences that might recur, as hashes. Empty for a single short sentence."""
     snippet: str = ""
     """The part of the user's words that they paste again and again."""
     doubtful: tuple[tuple[int, str], ...] = ()
@@ -47,7 +49,7 @@ class Composition(NamedTuple):
 
     @property
     def reason(self) -> Reason | None:
-        """Why most of what is set aside was."""
+        """The reason that covers most of the text set aside, or None if there is none."""
         if not self.asides:
             return None
         sizes: Counter[Reason] = Counter()
@@ -57,7 +59,7 @@ class Composition(NamedTuple):
 
 
 def encode_context(context: MessageContext) -> bytes:
-    """Empty for nothing known, which is what most messages get."""
+    """Return the context as bytes to store: empty if nothing is known, as for most messages."""
     return msgspec.msgpack.encode(context) if context.echoed or context.blocks else b""
 
 
@@ -68,7 +70,10 @@ def decode_context(stored: bytes | None) -> MessageContext:
 def composition_of(
     text: str, sent_by: str | None = None, stored: bytes | None = None
 ) -> Composition:
-    """`sent_by` and `stored` are an event's `sent_by` and `context`."""
+    """Divide a message into the user's own words and asides.
+
+    `sent_by` and `stored` are an event's `sent_by` and `context`.
+    """
     if sent_by:
         return Composition(text, [Aside(0, len(text), Reason(sent_by))], [])
     asides, left = _by_layout(text)
@@ -107,7 +112,10 @@ def _fenced_parts(text: str) -> Iterator[Aside]:
 
 
 def _middle(text: str) -> Iterator[Aside]:
-    """Only the two ends of a huge paste are looked at, so that its size costs little."""
+    """Yield the middle of a huge paste as an aside.
+
+    Only its two ends are then looked at, so that its size costs little.
+    """
     if len(text) - text.count("\n") > 6 * _EACH_END:
         start = max(text.find("\n", _EACH_END, 2 * _EACH_END), _EACH_END)
         end = text.rfind("\n", -2 * _EACH_END, -_EACH_END)

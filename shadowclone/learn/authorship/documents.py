@@ -36,7 +36,7 @@ _PRESENTS = re.compile(
     r"\b[^\n]{0,60}:[ \t]*+\r?\n",
     re.IGNORECASE,
 )
-# The same, where what is presented follows on the line, or the line is a question.
+# Like `_PRESENTS`, where what is presented follows on the line, or the line is a question.
 _ATTRIBUTES = re.compile(
     r"(?<!\bI)(?<!\b[Ww]e)(?<!\byou) (?:thinks|suggested|suggests|recommends|recommended|commented"
     r"|wrote|says|said|left (?:this|a))\b[^\n.:]{0,50}: (?=\S)"
@@ -97,6 +97,7 @@ _LONGEST_TYPED = 8000
 
 
 def known_parts(text: str) -> Iterator[Aside]:
+    """Yield an aside if the message opens as a client's own plan, scheduled task or notice does."""
     for reason, opening in _KNOWN.items():
         if opening.match(text):
             before, found, _ = text.rpartition(_FEEDBACK)
@@ -104,7 +105,10 @@ def known_parts(text: str) -> Iterator[Aside]:
 
 
 def foreign_parts(text: str) -> Iterator[Aside]:
-    """`text` has its markup and printed lines blanked already."""
+    """Yield the stretches of prose that someone other than the user wrote.
+
+    `text` must have its markup and printed lines blanked already.
+    """
     if len(text) <= 200 and not _MAY_BE_FOREIGN.search(text):
         return  # Most messages.
     paragraphs = list(_PARAGRAPH.finditer(text))
@@ -133,7 +137,10 @@ def foreign_parts(text: str) -> Iterator[Aside]:
 
 
 def _is_frame(before: str, label: str) -> bool:
-    """A bare "User:" also opens the lines of a pasted chat."""
+    """Return whether a label such as "My request:" ends a wrapper's preamble.
+
+    A bare "User:" also opens the lines of a pasted chat.
+    """
     return len(label.strip("#*[]: ")) > len("user") or (bool(before.strip()) and "#" in label)
 
 

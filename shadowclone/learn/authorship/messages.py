@@ -11,7 +11,10 @@ from shadowclone.transcripts.index.texts import Said, said_where
 
 
 def composed_messages(workspace: Workspace) -> Iterator[Said]:
-    """Code stays in, since it is part of the steps that the user spells out around it."""
+    """Yield each judged message, cut down to what the user composed.
+
+    Code stays in, since it is part of the steps that the user spells out around it.
+    """
     is_judged = (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
     for said, context in said_where(workspace, is_judged & Event.composed):
         yield said._replace(text=composition_of(said.text, stored=context).words(Reason.CODE))

@@ -33,7 +33,10 @@ _INSTRUCTS = re.compile(r"(?:always|never|don'?t|do not|stop)\b", re.IGNORECASE)
 
 
 def printed_parts(text: str) -> Iterator[Aside]:
-    """Also what lies between two printed runs, unless it talks to the agent."""
+    """Yield the stretches of a message that a machine printed.
+
+    What lies between two printed runs counts too, unless it talks to the agent.
+    """
     previous: Aside | None = None
     for run in _runs(text):
         if previous and previous.reason is not Reason.QUOTATION:
@@ -44,7 +47,7 @@ def printed_parts(text: str) -> Iterator[Aside]:
 
 
 def _runs(text: str) -> Iterator[Aside]:
-    """Prose between two printed lines of one paragraph was printed too."""
+    """Yield each run of printed lines, with any prose between two of them in one paragraph."""
     run: Aside | None = None
     previous_end, in_diff = 0, False
     for line in _LINE.finditer(text):
@@ -70,7 +73,10 @@ def _runs(text: str) -> Iterator[Aside]:
 
 
 def _without_remarks(line: re.Match[str]) -> Aside:
-    """Nobody types so long a line, but they may type a sentence at either end of one."""
+    """Return a very long line as an aside, less a sentence typed at either end of it.
+
+    Nobody types so long a line.
+    """
     text, (start, end) = line[0], line.span()
     first, last = (_SENTENCE_BREAK.split(each) for each in (text[:500], text[-500:].rstrip()))
     if len(first) > 1 and _is_typed(first[0]) and text.count(first[0]) == 1:

@@ -20,10 +20,12 @@ _MOST_PASSAGES = 80
 
 
 class Passage(NamedTuple):
+    """One sentence, as hashes and a few traits, without its text."""
+
     whole: int
     head: int
     tail: int
-    """Of its first and last few words, one of which survives most rewordings."""
+    """Hashes of its first and last few words. One of the two survives most rewordings."""
     size: int
     paragraph: int
     speaks: bool
@@ -51,7 +53,10 @@ def passages_of(text: str) -> Iterator[tuple[int, int, Passage]]:
 
 
 def kept_passages(passages: list[Passage]) -> list[Passage]:
-    """A wrapper stands at one end of a message, so the middle of a long one is not kept."""
+    """Return the passages to store: all of a short message, and the two ends of a long one.
+
+    A wrapper stands at one end of a message, so the middle is not needed.
+    """
     half = _MOST_PASSAGES // 2
     return passages if len(passages) <= _MOST_PASSAGES else passages[:half] + passages[-half:]
 

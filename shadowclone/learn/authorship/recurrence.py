@@ -19,24 +19,28 @@ _MOST_BLOCKS = 3
 
 
 class HashedMessage(NamedTuple):
+    """A message reduced to hashes, for comparing with others."""
+
     id: int
     family: int
     at: int
     checksum: int
-    """Of the exact text, where the passages leave out numbers and paths."""
+    """A checksum of the exact text, whereas the passages leave out numbers and paths."""
     passages: list[Passage]
 
 
 class Block(NamedTuple):
+    """Passages that recur across sessions, with a verdict on who wrote them."""
+
     verdict: str
     """`SNIPPET`, or a `Reason`."""
     anchor: int
-    """The same for every message that holds the block."""
+    """The hash of one of its sentences, the same for every message that holds the block."""
     passages: list[int]
 
 
 class Tally(NamedTuple):
-    """What the user typed in one session."""
+    """When the user first typed in one session, and how many messages they typed."""
 
     first_at: int
     messages: int
@@ -45,7 +49,7 @@ class Tally(NamedTuple):
 def recurring_blocks(
     messages: list[HashedMessage], sessions: dict[int, Tally]
 ) -> dict[int, list[Block]]:
-    """Return the blocks of each message that has any."""
+    """Return the recurring blocks of each message that has any, by the message's id."""
     found: dict[int, list[Block]] = defaultdict(list)
     for _ in range(_MOST_BLOCKS):
         rest = []
@@ -61,7 +65,7 @@ def recurring_blocks(
 
 
 def _clusters(messages: list[HashedMessage]) -> dict[int, list[HashedMessage]]:
-    """Each message goes with the others that hold its most widespread sentence."""
+    """Group each message with the others that hold its most widespread sentence."""
     spread = Counter(
         whole for _, whole in {(m.family, p.whole) for m in messages for p in m.passages}
     )
@@ -97,7 +101,8 @@ def _shared_passages(cluster: list[HashedMessage]) -> list[list[Passage]]:
             if any(spread[key] > 1 and 2 * count[key] > len(cluster) for key in passage[:3])
         ]
         paragraphs = {message.passages[number].paragraph for number in usual}
-        # A block has lines that it holds only at times. A short one at its edge may be the request.
+        # Some lines of a block appear in only a few of its messages. They are taken in too,
+        # except a short one at its edge, which may be the user's request.
         shared.append(
             [
                 each
@@ -156,7 +161,10 @@ def _verdict(
 
 
 def _is_regular(times: list[int]) -> bool:
-    """Whether most gaps are within 2% of the usual one. A scheduler skips runs now and then."""
+    """Return whether most gaps between the times are within 2% of the usual one.
+
+    Not all need be, since a scheduler skips runs now and then.
+    """
     gaps = [later - earlier for earlier, later in pairwise(sorted(times))]
     usual = median(gaps)
     return 3 * sum(abs(gap - usual) <= 0.02 * usual for gap in gaps) >= 2 * len(gaps)

@@ -15,7 +15,10 @@ _SCHEDULES = re.compile(r"heartbeat|schedul|automation|cron", re.I)
 
 
 def tagged_parts(text: str) -> Iterator[Aside]:
-    """An element counts if it opens a line or has a compound name. `Vec<T>` does neither."""
+    """Yield the tagged elements of a message, less any inner one that holds the user's request.
+
+    An element counts if it opens a line or has a compound name. `Vec<T>` does neither.
+    """
     if "[/" in text:
         yield from _bracketed(text)
     if "<" not in text:
@@ -58,7 +61,10 @@ def _bracketed(text: str) -> Iterator[Aside]:
 
 
 def _opens_block(text: str, tag: re.Match[str]) -> bool:
-    """For a tag that is never closed. "<Button> has no label" only mentions one."""
+    """Return whether a tag that is never closed still opens a block.
+
+    "<Button> has no label" only mentions a tag.
+    """
     ends_line = text[tag.end() : tag.end() + 2].startswith(("\n", "\r\n"))
     is_compound = re.search("[_-]", tag[2]) is not None or tag[2].isupper()
     is_plural = tag[2].islower() and len(tag[2]) > 5

@@ -52,7 +52,10 @@ def reject(workspace: Workspace, rule_id: str) -> Rule:
 
 
 def move(workspace: Workspace, rule_id: str, target: str, activate: bool = False) -> Rule:
-    """`target` is `global`, `owner`, or an owner, repository or folder as a user writes it."""
+    """Move a rule to another scope. A candidate becomes active, and with `activate` any rule.
+
+    `target` is `global`, `owner`, or an owner, repository or folder as a user writes it.
+    """
     with editing_rules(workspace, "Move a rule") as session:
         rule, now = find_rule(session, rule_id), workspace.clock()
         rule.scope, rule.placed = _target_scope(workspace, session, rule, target), True
@@ -101,7 +104,10 @@ def propose(workspace: Workspace, text: str, folder: Path) -> Rule:
 
 
 def place_held(workspace: Workspace, name: str, target: str) -> tuple[int, str, bool]:
-    """Place sessions in a repository or a folder. Return how many, where, and if it is excluded."""
+    """Assign held-back sessions to a repository or a folder.
+
+    Return how many were placed, their scope, and whether that is excluded.
+    """
     paths, exclusions = workspace.paths, Exclusions(workspace.settings)
     scope = exclusion_named(paths, target)
     if "/" not in scope or "*" in scope:
@@ -125,6 +131,7 @@ def scope_of_folder(workspace: Workspace, folder: Path) -> str:
 
 
 def checked_text(text: str) -> str:
+    """Return a rule's text on one line, or raise if it is too long, wordless or holds a secret."""
     if len(text) > MAX_CHARACTERS:
         raise UserError(f"A rule has at most {MAX_CHARACTERS} characters. Shorten or split it.")
     text = one_line(text)
@@ -151,7 +158,10 @@ def _retire(old: Rule, new: Rule, now: int) -> None:
 
 
 def _retire_covered(session: Session, rule: Rule, now: int) -> None:
-    """Learned rules that say the same in a narrower scope would only be delivered twice."""
+    """Retire the learned rules that say the same within this rule's scope.
+
+    They would only be delivered twice.
+    """
     for other in _like(session, rule.text, rule.scope):
         is_learned = other.provenance != Provenance.DECLARED and other is not rule
         is_live = other.status in (Status.ACTIVE, Status.CANDIDATE) and not other.hidden
@@ -172,7 +182,10 @@ def _like(session: Session, text: str, scope: str) -> list[Rule]:
 
 
 def _same_rule(rules: list[Rule], text: str, scope: str) -> Rule | None:
-    """A rule to take over, so that its evidence is kept. The user's other words are never lost."""
+    """Return an existing rule for a declared one to take over, so that its evidence is kept.
+
+    A rule that the user declared in other words is never taken, since those would be lost.
+    """
     here = [rule for rule in rules if rule.scope == scope]
     same = (rule for rule in here if rule.text.casefold() == text.casefold())
     similar = (rule for rule in here if rule.provenance != Provenance.DECLARED)
@@ -188,6 +201,7 @@ def _target_scope(workspace: Workspace, session: Session, rule: Rule, target: st
 
 
 def scope_named(workspace: Workspace, target: str) -> str:
+    """Return the scope that the user means by `global`, an owner, a repository or a folder."""
     if target.lower() == names.GLOBAL:
         return names.GLOBAL
     scope = parse_target(workspace.paths, target)

@@ -31,7 +31,10 @@ _UNWRITTEN_MARK = "unwritten"
 def editing_rules(
     workspace: Workspace, summary: str, derived: bool = False, decider: Decider = Decider.USER
 ) -> Iterator[Session]:
-    """If the body raises, nothing is changed. `summary` names the revision and quotes no rule."""
+    """Yield a session in which to change rules, then write the profile as one revision.
+
+    If the body raises, nothing is changed. `summary` names the revision and quotes no rule.
+    """
     with workspace.changing() as writer:
         for may_wait in (not derived, False):
             files = ProfileFiles(workspace.paths.profile)
@@ -66,9 +69,9 @@ def refresh(workspace: Workspace, summary: str = "") -> None:
 
 
 def _catch_up(session: Session, workspace: Workspace, journal: Journal, files: ProfileFiles) -> str:
-    """Return a summary for the revision that writes what it has changed."""
+    """Take in edits by hand and changes of consent, and return a summary for their revision."""
     take_in_edits(session, files, workspace.clock())
-    # A guard is a decision, and its file can outlive the database.
+    # A guarded rule counts as accepted, and the guards' file can outlive the database.
     guarded = Rule.id.in_([guard.rule for guard in read_guards(workspace.paths)])
     for rule in session.scalars(select(Rule).where(guarded, IN_PROFILE, Rule.decided_at.is_(None))):
         rule.decided_at = workspace.clock()

@@ -15,7 +15,10 @@ _CONSENT_MARK = "consent"
 
 
 def follow_consent(session: Session, settings: Settings) -> bool:
-    """Return whether what may be seen has changed, by a command, by hand or by a policy."""
+    """Apply the present consent to the index, and return whether what may be seen has changed.
+
+    The change may have come from a command, an edit by hand or a policy.
+    """
     consent = settings.consent
     present = repr((sorted(consent.sources), sorted(consent.excluded), consent.forgotten))
     is_new = get_mark(session, _CONSENT_MARK) != present

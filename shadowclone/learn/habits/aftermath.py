@@ -24,7 +24,10 @@ _COMPLETE = -1
 
 
 def note_commands(session: Session, mentions: Mentions) -> None:
-    """Needs consent to `agent-commands`."""
+    """Store on each request for a step the command that the agent ran, and the act after it.
+
+    The caller must have consent to `agent-commands`.
+    """
     timed = [UNNAMED, *(name for name, each in practices().items() if each.occasion)]
     wanted = Evidence.topic.in_(timed) | Evidence.topic.startswith(STEP)
     waiting = (
@@ -69,6 +72,7 @@ def note_commands_again(session: Session) -> None:
 
 
 def forget_commands(session: Session) -> None:
+    """Clear every noted command, and detach the evidence whose topic came from one."""
     blank = dict.fromkeys(("seen_command", "seen_occasion", "seen_until"))
     session.execute(update(Evidence).where(Evidence.seen_until.is_not(None)).values(blank))
     session.execute(update(Evidence).filter_by(topic=UNNAMED).values(rule_id=None))

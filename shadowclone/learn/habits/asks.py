@@ -74,10 +74,12 @@ _MOST_EXTRA_TERMS = 1
 
 
 class Ask(NamedTuple):
+    """A request in a sentence for a practice or a step."""
+
     topic: str
     """The name of a practice, a `STEP`, or `UNNAMED`."""
     words: str
-    """Those that matched, in plain form."""
+    """The words that matched, in plain form."""
     occasion: str | None
     is_pointed: bool
     """Whether it says when the step is due, or that it was forgotten."""
@@ -116,6 +118,8 @@ def asks_in(sentence: str) -> Iterator[Ask]:
 
 
 class Stance(NamedTuple):
+    """The topic that a rule is about, and whether the rule is for it or against it."""
+
     topic: str
     is_wanted: bool
 
@@ -162,7 +166,10 @@ def _is_refused(plain: str, start: int, end: int) -> bool:
 
 
 def _is_due_afterwards(topic: str, plain: str, start: int) -> bool:
-    """A habit is worded as due before an act, so a request for it after that act is none."""
+    """Return whether the step is asked for after an act such as a commit.
+
+    A habit is worded as due before an act, so such a request does not count towards one.
+    """
     is_timed = topic not in practices() or practices()[topic].occasion
     return bool(is_timed and (_AFTERWARDS.search(plain) or _ACT_FIRST.search(plain[:start])))
 

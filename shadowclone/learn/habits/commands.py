@@ -25,12 +25,17 @@ _ONLY_LOOKS = frozenset(
 
 
 class CommandSeen(NamedTuple):
+    """The command with which the agent did a step, and the occasion that followed."""
+
     command: str | None
     occasion: str | None
 
 
 def seen_after(topic: str, commands: Sequence[str]) -> CommandSeen:
-    """`commands` are those that the agent ran next, in order."""
+    """Return the command that performed the topic, and the occasion that came next, if any.
+
+    `commands` are those that the agent ran next, in order.
+    """
     practice = practices().get(topic)
     runs = practice.runs if practice else "." if topic == UNNAMED else ""
     command = None

@@ -22,7 +22,7 @@ _UNSPACED = re.compile(f"[{KANA}{HAN}]")
 
 @dataclass
 class Practice:
-    """An entry of practices.toml, which explains the fields."""
+    """A common way of working: an entry of practices.toml, which explains the fields."""
 
     name: str
     rule: str
@@ -65,7 +65,7 @@ def practices() -> dict[str, Practice]:
 
 
 def plain_form(sentence: str) -> str:
-    """Return the sentence as the patterns expect it."""
+    """Return the sentence as patterns expect it: lower case, without markup or apostrophes."""
     bare = " ".join(sentence.replace("`", "").replace("*", "").split())
     return bare.lower().replace("'", "") if bare.isascii() else fold(bare)
 
@@ -85,6 +85,7 @@ def practices_in(plain: str) -> Iterator[tuple[Practice, re.Match[str]]]:
 
 
 def practices_hinted_at(plain: str) -> list[Practice]:
+    """Return the practices for which the sentence has all the words of one of their hints."""
     phrases, sizes = _hints()
     found = phrases.within([stem(word.text) for word in split_words(plain)])
     met = [label.rpartition(" ")[0] for label in found]

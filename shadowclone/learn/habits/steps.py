@@ -8,9 +8,9 @@ from shadowclone.agents.protocols.events import stable_hash
 from shadowclone.profile.language.meaning import stem
 
 STEP = "step:"
-"""Opens the topic of such a step. The rest is a hash, so that a topic holds no words."""
+"""The prefix of such a step's topic. The rest is a hash, so that a topic holds no words."""
 TOOL = f"{STEP}tool:"
-"""Opens it if the step is to run or use something that has a name."""
+"""The prefix instead if the step is to run or use something that has a name."""
 
 # Verbs of one line ask for the same step. Each is listed with its other forms.
 _VERBS = {
@@ -49,7 +49,7 @@ _NO_OBJECT = frozenset(
 _TOOLING = frozenset("skill command script tool agent subagent mcp plugin workflow".split())
 _WRAPPING = _TOOLING | {"file", "files"}
 _NAME_LETTERS = 5
-"""So that "protos" and "protobufs" are one thing."""
+"""How many letters of a name are compared, so that "protos" and "protobufs" are one thing."""
 _PASSES = re.compile(r"\bdid ([\w:-]+) pass\b")
 _REQUEST = re.compile(
     r"(?:^|[,;:] |\b(?:and|then|also|please|to|you|we|always|lets|should|must"
@@ -68,6 +68,7 @@ class Step(NamedTuple):
 
 
 def steps_in(plain: str) -> Iterator[Step]:
+    """Yield each step that a sentence in plain form asks for."""
     position = 0
     if (asked := _PASSES.search(plain)) and asked[1] not in _NO_OBJECT:
         yield Step(tool_topic([asked[1]]), f"run {asked[1]}", asked.start(), True)
@@ -98,4 +99,5 @@ def steps_in(plain: str) -> Iterator[Step]:
 
 
 def tool_topic(words: list[str]) -> str:
+    """Return the topic for running or using the tool that these words name."""
     return f"{TOOL}{stable_hash(*(word.lstrip('/@') for word in words)):x}"

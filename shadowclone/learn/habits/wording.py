@@ -21,6 +21,7 @@ class HabitRequest(NamedTuple):
 
 
 def habit_text(topic: str, requests: Sequence[HabitRequest]) -> str | None:
+    """Return the rule's text for a habit, or None if its requests give no words for the step."""
     practice = practices().get(topic)
     occasion = _commonest((each.session, each.occasion) for each in requests)
     usual = practice.occasion if practice else "done"
@@ -39,7 +40,7 @@ def habit_text(topic: str, requests: Sequence[HabitRequest]) -> str | None:
 
 
 def _commonest(votes: Iterable[tuple[int, str | None]]) -> str | None:
-    """Each session has one vote for a value, and of equals the earliest wins."""
+    """Return the value that most sessions vote for. Of equals, the earliest wins."""
     counts = Counter(value for _, value in dict.fromkeys(votes) if value)
     return max(counts, key=counts.__getitem__, default=None)
 

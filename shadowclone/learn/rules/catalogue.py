@@ -14,7 +14,10 @@ ENTRIES_COMPARED = 40
 
 
 class Catalogue:
-    """Wordings are shelved by owner, and a look-up sees only the shelves that it names."""
+    """An index of rules by the terms of their wordings, and by topic.
+
+    Wordings are shelved by owner, and a look-up sees only the shelves that it names.
+    """
 
     def __init__(self) -> None:
         self._entries: list[tuple[Rule, Meaning]] = []
@@ -40,7 +43,7 @@ class Catalogue:
         self.keys[rule.id].add((owner, topic))
 
     def near(self, owners: Iterable[str], meaning: Meaning) -> list[tuple[Rule, Meaning]]:
-        """Closest first, and of equally close ones the oldest."""
+        """Return the rules and wordings that share most terms: closest first, then oldest."""
         shared: Counter[int] = Counter()
         for owner in set(owners):
             for term in terms_to_seek(meaning):
@@ -50,11 +53,13 @@ class Catalogue:
         return [self._entries[number] for *_, number in ranked[:ENTRIES_COMPARED]]
 
     def about(self, owners: Iterable[str], topic: str) -> list[Rule]:
+        """Return the owners' rules on a topic, oldest first."""
         found = (rule for each in set(owners) for rule in self._topics[each, topic].values())
         return sorted(found, key=lambda rule: (rule.created_at, rule.id))
 
 
 def terms_to_seek(meaning: Meaning) -> frozenset[str]:
+    """Return the terms by which to look a meaning up: its own, and their rivals."""
     terms = _keys(meaning)
     return terms.union(*map(rivals_of, terms))
 

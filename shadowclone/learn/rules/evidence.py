@@ -14,6 +14,8 @@ from shadowclone.models.rules import Evidence
 
 
 class Witness(NamedTuple):
+    """One piece of evidence, with the place and session in which it was said."""
+
     evidence: Evidence
     place: Place
     source: str
@@ -48,7 +50,10 @@ def witnesses(
     pending: bool = False,
     withdrawn: bool = False,
 ) -> list[Witness]:
-    """Return the evidence that consent covers, oldest first. `withdrawn` adds what is withdrawn."""
+    """Return the evidence that consent covers, oldest first.
+
+    `withdrawn` adds what is withdrawn. `pending` selects instead what the user has yet to take in.
+    """
     query = (
         select(Evidence, Place, AgentSession.source, AgentSession.name, AgentSession.family)
         .join_from(Evidence, Place)
@@ -68,6 +73,7 @@ def witnesses(
 
 
 def standing(group: list[Witness]) -> list[Witness]:
+    """Return the evidence that has not been withdrawn."""
     return [witness for witness in group if not witness.evidence.withdrawn]
 
 

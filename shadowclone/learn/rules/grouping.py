@@ -54,7 +54,10 @@ def split_between_owners(book: Rulebook, rule: Rule) -> list[Rule]:
 
 
 def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
-    """Return the evidence's rule, and the other rules that turn out to be the same as that."""
+    """Give the evidence to the rule that it matches, or to a new one.
+
+    Return that rule, and the others that turned out to be the same and were merged into it.
+    """
     evidence = witness.evidence
     owners = [*_shelves(witness), *witness.scopes[1:]]
     book.seek_wordings(owners, evidence.statement if is_wording(witness) else "", witness.topic)
@@ -82,7 +85,10 @@ def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
 
 
 def _named(book: Rulebook, witness: Witness) -> list[Rule]:
-    """The rule that a model says this restates. The user's own wording is only challenged."""
+    """Return the rule that a model says the evidence restates, as a list of one or none.
+
+    A model may not reword a rule that the user decided on, or a global one: it only challenges it.
+    """
     evidence = witness.evidence
     rule = book.get(evidence.target)
     if rule is None or evidence.replaces or rule.proposed or _is_emptied(book, rule):
@@ -122,7 +128,10 @@ def _on_topic(book: Rulebook, witness: Witness) -> list[Rule]:
 
 
 def _is_another_rule(book: Rulebook, rule: Rule, witness: Witness) -> bool:
-    """Two lasting statements on one topic are two rules, unless one restates the other."""
+    """Return whether the evidence needs a rule of its own, though it is on this rule's topic.
+
+    Two lasting statements on one topic are two rules, unless one restates the other.
+    """
     if witness.evidence.force != Force.EXPLICIT:
         return False
     stated = (w.evidence for w in standing(book.groups[rule.id]))
@@ -171,7 +180,10 @@ def _merge(book: Rulebook, other: Rule, rule: Rule) -> None:
 
 
 def _reaches(rule: Rule, witness: Witness) -> bool:
-    """A rule that the user has settled must not swallow what asks for something new."""
+    """Return whether the rule's status and scope let it take this evidence.
+
+    A rule that the user has settled must not swallow what asks for something new.
+    """
     if rule.status == Status.REJECTED or rule.decided_at is None:
         return True
     if rule.status == Status.RETIRED and witness.evidence.at > rule.decided_at:
@@ -182,7 +194,10 @@ def _reaches(rule: Rule, witness: Witness) -> bool:
 
 
 def _of_other_owners(rule: Rule, group: list[Witness]) -> list[Witness]:
-    """What a rule gathered while it was global, and must give back now that it is not."""
+    """Return the other owners' evidence that a rule gathered while it was global.
+
+    It must give that back now that it is not.
+    """
     if not rule.placed or len({witness.owner for witness in group}) == 1:
         return []
     return [w for w in group if not w.evidence.says_global and not _is_near(rule.scope, w)]
@@ -194,7 +209,10 @@ def _is_near(scope: str, witness: Witness) -> bool:
 
 
 def _parted(group: list[Witness]) -> list[Witness]:
-    """Return what must find another rule. Where an owner has only split, the first part stays."""
+    """Return the evidence that must find another rule after a change of owners.
+
+    Where an owner has only split, the first part stays.
+    """
     if not all(_is_part_of_former_owner(witness) for witness in group):
         return group
     for witness in group:
@@ -208,7 +226,10 @@ def _is_part_of_former_owner(witness: Witness) -> bool:
 
 
 def _owners_have_changed(group: list[Witness]) -> bool:
-    """True once `git-metadata` has been switched, or the words that made a rule global hidden."""
+    """Return whether the evidence no longer falls under the one owner that it was grouped by.
+
+    That happens once `git-metadata` is switched, or the words that made a rule global are hidden.
+    """
     if any(witness.evidence.says_global for witness in group):
         return False
     owners = {witness.owner for witness in group}

@@ -16,7 +16,7 @@ from shadowclone.profile.rules import list_rules
 from shadowclone.transcripts.index.owners import Owners
 
 SHOWN_AT_A_TIME = 10
-"""For each scope."""
+"""How many candidates are shown for each scope."""
 
 
 _MOST_LISTED = 25
@@ -71,7 +71,10 @@ def best_of_each_scope(candidates: list[Rule]) -> dict[str, list[Rule]]:
 
 
 def shared_between_owners(session: Session) -> list[list[Rule]]:
-    """Sets of like rules under several owners. They are only shown: the user decides."""
+    """Return the sets of active rules that say the same under several owners.
+
+    They are only shown: the user decides.
+    """
     catalogue = Catalogue()
     sets: dict[str, list[Rule]] = {}
     for rule in list_rules(session, Status.ACTIVE):
@@ -88,12 +91,18 @@ def shared_between_owners(session: Session) -> list[list[Rule]]:
 
 
 def _may_fade(rule: Rule) -> bool:
-    """A single weak mention leaves the inbox in time. Its evidence stays."""
+    """Return whether the rule is a single weak mention, which leaves the inbox in time.
+
+    Its evidence stays.
+    """
     return rule.sessions == 1 and rule.chance < _LASTS_ALONE and not rule.proposed
 
 
 def _latest_activity(session: Session, now: int) -> dict[str, int]:
-    """Age counts in the user's time there, so that a holiday empties no inbox."""
+    """Return when the user was last active in each scope.
+
+    A candidate's age is counted up to then, so that a holiday empties no inbox.
+    """
     query = select(Place.scope, func.max(Event.at)).join_from(Event, Place)
     dated = query.where(Event.score.is_not(None), Event.at <= now)
     return dict(session.execute(dated.group_by(Place.scope)).all())

@@ -25,9 +25,10 @@ from shadowclone.models.rules import Evidence, Rule, Status
 
 
 def update_rules(session: Session, decided: Collection[str] = (), everything: bool = False) -> None:
-    """`decided` are the rules that the user has just changed.
+    """Group new evidence, and work out again each rule that a change bears on.
 
-    Evidence that a `learn` is still judging is left alone, unless `everything` is asked for.
+    `decided` are the rules that the user has just changed. Evidence that a `learn` is still
+    judging is left alone, unless `everything` is asked for.
     """
     session.flush()
     is_ready = everything or not is_judging(session)
@@ -39,7 +40,7 @@ def update_rules(session: Session, decided: Collection[str] = (), everything: bo
         return
     book, total = Rulebook(session), session.scalar(select(func.count(Rule.id))) or 0
     with session.no_autoflush:
-        # Looking a rule's neighbours up costs as much as loading that many.
+        # Looking up one rule's neighbours costs as much as loading `ENTRIES_COMPARED` rules.
         if is_outdated(session) or (len(changed) + len(loose)) * ENTRIES_COMPARED > 4 * total:
             book.open_all()
         book.open(Rule.id.in_(changed))

@@ -23,7 +23,10 @@ _WORDINGS, _CLAIMS = "wordings", "claims"
 
 
 class Rulebook:
-    """With no session it lives in memory alone, which is how the backtest uses it."""
+    """The rules and evidence that one update works on, loaded as they are needed.
+
+    With no session it lives in memory alone, which is how the backtest uses it.
+    """
 
     def __init__(self, session: Session | None = None) -> None:
         self.rules: dict[str, Rule] = {}
@@ -60,7 +63,7 @@ class Rulebook:
         self._is_whole = True
 
     def open(self, condition: ColumnElement[bool]) -> None:
-        """Bring in the rules that meet the condition."""
+        """Load the rules that meet the condition, with their evidence."""
         if self._session is None or self._is_whole:
             return
         query = select(Rule).where(condition).order_by(Rule.created_at, Rule.id)
@@ -100,6 +103,7 @@ class Rulebook:
         self.shelve_claim(rule)
 
     def shelve_evidence(self, rule: Rule, witness: Witness) -> None:
+        """File the rule under the topic and the wording of one piece of its evidence."""
         top = names.top_of(witness.owner)
         owners = {top, names.GLOBAL} if rule.scope == names.GLOBAL else {top}
         quote, topic = witness.evidence.statement, witness.topic
@@ -116,6 +120,7 @@ class Rulebook:
                 self.wordings.add(owner, rule, quote)
 
     def shelve_claim(self, rule: Rule) -> None:
+        """Note which rules hold this one back, and file it in `claims` unless it is a candidate."""
         for other in filter(None, (rule.contradicts, rule.resembles)):
             self.dependents[other].add(rule.id)
         if rule.status != Status.CANDIDATE:
@@ -125,16 +130,19 @@ class Rulebook:
                     self.claims.add_topic(shelf, rule, stance.topic)
 
     def seek_wordings(self, owners: Iterable[str], text: str, topic: str | None) -> None:
-        """Bring in the rules whose wordings are closest to the text, and those on the topic."""
+        """Load the rules whose wordings are closest to the text, and those on the topic."""
         self._seek(_WORDINGS, owners, text, topic)
 
     def claims_near(self, owners: Collection[str], text: str) -> list[Rule]:
+        """Return the active, rejected or retired rules that are near the text or on its topic."""
         return self._near(_CLAIMS, self.claims, owners, text)
 
     def wordings_near(self, owners: Collection[str], text: str) -> list[Rule]:
+        """Return the rules with a wording that is near the text, or that are on its topic."""
         return self._near(_WORDINGS, self.wordings, owners, text)
 
     def dependents_of(self, rule: Rule) -> set[str]:
+        """Return the ids of the rules that this one has kept from being active."""
         self.open((Rule.contradicts == rule.id) | (Rule.resembles == rule.id))
         return self.dependents[rule.id]
 
@@ -190,16 +198,20 @@ class Rulebook:
 
 
 def is_block(witness: Witness) -> bool:
+    """Return whether the evidence is a recurring block, and not a clause or a request."""
     return (witness.evidence.topic or "").startswith(BLOCK)
 
 
 def is_wording(witness: Witness) -> bool:
-    """Return whether it is matched by its meaning. A request or a block goes by its topic alone."""
+    """Return whether the evidence is matched by meaning. A request or a block goes by topic."""
     return not is_block(witness) and not (witness.evidence.fragment and witness.topic)
 
 
 def _is_still_about(rule: Rule, quote: str, topic: str | None) -> bool:
-    """Once the user has rewritten a rule, its old quotes may be about something else."""
+    """Return whether a quote still bears on a rule that the user has worded.
+
+    Once the user has rewritten a rule, its old quotes may be about something else.
+    """
     stance = stance_of(rule.text)
     # A reworded habit is still that habit, or it would be learned a second time.
     is_same_habit = topic is not None and (stance is None or stance.topic == topic)

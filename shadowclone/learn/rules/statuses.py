@@ -18,7 +18,10 @@ _LONG_AGO, _NEVER, _BY_THE_USER = (-1, 0), (-2, 0), (1 << 62, 0)
 
 
 def settle(book: Rulebook, changed: Collection[str]) -> set[str]:
-    """Return the ids of all the rules that were looked at."""
+    """Set the status of the changed rules, and of the rules that they affect.
+
+    Return the ids of all the rules that were looked at.
+    """
     return _Settling(book).run(changed)
 
 
@@ -30,7 +33,7 @@ class _Settling:
         self._queued: set[str] = set()
 
     def run(self, changed: Collection[str]) -> set[str]:
-        """Latest first, so that each rule meets only those that would outrank it."""
+        """Settle the rules latest first, so that each meets only those that would outrank it."""
         for rule_id in changed:
             self._enqueue(self._book.rules[rule_id])
         while self._queue:
@@ -92,13 +95,19 @@ class _Settling:
             rule.status = Status.CANDIDATE if is_proposal else Status.RETIRED
 
     def _outranks(self, other: Rule, rule: Rule) -> bool:
-        """Of two that were asserted in one message, the one that was settled first stands."""
+        """Return whether `other` is active and was asserted later than `rule`.
+
+        Of two that were asserted in one message, the one that was settled first stands.
+        """
         theirs, ours = self._turn(other), self._turn(rule)
         is_first = theirs > ours or (theirs == ours and other.id < rule.id)
         return other.status == Status.ACTIVE and is_first
 
     def _named_rivals(self, rule: Rule) -> list[Rule]:
-        """A model can see a conflict that the words alone do not show."""
+        """Return the rules, in an overlapping scope, that a model says conflict with this one.
+
+        A model can see a conflict that the words alone do not show.
+        """
         return [
             other
             for other in self._book.opposed_to(rule)
@@ -134,7 +143,10 @@ def _is_refusal_of(other: Rule, rule: Rule) -> bool:
 
 
 def _stands_against(other: Rule, rule: Rule, said_in: set[str]) -> bool:
-    """An exception for some other repository leaves the wider rule standing."""
+    """Return whether `other` is active, applies where `rule` does, and opposes it.
+
+    An exception for some other repository leaves the wider rule standing.
+    """
     reaches = names.contains(other.scope, rule.scope) or other.scope in said_in
     return other.status == Status.ACTIVE and reaches and _opposes(other.text, rule.text)
 

@@ -17,6 +17,10 @@ _PROPOSAL_CHANCE = 0.6
 
 
 def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
+    """Set a rule's text, scope, rank and visibility from the evidence that consent covers.
+
+    `had_evidence` says whether it has any evidence at all, visible or not.
+    """
     group = standing(visible)
     rule.sessions = len({witness.family for witness in group or visible})
     rule.chance = max(chance_of(group), _PROPOSAL_CHANCE if rule.proposed else 0)

@@ -26,7 +26,10 @@ _PLAIN_BAN = re.compile(
 
 
 def asserted_by(group: list[Witness]) -> Witness | None:
-    """Return the latest evidence from which on the evidence alone would activate the rule."""
+    """Return the latest evidence that, with all that came after it, would activate the rule.
+
+    None if the whole group is not enough.
+    """
     said, directed, pointed, followed = (set[int]() for _ in range(4))
     asked, hinted = set[int](), set[int]()
     has_wording = any(not each.evidence.fragment for each in group)
@@ -54,7 +57,10 @@ def asserted_by(group: list[Witness]) -> Witness | None:
 
 
 def _is_habit(topic: str, asked: float, pointed: int, followed: int) -> bool:
-    """Each number counts sessions. `followed` are those where the act that came next is known."""
+    """Return whether a topic has been asked for often and firmly enough to be a habit.
+
+    Each number counts sessions. `followed` are those where the act that came next is known.
+    """
     if practice := practices().get(topic):
         is_more_than_chore = not practice.chore or pointed > 0 or followed > 1
         return 0 < practice.sessions <= asked and is_more_than_chore
@@ -66,7 +72,10 @@ def _is_hint(witness: Witness) -> bool:
 
 
 def chance_of(group: list[Witness]) -> float:
-    """Each session is a witness of its own, and less of one on a day that has another."""
+    """Return the chance that the user would accept a rule with this evidence.
+
+    Each session counts separately, and for less on a day that has another.
+    """
     if group and all(map(is_block, group)):
         return _BLOCK
     best: dict[int, tuple[float, int]] = defaultdict(lambda: (0.0, 0))

@@ -10,6 +10,8 @@ from shadowclone.models.rules import Rule, Status
 
 
 class Walk:
+    """Learns rules from evidence in the order it was said, with no database and no model."""
+
     def __init__(self) -> None:
         self._book = Rulebook()
         self.rules = self._book.rules
@@ -18,7 +20,10 @@ class Walk:
         self._in_force: dict[str, str] = {}
 
     def add(self, witness: Witness) -> tuple[Rule, bool]:
-        """Return its rule, and whether that was in force there before this was said."""
+        """Learn from one piece of evidence.
+
+        Return its rule, and whether that was already in force in the place where this was said.
+        """
         book = self._book
         rule, self.merged = assign(book, witness)
         changed = {each.id: each for each in (rule, *self.merged)}
@@ -35,7 +40,7 @@ class Walk:
 
 
 def _telling(group: list[Witness]) -> list[Witness]:
-    """Oldest first, less those in the middle of a long group that add nothing to it."""
+    """Sort the evidence oldest first, and drop what adds nothing from a long group's middle."""
     group.sort(key=lambda witness: witness.turn)
     if len(group) < 60:
         return group
