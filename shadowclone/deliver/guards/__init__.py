@@ -1,1 +1,1 @@
-"""Guards: data that says which commands and edits break a rule. Hooks use it."""
+"""Proposes, stores and matches guards: data that says which commands and edits break a rule."""

@@ -1,4 +1,4 @@
-"""What a shell command would run, and which files it would write."""
+"""Works out which programs a shell command would run, and which files it would write."""
 
 import os
 import re
@@ -37,13 +37,17 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 
 
 class Invocation(NamedTuple):
+    """One run of a program within a shell command."""
+
     words: tuple[str, ...]
-    """Unquoted, and with the program's bare name first."""
+    """Its words, unquoted and with the program's bare name first."""
     folder: str
-    """Relative to where the command starts, unless it is absolute."""
+    """Where it runs: relative to where the command starts, unless it is absolute."""
 
 
 class Acts(NamedTuple):
+    """The programs that a shell command would run, and the files that it would write."""
+
     runs: list[Invocation]
     written: list[str]
     left: list[str]
@@ -51,6 +55,7 @@ class Acts(NamedTuple):
 
 
 def acts_of(command: str) -> Acts:
+    """Parse a command into what it would run and write. One that is too long gives nothing."""
     acts = Acts([], [], [])
     if len(command) <= MAX_CHARACTERS:
         _walk(parse(command.encode(errors="replace")), ".", acts, 0)
@@ -115,7 +120,11 @@ def _note(words: list[str], folder: str, acts: Acts, depth: int) -> str:
 
 
 def _entered(folder: str, target: str) -> str:
-    """Where a variable leads is not known, so only global rules hold there."""
+    """Return the path that `target` names from `folder`.
+
+    Where a variable leads is not known, so that gives `UNKNOWN_FOLDER`, in which only global rules
+    hold.
+    """
     target = os.path.expanduser(re.sub(r"^\$\{?HOME\b\}?", "~", target))
     return UNKNOWN_FOLDER if "$" in target or "`" in target else os.path.join(folder, target)
 

@@ -1,4 +1,4 @@
-"""What guards would have stopped among past commands."""
+"""Finds the past commands that guards would have stopped."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from shadowclone.transcripts.index.texts import Said
 def past_matches(
     guards: list[Guarded], history: Iterable[Said], workspace: Workspace
 ) -> dict[str, list[Said]]:
-    """By rule, and only within its scope."""
+    """Return, by rule id, the past commands in the rule's scope that its guard matches."""
     home = workspace.paths.home
     scope_of = {each.rule.id: each.rule.scope for each in guards}
     every, scopes_at = [each.guard for each in guards], cache(workspace.consent.scopes_of)

@@ -11,7 +11,7 @@ from shadowclone.deliver.guards.guard import Guard, without_quotes
 def breaches(
     guards: list[Guard], command: str, files: list[str], folder: str, home: Path
 ) -> Iterator[tuple[Guard, str]]:
-    """Each guard that matches, with the folder in which it does. Scope is for the caller."""
+    """Yield each guard that matches, with the folder in which it does. The caller checks scope."""
     bare = without_quotes(command)
     if suspects := [guard for guard in guards if command and guard.may_match(bare)]:
         from shadowclone.deliver.guards.acts import acts_of

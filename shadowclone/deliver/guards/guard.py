@@ -1,4 +1,4 @@
-"""A guard, its file, and what it matches."""
+"""Defines a guard, matches it against commands and edits, and reads the file of guards."""
 
 import json
 import os
@@ -20,18 +20,23 @@ _TAKES_VALUE = frozenset(
 
 
 class Guard(NamedTuple):
+    """The commands and paths that break one rule, and whether to warn or to block."""
+
     rule: str
     commands: list[str]
-    """Such as `git push --force|-f`: a program, its subcommand, and words that must be there."""
+    """Patterns such as `git push --force|-f`: a program, its subcommand, and required words."""
     paths: list[str]
     """Files and folders that are not to be edited, anywhere in a repository."""
     mode: str = ""
-    """Empty for one that is only proposed."""
+    """`WARN` or `BLOCK`. Empty for a guard that is only proposed."""
     wording: str = ""
-    """A checksum of the rule's text. A guard rests once its rule says something else."""
+    """A checksum of the rule's text. A guard is paused once its rule says something else."""
 
     def may_match(self, bare_command: str) -> bool:
-        """False only if parsing could find nothing. `bare_command` is without quotes."""
+        """Return False if the command cannot match, so that it need not be parsed.
+
+        `bare_command` is the command without its quotes.
+        """
         if self.paths and re.search(">|sed|tee", bare_command):
             return True
         programs = (name for each in self.commands for name in each.split()[0].split("|"))
@@ -41,7 +46,7 @@ class Guard(NamedTuple):
         return any(_fits(pattern.split(), words) for pattern in self.commands)
 
     def forbids_edit(self, file: str) -> bool:
-        """`file` is relative to the top of its repository."""
+        """Return whether the guard protects `file`, a path from the top of its repository."""
         parts = file.split("/")
         for pattern in self.paths:
             wanted = os.path.normpath(pattern).strip("/").split("/")

@@ -1,4 +1,4 @@
-"""Reads a guard out of a rule, where the rule is mechanical."""
+"""Proposes a guard from a rule's text, where the rule plainly bans commands or edits."""
 
 import re
 from collections.abc import Iterator
@@ -121,7 +121,7 @@ def _command(item: str) -> str | None:
 
 
 def _paths(banned: str) -> Iterator[str]:
-    """None if anything else is said, as in "the title of README.md"."""
+    """Yield the paths that a ban names, or none if it says more: "the title of README.md"."""
     if not _ABOUT_FILES.sub("", _PATH.sub("", _IDLE.sub("", banned))).strip(" ,."):
         for found in _PATH.finditer(banned):
             path = found[found.lastindex or 0].rstrip(".")
@@ -129,7 +129,7 @@ def _paths(banned: str) -> Iterator[str]:
 
 
 def _rivals(text: str) -> list[str]:
-    """The package managers that a choice of one rules out."""
+    """Return the package managers that a choice of one rules out."""
     chosen, meaning = _CHOICE.fullmatch(text.rstrip(".")), meaning_of(text)
     for family in _FAMILIES:
         wanted, unwanted = (

@@ -17,18 +17,21 @@ from shadowclone.profile.rules import find_rule, list_rules
 
 
 class Guarded(NamedTuple):
+    """A rule together with its guard."""
+
     rule: Rule
     guard: Guard
 
     @property
     def state(self) -> str:
+        """Return `proposed`, `warn`, `block`, or `paused` if the rule has been reworded since."""
         if not self.guard.mode:
             return "proposed"
         return self.guard.mode if self.guard.wording == id_for("", self.rule.text) else "paused"
 
 
 def list_guards(workspace: Workspace) -> list[Guarded]:
-    """For each active rule, the guard that is on, or else the one that is proposed."""
+    """Return, for each active rule, the guard that is on, or else the one that is proposed."""
     stored = {guard.rule: guard for guard in read_guards(workspace.paths)}
     with workspace.database.read() as session:
         rules = list_rules(session, Status.ACTIVE)
@@ -37,7 +40,7 @@ def list_guards(workspace: Workspace) -> list[Guarded]:
 
 
 def guard_for(workspace: Workspace, key: str, commands: list[str], paths: list[str]) -> Guarded:
-    """With patterns of the user's own, or else the stored or the proposed ones."""
+    """Return a rule's guard with the patterns given, or else the stored or the proposed ones."""
     with workspace.database.read() as session:
         rule = find_rule(session, key)
     for pattern in (*commands, *paths):
@@ -62,6 +65,8 @@ def turn_off(workspace: Workspace, key: str) -> None:
 
 
 def save_guard(workspace: Workspace, summary: str, rule_id: str, guard: Guard | None) -> None:
+    """Store the guard of one rule, or remove it if `guard` is None."""
+
     def replaced(guards: list[Guard]) -> list[Guard]:
         return [each for each in guards if each.rule != rule_id] + ([guard] if guard else [])
 
@@ -74,6 +79,7 @@ def save_guards(
     change: Callable[[list[Guard]], list[Guard]],
     derived: bool = False,
 ) -> None:
+    """Apply `change` to the stored guards, then update the hook files that depend on them."""
     with workspace.changing() as writer:
         plan = Plan(summary, derived)
         plan.write(workspace.paths.guards, encode_guards(change(read_guards(workspace.paths))))

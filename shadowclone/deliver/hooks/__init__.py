@@ -1,1 +1,1 @@
-"""What agents call. It starts in milliseconds, and so uses the standard library alone."""
+"""Answers agents' hook calls. It must start in milliseconds, so uses the standard library alone."""

@@ -29,7 +29,11 @@ _MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 
 
 def run_hook(arguments: list[str]) -> str:
-    """Return what to print. Unknown events and options are passed over: lines outlive releases."""
+    """Answer one hook call, and return what to print.
+
+    Unknown events and options are passed over, since a hook line in an agent's settings can outlive
+    the release that wrote it.
+    """
     words = [word for argument in arguments for word in _split_option(argument)]
     options = dict(pairwise(words))
     event = next(iter(words), "")
@@ -77,7 +81,10 @@ def _split_option(argument: str) -> list[str]:
 
 
 def _read_payload(faults: list[str]) -> Json:
-    """Stops at the end of the document, because some agents leave the pipe open."""
+    """Read the JSON object that the agent sends on standard input.
+
+    Reading stops at the end of the document, because some agents leave the pipe open.
+    """
     content, deadline = b"", time.monotonic() + _WAIT_SECONDS
     while len(content) < _MAX_PAYLOAD_BYTES and not os.isatty(0):
         if not select.select([0], [], [], max(0, deadline - time.monotonic()))[0]:

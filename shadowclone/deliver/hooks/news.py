@@ -8,6 +8,7 @@ from shadowclone.profile.compiler import Guidance
 
 
 def take_news(request: HookRequest, guidance: Guidance) -> str:
+    """Return the line that says what was learned, and delete its notes so that it is said once."""
     is_headless = request.agent.is_headless(request.paths.environ)
     if is_headless or request.call.subagent or request.part > 1:
         return ""

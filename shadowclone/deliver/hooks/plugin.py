@@ -11,6 +11,7 @@ from shadowclone.core.config.paths import Paths
 
 
 def install_name(agent: str, repo: str | None) -> str:
+    """Return the name of an agent's install, either in one repository or global."""
     return f"{agent}-{zlib.crc32(os.fsencode(repo)):08x}" if repo else f"{agent}-global"
 
 
@@ -40,5 +41,5 @@ def is_server_silenced(paths: Paths, folder: Path) -> bool:
 
 
 def _each_agent() -> Iterator[Hooks]:
-    """Load them one at a time, so that a hook stops at its own."""
+    """Yield each agent's hooks, loading one at a time so that a search can stop early."""
     return (hooks_of(agent) for agent in AGENTS if has_part(agent, "hooks"))

@@ -23,7 +23,7 @@ def check_tool(request: HookRequest) -> Json | None:
 
 
 def _in_force(request: HookRequest, found: list[tuple[Guard, str]]) -> dict[str, str]:
-    """The text of each rule that holds where it was broken, and its guard's mode."""
+    """Map the text of each rule that holds where it was broken to its guard's mode."""
     from shadowclone.core.text import as_plain_text
     from shadowclone.profile.compiler import rules_in_force
     from shadowclone.profile.markdown import id_for

@@ -1,4 +1,4 @@
-"""One call of a hook."""
+"""Defines `HookRequest`, which holds all that is known of one call of a hook."""
 
 import os
 from pathlib import Path
@@ -30,6 +30,7 @@ class HookRequest(NamedTuple):
         return Path(self.call.folder or os.getcwd())
 
     def consent(self) -> Consent:
+        """Return the user's consent, or an empty one and a fault if the config is unreadable."""
         try:
             return read_consent(self.paths, read_config(self.paths.config), known_names)
         except UserError as error:

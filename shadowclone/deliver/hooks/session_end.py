@@ -1,4 +1,7 @@
-"""Notes that a session has ended, and leaves the rest to a worker: the agent waits a second."""
+"""Notes that a session has ended, and starts a worker to learn from it.
+
+The agent waits only a second for this hook.
+"""
 
 import fcntl
 

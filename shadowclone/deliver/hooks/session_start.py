@@ -41,7 +41,7 @@ def deliver(request: HookRequest) -> Json | None:
 
 
 def _is_stale(copied: str, request: HookRequest, consent: Consent) -> bool:
-    """Whether a copy holds a rule that has since been edited out of the profile by hand."""
+    """Return whether a copy holds a rule that has since been edited out of the profile by hand."""
     blocks = [
         each.partition("<!-- shadowclone end")[0]
         for each in copied.split("<!-- shadowclone begin")[1:]

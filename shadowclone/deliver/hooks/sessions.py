@@ -12,7 +12,10 @@ _RIVAL_SECONDS = 60
 
 
 def claim(request: HookRequest, digest: int, parent: str) -> bool:
-    """Whether this hook should deliver. In doubt it does: twice is better than never."""
+    """Record that the session gets this guidance, and return whether this hook should deliver.
+
+    In doubt it should: twice is better than never.
+    """
     call, folder = request.call, request.paths.hooks / "sessions"
     if not call.session:
         return True

@@ -1,4 +1,7 @@
-"""A marked block of ours in a text file. What the user writes inside it is moved out, not lost."""
+"""Writes and removes a marked block of ours in a text file.
+
+What the user writes inside it is moved out, not lost.
+"""
 
 import re
 import zlib
@@ -51,7 +54,10 @@ def has_block(text: str, markers: Markers) -> bool:
 
 
 def _extent(lines: list[str], markers: Markers, ours: set[int]) -> tuple[int, int]:
-    """If markers have been deleted, the block is the unbroken run of lines that we wrote."""
+    """Return the range of lines that the block takes up.
+
+    If markers have been deleted, the block is the unbroken run of lines that we wrote.
+    """
     sums = [_checksum(line) for line in lines]
     begins, ends, titles = (
         [n for n, each in enumerate(sums) if each == _checksum(m)] for m in (*markers, TITLE)
@@ -72,6 +78,6 @@ def _extent(lines: list[str], markers: Markers, ours: set[int]) -> tuple[int, in
 
 
 def _checksum(line: str) -> int:
-    """The same for a line that a formatter has been over, and for a reworded marker."""
+    """Return a line's checksum, which survives a formatter and the rewording of a marker."""
     line = re.sub(r"^(<!-- shadowclone (?:begin|end))\b.*", r"\1", line.strip())
     return zlib.crc32(re.sub(r"^[*+] |[\s\\]", lambda m: "-" * (len(m[0]) > 1), line).encode())

@@ -24,7 +24,10 @@ from shadowclone.profile.compiler import compile_profile
 
 
 def refresh_copies(workspace: Workspace, writer: Writer) -> list[str]:
-    """Return why any copy could not be refreshed. That never stops the others."""
+    """Rewrite each outdated copy of the guidance, and return why any could not be.
+
+    One failure never stops the others.
+    """
     problems = []
     delivered: dict[str, list[str]] = defaultdict(list)
     for install in read_installs(workspace.paths):
@@ -44,7 +47,10 @@ def refresh_copies(workspace: Workspace, writer: Writer) -> list[str]:
 
 
 def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]:
-    """Return the ids of the rules in them. The install's footprints are brought up to date."""
+    """Plan an install's copies of the guidance, and return the ids of the rules in them.
+
+    The install's footprints are brought up to date.
+    """
     paths, agent, repo = workspace.paths, hooks_of(install.agent), install.folder
     wider = agent.copies(paths, None) if repo else []
     already = "\n".join(decode(copy.path, plan.content(copy.path)) for copy in wider)
@@ -78,6 +84,7 @@ def _require_hidden(plan: Plan, paths: Paths, install: Install, repo: Path, copy
 
 
 def footprint_for(plan: Plan, copy: GuidanceCopy) -> Footprint:
+    """Return a new footprint for a copy. Refuse a file under our name that is not ours."""
     content = plan.content(copy.path)
     if copy.front_matter and content and not has_block(decode(copy.path, content), GUIDANCE):
         raise UserError(f"{copy.path} is not ours. Rename it, and try again.")
@@ -88,6 +95,8 @@ def footprint_for(plan: Plan, copy: GuidanceCopy) -> Footprint:
 def plan_block(
     plan: Plan, path: Path, markers: Markers, body: str, footprint: Footprint, folders: list[str]
 ) -> None:
+    """Plan to put `body` in a file's marked block, or to remove the block if `body` is empty."""
+
     def edit(before: bytes | None) -> bytes | None:
         original = decode(path, before)
         text = with_block(original or footprint.front_matter, markers, body, footprint.lines)

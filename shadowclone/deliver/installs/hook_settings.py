@@ -1,4 +1,4 @@
-"""Our entries in an agent's JSON settings."""
+"""Adds our hook entries to an agent's JSON settings, and removes them."""
 
 import json
 import re
@@ -25,7 +25,10 @@ _NOTHING = "{}\n"
 
 
 def hook_command(paths: Paths, agent: str, repo: Path | None) -> Command:
-    """Lines that need no PATH and no variable, and import nothing from the agent's folder."""
+    """Return a function that builds the hook line for an event.
+
+    The lines need no PATH and no variable, and import nothing from the agent's folder.
+    """
 
     def command(event: str, *more: str) -> str:
         program = (sys.executable, "-E", "-P", "-m", "shadowclone", "hook", event)
@@ -36,6 +39,7 @@ def hook_command(paths: Paths, agent: str, repo: Path | None) -> Command:
 
 
 def names_state(paths: Paths, content: bytes | None) -> bool:
+    """Return whether a settings file holds a hook line that names this state folder."""
     return json.dumps(f"--state {shlex.quote(str(paths.state))}")[1:].encode() in (content or b"")
 
 
@@ -51,6 +55,7 @@ def parse_settings(path: Path, text: str) -> Json:
 
 
 def our_handlers(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
+    """Yield each of our handlers in parsed settings, with the keys that lead to it."""
     if isinstance(value, dict) and _OURS.search(str(value.get("command"))):
         yield keys, value
     elif isinstance(value, dict | list) and len(keys) < 5:
@@ -59,7 +64,10 @@ def our_handlers(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
 
 
 def with_hooks(wanted: HookFile, before: bytes | None, footprint: Footprint) -> bytes:
-    """Entries that are right already stay where they are: Codex's trust goes by position."""
+    """Return the settings file with the wanted hook entries in it.
+
+    Entries that are right already stay where they are: Codex's trust goes by position.
+    """
     text = decode(wanted.path, before)
     if not text.strip():
         footprint.existed, footprint.blank, text = before is not None, text, _NOTHING
@@ -79,6 +87,7 @@ def with_hooks(wanted: HookFile, before: bytes | None, footprint: Footprint) -> 
 
 
 def without_hooks(path: Path, before: bytes | None, footprint: Footprint) -> bytes | None:
+    """Return the settings file without our entries, or None if it is to be deleted."""
     original = decode(path, before)
     text = _strip(path, original, footprint, [])
     settings = parse_settings(path, text)
@@ -136,7 +145,7 @@ def _strip(
 
 
 def _essence(handler: Json) -> Json:
-    """The user may tune the rest."""
+    """Return the fields of a handler that must be as we wrote them. The user may tune the rest."""
     return {key: handler.get(key) for key in ("type", "command", "additionalContextLimit", "async")}
 
 

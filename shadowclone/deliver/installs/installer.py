@@ -36,13 +36,15 @@ you finish, and name any that you could not follow.
 
 @dataclass
 class InstallPlan:
+    """A planned install or removal, and what it would do for each agent."""
+
     plan: Plan
     agents: list[str] = field(default_factory=list)
     copied: dict[str, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    """Each kept one agent out of the plan."""
+    """The errors that each kept one agent out of the plan."""
     lost: list[Install] = field(default_factory=list)
-    """Those whose folder has gone. If it was only moved, their files are still in it."""
+    """The installs whose folder has gone. If it was only moved, their files are still in it."""
     silenced: list[str] = field(default_factory=list)
     """The agents in which the plugin is told to stop."""
 
@@ -99,7 +101,10 @@ def plan_removal(paths: Paths, installs: Iterable[Install]) -> InstallPlan:
 
 
 def plan_silencing(paths: Paths, outcome: InstallPlan, installs: Iterable[Install]) -> None:
-    """Add to a removal that the plugin stops in the same places. We cannot see if it is there."""
+    """Add to a removal the files that silence the plugin in the same places.
+
+    We cannot see whether the plugin is installed.
+    """
     # With no state folder it does nothing anyway.
     for install in installs if paths.state.is_dir() else ():
         switch = plugin.off_switch(paths, install.name)
@@ -146,7 +151,10 @@ def _plan_one(
 
 
 def _exclude_existed(plan: Plan, exclude: Path, others: list[Install]) -> bool:
-    """Installs share this file, so the last to leave must know how the first found it."""
+    """Return whether git's exclude file was there before any of our installs.
+
+    Installs share this file, so the last to leave must know how the first found it.
+    """
     content = plan.content(exclude)
     found = (
         footprint.existed

@@ -14,6 +14,8 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonItem(NamedTuple):
+    """A member of an object or a list: its key, and the offsets of its start, value and end."""
+
     key: str | int
     start: int
     value: int
@@ -21,13 +23,15 @@ class JsonItem(NamedTuple):
 
 
 class Container(NamedTuple):
+    """An object or a list in a JSON text: the offsets of its brackets, and its items."""
+
     opening: int
     items: list[JsonItem]
     closing: int
 
 
 def container_at(text: str, keys: Keys) -> Container:
-    """The object or list that `keys` lead to. Of two equal keys the last counts."""
+    """Return the object or list that `keys` lead to. Of two equal keys the last counts."""
     container = _read_container(text, _skip(text, 0))
     for key in keys:
         container = _read_container(text, _item(container, key).value)
@@ -35,6 +39,7 @@ def container_at(text: str, keys: Keys) -> Container:
 
 
 def inside_of(text: str, keys: Keys) -> str:
+    """Return the text between the brackets of the container that `keys` lead to."""
     container = container_at(text, keys)
     return text[container.opening + 1 : container.closing]
 
@@ -61,7 +66,10 @@ def insert(text: str, keys: Keys, key: str | None, value: Any) -> str:
 
 
 def remove(text: str, keys: Keys, inside: str = "") -> str:
-    """Undo `insert`. A container that is left empty gets `inside` between its brackets."""
+    """Remove the item at `keys`, undoing `insert`.
+
+    A container that is left empty gets `inside` between its brackets.
+    """
     container = container_at(text, keys[:-1])
     item = _item(container, keys[-1])
     number = container.items.index(item)

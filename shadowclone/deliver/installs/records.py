@@ -1,4 +1,4 @@
-"""What each install did, kept as a file so that it changes in the same revision as the rest."""
+"""Records what each install did, in a file that changes in the same revision as the rest."""
 
 from pathlib import Path
 
@@ -27,12 +27,14 @@ class Footprint(msgspec.Struct, omit_defaults=True):
 
 
 class Install(msgspec.Struct, omit_defaults=True):
+    """The record of one install: for one agent, and one repository or all."""
+
     agent: str
     repo: str | None = None
     subagent: bool = False
     files: dict[str, Footprint] = {}
     folders: list[str] = []
-    """Those that we made."""
+    """The folders that we made."""
 
     @property
     def name(self) -> str:
@@ -44,7 +46,7 @@ class Install(msgspec.Struct, omit_defaults=True):
 
 
 def read_installs(paths: Paths, plan: Plan | None = None) -> list[Install]:
-    """Global ones first. With a plan, as they will be once it is applied."""
+    """Return the installs, global ones first. With a plan, as they will be once it is applied."""
     plan = Plan("") if plan is None else plan
     folder = paths.installs.resolve()
     planned = (c.path for c in plan if c.path.parent == folder and c.path.suffix == ".json")
@@ -59,5 +61,6 @@ def read_installs(paths: Paths, plan: Plan | None = None) -> list[Install]:
 
 
 def plan_record(plan: Plan, paths: Paths, install: Install, keep: bool = True) -> None:
+    """Plan to write the install's record, or to delete it if `keep` is False."""
     content = msgspec.json.encode(install, order="deterministic") if keep else None
     plan.edit(paths.installs / f"{install.name}.json", lambda _: content)

@@ -48,12 +48,13 @@ def require_private(paths: Paths, repo: Path, file: Path) -> None:
 
 
 def require_own(repo: Path, copy: Path) -> None:
+    """Refuse a file that a link would put outside the repository."""
     if not copy.resolve().is_relative_to(repo):
         raise UserError(f"{copy} leads out of {repo}, where others may read it. Make it global.")
 
 
 def is_tracked(paths: Paths, file: Path) -> bool:
-    """Whether a global file lies in a repository of dotfiles."""
+    """Return whether git tracks the file, as it may a global one in a repository of dotfiles."""
     real = file.resolve()
     root = next((folder for folder in real.parents if (folder / ".git").exists()), None)
     return bool(root and real.exists() and _git(paths, root, "ls-files", "--", f":(literal){real}"))

@@ -25,7 +25,7 @@ _NOT_RECORDED = Reflection("not_recorded")
 
 
 def adapt_history(workspace: Workspace, source: str) -> dict[Path, Trace]:
-    """One trace for each owner, in the state folder."""
+    """Write one trace for each owner to the state folder, and return the traces by path."""
     for needed in (source,) if source == SHELL else (source, AGENT_COMMANDS):
         if needed not in workspace.consent.sources:
             raise UserError(f"{needed} may not be read. Run: shadowclone sources enable {needed}")

@@ -1,4 +1,4 @@
-"""Of the times that the user repeated themselves, how many came after a rule was active?"""
+"""Counts how many of the times that the user repeated themselves came after a rule was active."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -59,7 +59,10 @@ def backtest(workspace: Workspace) -> dict[str, Any]:
 
 
 def _statements(workspace: Workspace) -> Iterator[Witness | None]:
-    """Oldest first, and with nothing of what later became of them. None if undated."""
+    """Yield the user's statements, oldest first, with nothing of what later became of them.
+
+    An undated one gives None.
+    """
     is_quoted = Evidence.operation.is_(None) & Evidence.quote.is_not(None)
     with workspace.database.read() as session:
         found = witnesses(session, is_quoted)

@@ -150,7 +150,7 @@ class _Player:
 
 
 def _recurrence(sessions_of: dict[object, list[int]]) -> Json | None:
-    """How much there was to find, whatever the learners made of it."""
+    """Count how much recurred in the trace, whatever the learners made of it."""
     if not sessions_of:
         return None
     return {

@@ -1,4 +1,4 @@
-"""A temporary workspace in which turns go to the shipped learners, on the trace's clock."""
+"""Feeds a trace's turns to the shipped learners, in a temporary workspace on the trace's clock."""
 
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ _SOURCE = AGENTS[0]
 
 
 class Stage:
+    """A temporary workspace that learns from a trace's turns."""
+
     def __init__(self, folder: Path, sessions: list[TraceSession]) -> None:
         self.now = 0
         paths = Paths({"HOME": str(folder), "SHADOWCLONE_HOME": str(folder / "state")})
@@ -75,6 +77,7 @@ class Stage:
         return self._guidance[scope]
 
     def hear(self, place: int, key: int, prompt: str) -> None:
+        """Learn from one prompt, without a model."""
         judgement = judge_message(prompt)
         if any(each.force > Force.ECHO for each in judgement.assessment.statements):
             message = IndexedMessage(0, key, place, self.now, Kind.PROMPT)
@@ -101,6 +104,7 @@ class Stage:
         return verdict.dropped
 
     def reject(self, place: int, text: str) -> bool:
+        """Reject the rule that says `text`, and return whether there was one."""
         if rule := self._saying(text, self.scopes[place]):
             actions.reject(self.workspace, rule.id)
             self._look()

@@ -1,4 +1,4 @@
-"""The format of a trace, and its loader."""
+"""Defines the format of a trace, and loads and checks one."""
 
 from pathlib import Path
 from typing import Literal
@@ -23,6 +23,8 @@ class Part(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class Lesson(Part):
+    """A rule that a model proposed, or that was worked out, after one turn."""
+
     text: str
     origin: Literal["recorded", "derived"]
     """Whether a model said it at the time, or it was worked out for the trace."""
@@ -33,6 +35,8 @@ class Lesson(Part):
 
 
 class Reflection(Part):
+    """What came of asking a model for lessons after one turn."""
+
     outcome: Literal["lessons", "unreadable", "model_error", "not_recorded"]
     lessons: list[Lesson] = []
 

@@ -1,1 +1,1 @@
-"""The effect report: what the profile has changed, as far as the history shows."""
+"""Builds the effect report: what the profile has changed, as far as the history shows."""

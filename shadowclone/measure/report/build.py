@@ -1,4 +1,4 @@
-"""Gathers the report."""
+"""Gathers the report's figures from the index, the rules and the guards."""
 
 import os
 from collections import defaultdict
@@ -29,15 +29,20 @@ FEWEST_PROMPTS = 50
 
 @dataclass
 class RuleReport:
+    """What the report says of one rule."""
+
     rule: Rule
     evidence: list[Witness]
     delivered_at: int | None
     guard: Guarded | None
     repeats: Comparison | None = None
     matches: Comparison | None = None
-    """None unless it was delivered, has a guard for commands, and commands are known."""
+    """The sessions with a command that its guard matches, before and after delivery.
+
+    None unless it was delivered, has a guard for commands, and commands are known.
+    """
     dead: str | None = None
-    """Why it looks dead."""
+    """Why the rule seems to be of no use any more, if it does."""
 
     @property
     def verdict(self) -> str:
@@ -53,7 +58,7 @@ class RuleReport:
 
     @property
     def advice(self) -> tuple[str, str]:
-        """What to try if it is still repeated, and the command for that."""
+        """Return what to try if the user still repeats the rule, and the command for that."""
         key, state = self.rule.id, self.guard.state if self.guard else None
         if state and state != "block":
             return "A guard can enforce it.", f"shadowclone guard on {key} --mode block"
@@ -70,7 +75,7 @@ class Report:
     steering: Steering
     rules: list[RuleReport]
     tools: list[ProposedTool] | None
-    """None if no command is known."""
+    """The tools that the foundry proposes. None if no command is known."""
     since: int
 
     @property
@@ -80,6 +85,7 @@ class Report:
 
     @property
     def gaps(self) -> list[str]:
+        """Return a sentence on each lack of data that limits the report."""
         found = []
         if not self.sessions:
             return ["Too little data: no session is indexed there. See: shadowclone learn"]
@@ -95,7 +101,7 @@ class Report:
 
 
 def build_report(workspace: Workspace, scope: str = names.GLOBAL) -> Report:
-    """With a narrower `scope`, nothing from outside it is counted or quoted."""
+    """Build the report. With a narrower `scope`, nothing from outside it is counted or quoted."""
     evidence: dict[str | None, list[Witness]] = defaultdict(list)
     delivered: dict[str, dict[str, int]] = defaultdict(dict)
     with workspace.database.read() as session:
@@ -143,7 +149,10 @@ def _repeats(
     undistilled: set[int],
     given: dict[str, int],
 ) -> Comparison:
-    """Both sides must have been searched alike, and a model has not read every session."""
+    """Compare how often the user repeated a rule before and after it was delivered.
+
+    Both sides must have been searched alike, and a model has not read every session.
+    """
     if rule.provenance == Provenance.DISTILLED:
         seen = [each for each in seen if each.family not in undistilled]
     else:
@@ -153,7 +162,10 @@ def _repeats(
 
 
 def _why_dead(report: RuleReport, seen: list[Sitting], latest: int) -> str | None:
-    """Silence alone is no sign: a rule that works is never repeated."""
+    """Return why a rule seems to be of no use any more, or None.
+
+    Silence alone is no sign: a rule that works is never repeated.
+    """
     rule, long_ago = report.rule, latest - IDLE_DAYS * DAY
     if names.is_local(rule.scope) and not os.path.isdir(rule.scope.removeprefix(names.LOCAL)):
         return "Its folder is gone."

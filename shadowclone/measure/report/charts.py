@@ -1,4 +1,4 @@
-"""The geometry of the charts. The templates draw it, as SVG."""
+"""Works out the geometry of the charts, which the templates draw as SVG."""
 
 from math import ceil
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class Point(NamedTuple):
 
 
 class Trend:
-    """Steering per 100 prompts over time."""
+    """The coordinates of the chart of steering per 100 prompts over time."""
 
     WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 920, 290, 36, 900, 24, 258
 

@@ -1,4 +1,4 @@
-"""The report as JSON."""
+"""Turns the report into JSON."""
 
 from typing import Any
 

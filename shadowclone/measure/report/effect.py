@@ -19,7 +19,10 @@ class Sitting(NamedTuple):
 def compare(
     sittings: Iterable[Sitting], hits: Collection[int], delivered: Mapping[str, int], since: int = 0
 ) -> Comparison:
-    """`hits` are families, and `delivered` says when each agent first got the rule."""
+    """Compare the share of sessions with a hit before and after a rule was delivered.
+
+    `hits` are ids of session families, and `delivered` says when each agent first got the rule.
+    """
     first = min(delivered.values())
     before, after = [], []
     for start, family, agent, scope in sorted(sittings):
@@ -32,7 +35,7 @@ def compare(
 
 
 def made_at(sittings: list[Sitting], said_in: Collection[int], delivered_at: int) -> int:
-    """When the last of the sessions that made a rule began. Comparing starts after it.
+    """Return when the last of the sessions that made a rule began. Comparing starts after it.
 
     A rule exists because it came up often just then, so with those sessions counted it would seem
     to work whatever it did.

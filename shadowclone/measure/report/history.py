@@ -1,4 +1,4 @@
-"""What the report needs from the index: sessions by scope, and steering over time."""
+"""Reads what the report needs from the index: sessions by scope, and steering over time."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from shadowclone.transcripts.index.views import visible_events
 
 _BY_THE_USER = (Event.kind != Kind.COMMAND, Event.composed, Event.at > 0)
 _MONDAY = 4
-"""The first one after the epoch, in days."""
+"""The first Monday after the epoch, in days."""
 
 
 class Period(NamedTuple):
@@ -27,13 +27,17 @@ class Period(NamedTuple):
 
 
 class Steering(NamedTuple):
+    """How often the user steered per prompt in each period, in total and by agent."""
+
     days: int
-    """In one period."""
+    """The length of one period."""
     total: list[Period]
     by_agent: dict[str, list[Period]]
 
 
 class Sittings:
+    """The sessions in which the user wrote something, to be looked up by scope."""
+
     def __init__(self, session: Session, within: str) -> None:
         is_distilled = Distilled.outcome.in_([Outcome.LESSONS, Outcome.NOTHING])
         query = visible_events(

@@ -45,7 +45,7 @@ def report_page(report: Report, paths: Paths) -> str:
 
 
 def write_page(path: Path, page: str) -> None:
-    """Only over a page of our own."""
+    """Write an HTML page, refusing to overwrite a file that is not a page of ours."""
     try:
         if path.exists() and path.stat().st_size and _SIGNATURE not in path.read_bytes()[:1000]:
             raise UserError(f"{path} exists and is not a page of ours. Name another file.")

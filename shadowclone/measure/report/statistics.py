@@ -1,4 +1,4 @@
-"""Rates with intervals, and the test for a drop."""
+"""Computes rates with their intervals, and tests whether a rate has dropped."""
 
 from collections import Counter
 from itertools import accumulate
@@ -21,7 +21,7 @@ class Rate(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Wilson's, at 95%."""
+        """Return Wilson's 95% interval, or None if the total is zero."""
         if not self.total:
             return None
         n, p = self.total, self.hits / self.total
@@ -38,13 +38,13 @@ class Frequency(Rate):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The score interval for a Poisson count, at 95%."""
+        """Return the 95% score interval for a Poisson count."""
         middle, spread = self.hits + _Z**2 / 2, _Z * sqrt(self.hits + _Z**2 / 4)
         return round((middle - spread) / self.total, 4), round((middle + spread) / self.total, 4)
 
 
 class SessionSeen(NamedTuple):
-    """One session."""
+    """One session in a comparison: its group, and whether what is counted happened in it."""
 
     group: object
     """Only sessions of one group are alike enough to compare."""
@@ -62,7 +62,10 @@ class Comparison(NamedTuple):
 
 
 def compare_sides(before: list[SessionSeen], after: list[SessionSeen]) -> Comparison:
-    """Each side in time order. The test is Cochran, Mantel and Haenszel's, and one-sided."""
+    """Test whether hits are rarer after than before. Give each side in time order.
+
+    The test is Cochran, Mantel and Haenszel's, and one-sided.
+    """
     if shared := {each.group for each in before} & {each.group for each in after}:
         before, after = ([s for s in side if s.group in shared] for side in (before, after))
     rates = [Rate(sum(each.is_hit for each in side), len(side)) for side in (before, after)]
@@ -81,7 +84,10 @@ def compare_sides(before: list[SessionSeen], after: list[SessionSeen]) -> Compar
 
 
 def _clumping(side: list[SessionSeen]) -> float:
-    """How many sessions are worth one. A topic comes in spells, and any spell ends by itself."""
+    """Return how many of these sessions are worth one independent session.
+
+    A topic comes in spells, and any spell ends by itself.
+    """
     mean = sum(each.is_hit for each in side) / len(side)
     gaps = [each.is_hit - mean for each in side]
     if not (spread := sum(gap * gap for gap in gaps)):

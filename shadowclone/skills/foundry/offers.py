@@ -1,4 +1,4 @@
-"""The foundry's proposals for the user's own history."""
+"""Proposes tools from the commands in the user's own history."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -22,6 +22,8 @@ _shape_of = lru_cache(maxsize=4096)(shape_of)
 
 @dataclass
 class ProposedTool:
+    """A command shape that could become a script, with counts of how it was used."""
+
     owner: str
     shape: Shape
     arguments: Counter[tuple[str, ...]] = field(default_factory=Counter)
@@ -42,11 +44,12 @@ class ProposedTool:
 
     @property
     def reuse(self) -> float:
+        """Return the mean number of uses for each distinct set of arguments."""
         return self.uses / len(self.arguments)
 
     @property
     def constants(self) -> list[str | None]:
-        """For each hole, the one value that it always had. None where it is a parameter."""
+        """Return, for each hole, the one value that it always had, or None for a parameter."""
         columns = map(set, zip(*self.arguments, strict=True))
         constants = [values.pop() if len(values) == 1 else None for values in columns]
         # A checkout's own path would lead every other clone and worktree back to it.
@@ -57,11 +60,13 @@ class ProposedTool:
 
     @property
     def usage(self) -> str:
+        """Return the command with its constants filled in, and `<kind>` for each parameter."""
         pairs = zip(self.constants, self.shape.holes, strict=True)
         return self.shape.filled([value or f"<{hole.kind}>" for value, hole in pairs])
 
     @property
     def qualifies(self) -> bool:
+        """Return whether it is reused enough, long enough and safe enough to be proposed."""
         if len(self.arguments) < _FEWEST_SETS or self.reuse < _LEAST_REUSE:
             return False
         constants, holes = self.constants, self.shape.holes
@@ -72,7 +77,10 @@ class ProposedTool:
 
 
 class Foundry:
-    """Fed with commands. One owner's never count towards another's tool."""
+    """Collects commands by shape, and ranks the tools that they suggest.
+
+    One owner's commands never count towards another's tool.
+    """
 
     def __init__(self) -> None:
         self._tools: dict[str, dict[Shape, ProposedTool]] = defaultdict(dict)

@@ -27,6 +27,8 @@ _FEEDS_SHELL = re.compile(
 
 
 class Hole(NamedTuple):
+    """A place in a command whose value can vary, and whether that value would be run as code."""
+
     kind: str
     """`path`, `num` or `str`."""
     is_code: bool
@@ -45,7 +47,7 @@ class Shape(NamedTuple):
 
 
 def shape_of(command: str) -> tuple[Shape, tuple[str, ...]] | None:
-    """The shape, and what stood in its holes. None for what could not become a script."""
+    """Return a command's shape and what stood in its holes, or None if it cannot be a script."""
     if len(command) > MAX_CHARACTERS or _UNFIT.search(command):
         return None
     source = command.strip().encode(errors="replace")
@@ -108,7 +110,7 @@ def _is_code(kind: str, lead: str, before: list[str]) -> bool:
 
 
 def _span(node: Node) -> tuple[int, int, str] | None:
-    """Where the data in one argument lies, and its kind. A bare word has none."""
+    """Return where the data in one argument lies, and its kind, or None for a bare word."""
     if node.type == "concatenation":
         first, *rest = node.children
         is_flag = len(rest) == 1 and _FLAG_VALUE.fullmatch(text_of(first))

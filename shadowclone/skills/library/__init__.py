@@ -1,1 +1,1 @@
-"""One library of skills, kept in step with every agent's folders."""
+"""Keeps one library of skills in step with every agent's folders."""

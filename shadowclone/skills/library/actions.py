@@ -1,4 +1,4 @@
-"""What the user can do to one skill."""
+"""Carries out the user's commands on one skill, such as create, resolve, move and remove."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from shadowclone.skills.library.tree import Tree
 
 @contextmanager
 def syncing(workspace: Workspace, summary: str) -> Iterator[Sync]:
-    """Applies what the body has planned, unless it raises."""
+    """Yield a `Sync` to plan with, and apply its plan afterwards unless the block raises."""
     with workspace.changing() as writer:
         workspace.stale_copies += refresh_additions(workspace, writer)
         sync = Sync(workspace, Plan(summary))
@@ -46,6 +46,8 @@ def create(workspace: Workspace, name: str, scope: str, files: Callable[[str], T
 
 
 def rewrite(workspace: Workspace, name: str, before: bytes, after: bytes) -> Sync:
+    """Replace a skill's SKILL.md with `after` in every copy, if it still holds `before`."""
+
     def edit(tree: Tree) -> Tree:
         if SKILL_FILE not in tree or tree[SKILL_FILE].content != before:
             raise UserError(f"{name} has changed since. Run: shadowclone skills maintain")
@@ -59,7 +61,7 @@ def rewrite(workspace: Workspace, name: str, before: bytes, after: bytes) -> Syn
 
 
 def resolve(workspace: Workspace, name: str, keep: str) -> Sync:
-    """`keep` is the folder of a copy, or the label of its shelf."""
+    """Settle a conflict in favour of one copy. `keep` is its folder, or the label of its shelf."""
     with syncing(workspace, "Resolve a conflict between skills") as sync:
         found, path = _existing(sync, name), workspace.paths.expand(keep)
         named = [s for s in found.held if keep == s.shelf.label or path in (s.place, s.shelf.path)]
@@ -71,7 +73,7 @@ def resolve(workspace: Workspace, name: str, keep: str) -> Sync:
 
 
 def restore(workspace: Workspace, name: str) -> Sync:
-    """Write the copies and files that are deleted or broken again."""
+    """Write a skill's deleted or broken copies and files again."""
     with syncing(workspace, "Restore a skill") as sync:
         sync.restore(_existing(sync, name))
         _require_planned(sync, name)
@@ -87,6 +89,8 @@ def remove(workspace: Workspace, name: str, approve: Callable[[Sync], None]) -> 
 
 
 def move(workspace: Workspace, name: str, scope: str) -> Sync:
+    """Give a skill that we generated another scope."""
+
     def edit(tree: Tree) -> Tree:
         entry = tree[SKILL_FILE]
         if scope_in(entry.content) is None:
@@ -100,6 +104,7 @@ def move(workspace: Workspace, name: str, scope: str) -> Sync:
 
 
 def set_managed(workspace: Workspace, name: str, is_managed: bool) -> None:
+    """Opt a skill in to, or out of, getting a block of rules from the profile."""
     with syncing(workspace, "Opt a skill in" if is_managed else "Opt a skill out") as sync:
         if name not in recorded_names(workspace.paths):
             raise UserError(f"{name} is not in the library. Run: shadowclone skills sync")
@@ -112,7 +117,7 @@ def set_managed(workspace: Workspace, name: str, is_managed: bool) -> None:
 
 
 def add_rules(workspace: Workspace, name: str, rule_ids: list[str]) -> int:
-    """Return how many are new in the skill's managed block."""
+    """Add rules to a skill's managed block, and return how many of them are new there."""
     with syncing(workspace, "Add rules to a skill") as sync:
         if (additions := sync.additions.get(name)) is None:
             return 0

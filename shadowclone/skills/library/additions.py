@@ -1,4 +1,4 @@
-"""Managed additions: active rules, word for word, in a marked block of a skill that is opted in.
+"""Writes active rules, word for word, into a marked block of each skill that is opted in.
 
 The block is no part of what is merged or recorded. Each copy gets it afresh from the profile.
 """
@@ -36,6 +36,8 @@ MARKERS = Markers(
 
 
 class Additions(msgspec.Struct, omit_defaults=True):
+    """The ids of the rules that one skill is to carry, has been given, or had deleted from it."""
+
     rules: list[str] = []
     written: dict[str, int] = {}
     """The checksum of each rule's line, for those that are in the block."""
@@ -43,23 +45,28 @@ class Additions(msgspec.Struct, omit_defaults=True):
 
 
 def read_additions(paths: Paths) -> dict[str, Additions]:
-    """For each skill that is opted in."""
+    """Return the additions of each skill that is opted in, by its name."""
     return load(paths.additions, dict[str, Additions]) or {}
 
 
 def rules_for(workspace: Workspace, scope: str) -> list[CompiledRule]:
-    """Only those that hold wherever the skill does, so no owner's rule enters a global skill."""
+    """Return the rules that hold wherever a skill of this scope does.
+
+    So no owner's rule enters a global skill.
+    """
     scopes = [names.GLOBAL, scope] if names.is_local(scope) else names.widening(scope)
     return compile_scopes(workspace.paths, workspace.consent, scopes).rules
 
 
 def lines_for(workspace: Workspace, scope: str, additions: Additions | None) -> dict[str, str]:
+    """Return the Markdown line of each rule that belongs in a skill's block, by rule id."""
     rules = rules_for(workspace, scope) if additions and additions.rules else []
     wanted = additions.rules if additions else []
     return {rule.id: f"- {inert(rule.text)}\n" for rule in rules if rule.id in wanted}
 
 
 def with_lines(tree: Tree, lines: dict[str, str], additions: Additions | None) -> Tree:
+    """Return the skill's files with `lines` as the block in SKILL.md, if it is opted in."""
     if additions is None or SKILL_FILE not in tree:
         return tree
     content = _rewritten(tree[SKILL_FILE].content, lines, additions)
@@ -67,7 +74,7 @@ def with_lines(tree: Tree, lines: dict[str, str], additions: Additions | None) -
 
 
 def refresh_additions(workspace: Workspace, writer: Writer) -> list[str]:
-    """Follow the profile. Return why that could not be done."""
+    """Bring the rules in skills up to date with the profile, and return any problems."""
     if SKILLS not in workspace.consent.sources:
         return []
     try:
@@ -104,7 +111,7 @@ def plan_additions(plan: Plan, workspace: Workspace, managed: dict[str, Addition
 def _damaged(
     paths: Paths, name: str, record: SkillRecord, contents: dict[Path, bytes], additions: Additions
 ) -> set[Path]:
-    """Return the files that a sync would hold. A line that they lack was not declined."""
+    """Return the files too broken to sync. A line that they lack does not count as declined."""
     base = record.base.get(SKILL_FILE)
     entry = read_entry(base_folder(paths, name), base.digest) if base else None
     old = entry.content if entry else None

@@ -49,7 +49,7 @@ class _Leaks:
     written: set[Path] = field(default_factory=set)
     """The files that we made."""
     deleted: dict[Path, tuple[bytes, int]] = field(default_factory=dict)
-    """The content and mode of those that we deleted from the user's own copies."""
+    """The content and mode of the files that we deleted from the user's own copies."""
     overwritten: dict[tuple[Path, bytes], int] = field(default_factory=dict)
     """Each version that we replaced there, and the row that holds it."""
 
@@ -146,7 +146,10 @@ def _give_back(paths: Paths, leaks: _Leaks) -> Iterator[str]:
 
 
 def _save_overwritten(paths: Paths, leaks: _Leaks) -> Iterator[str]:
-    """Not beside the file, where git would not know to ignore the new name."""
+    """Save the credentials that a sync overwrote to a folder in home, yielding a notice for each.
+
+    They are not put beside the file, where git would not know to ignore the new name.
+    """
     for (path, content), number in leaks.overwritten.items():
         if _content(path) != content:
             saved = paths.home / _SAVED / f"{path.parent.name}-{number}-{path.name}"
@@ -241,7 +244,7 @@ def _purge_revisions(paths: Paths, session: Session, leaks: _Leaks) -> None:
 
 
 def _content(path: Path) -> bytes | None:
-    """None for anything but a real file that can be read."""
+    """Return a file's bytes, or None for anything but a real file that can be read."""
     is_readable = os.path.isfile(path) and not path.is_symlink() and os.access(path, os.R_OK)
     return path.read_bytes() if is_readable else None
 

@@ -21,6 +21,8 @@ _KEY = Fault("seems to hold a key, which a copy would take into a git repository
 
 
 class Damage(NamedTuple):
+    """One broken file in one copy of a skill."""
+
     place: Path
     file: str
     fault: Fault

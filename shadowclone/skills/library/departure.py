@@ -32,7 +32,10 @@ from shadowclone.skills.library.unshared import links_for, sources_of
 
 
 def leave_skills(workspace: Workspace) -> Path | None:
-    """Return where the library has been moved, if it holds anything that stands nowhere else."""
+    """Remove our copies, links and rules from the user's skills, and leave each skill whole.
+
+    Return where the library has been moved, if it holds anything that stands nowhere else.
+    """
     paths, writer = workspace.paths, Writer(workspace.database, workspace.clock)
     additions, managers = read_additions(paths), Managers(paths)
     shelves, library = global_shelves(paths), paths.skills.resolve()
@@ -64,7 +67,7 @@ def leave_skills(workspace: Workspace) -> Path | None:
 
 
 def _plan_real_files(slot: Slot, library: Path) -> Plan:
-    """What is linked into the library must not go with it."""
+    """Plan to replace a copy's links into the library with real files, which will outlast it."""
     plan, place = Plan("Forget"), slot.place.parent.resolve() / slot.place.name
     is_whole = slot.folder.is_relative_to(library)
     for link in [place] if is_whole else [slot.folder / name for name in slot.tree]:
@@ -83,10 +86,10 @@ def _plan_real_files(slot: Slot, library: Path) -> Plan:
 
 
 def _plan_leaving(plan: Plan, paths: Paths, found: SkillSurvey) -> tuple[list[Slot], bool]:
-    """Return the copies that stay, and whether the library's may go."""
+    """Plan which copies of a skill stay. Return those, and whether the library's may go."""
     record, sides = found.record, {side.place: side.tree for side in found.sides}
     texts = base_texts(paths, found.name)
-    # No deletion spreads now.
+    # No file counts as deleted, so one that any copy still has is kept.
     tree, conflicts = merge(record.base, texts, found.sides)
     inspection = Inspection(found, texts)
     broken = {damage.place for damage in inspection.damage} & sides.keys()
@@ -132,7 +135,7 @@ def _kept_from_git(found: SkillSurvey, kept: list[Slot]) -> list[Path]:
 
 
 def _can_be_rescued(found: SkillSurvey, tree: Tree) -> bool:
-    """A global skill that never left the library goes to the first agent's folder."""
+    """Return whether a global skill that never left the library can go to the first shelf."""
     if found.record.copies or found.record.scope != names.GLOBAL:
         return False
     has_links = any(entry.kind == "link" for entry in tree.values())

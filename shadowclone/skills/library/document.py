@@ -1,4 +1,4 @@
-"""SKILL.md: what the Agent Skills specification asks of it, and how we write one."""
+"""Checks a SKILL.md against the Agent Skills specification, and mends or writes one."""
 
 import json
 import re
@@ -14,7 +14,10 @@ _LIMITS = {"description": 1024, "compatibility": 500}
 
 
 def faults_of(name: str, content: bytes) -> list[str]:
-    """Fields that the specification lacks are no fault, since agents define their own."""
+    """Return the ways in which a SKILL.md breaks the specification.
+
+    Fields that the specification lacks are no fault, since agents define their own.
+    """
     try:
         text = content.decode()
         if text.startswith("\ufeff"):
@@ -40,7 +43,10 @@ def faults_of(name: str, content: bytes) -> list[str]:
 
 
 def _repeats_a_field(text: str) -> bool:
-    """PyYAML takes the last, where stricter parsers refuse the file."""
+    """Return whether the front matter gives a field twice.
+
+    PyYAML takes the last, where stricter parsers refuse the file.
+    """
     header = find_front_matter(text)
     top = yaml.compose(header[1] if header else "", yaml.BaseLoader)
     keys = [str(key.value) for key, _ in top.value] if top else []
@@ -48,7 +54,7 @@ def _repeats_a_field(text: str) -> bool:
 
 
 def mended(name: str, text: str) -> str:
-    """With the faults that have only one cure put right."""
+    """Return the text of a SKILL.md with the faults that have only one cure put right."""
     text = text.removeprefix("\ufeff").lstrip("\r\n")
     if not (header := find_front_matter(text)):
         return text
@@ -71,7 +77,10 @@ def render(name: str, description: str, scope: str, body: str) -> str:
 
 
 def scope_in(content: bytes) -> str | None:
-    """A generated skill names its scope, so that losing our records cannot make it global."""
+    """Return the scope that a SKILL.md states, if any.
+
+    A generated skill names its scope, so that losing our records cannot make it global.
+    """
     found = _SCOPE.search(content)
     return str(yaml.safe_load(found[2])) if found else None
 
@@ -81,7 +90,10 @@ def with_scope(content: bytes, scope: str) -> bytes:
 
 
 def inert(text: str) -> str:
-    """Claude Code runs !`command` when it loads a skill, and fills in $ARGUMENTS and $1."""
+    """Return the text changed so that no agent runs or expands any of it.
+
+    Claude Code runs !`command` when it loads a skill, and fills in $ARGUMENTS and $1.
+    """
     text = re.sub(r"(?<=!)(?=`)|(?<=```)(?=!)", " ", as_plain_text(text))
     return re.sub(r"\$(?=ARGUMENTS|\d|\{CLAUDE_)", "$\N{WORD JOINER}", text)
 

@@ -14,8 +14,10 @@ _FENCED = re.compile(rb"^[ \t]*(```|~~~).*?^[ \t]*\1", re.DOTALL | re.MULTILINE)
 
 
 class Fault(NamedTuple):
+    """What is wrong with a file, and whether the user may have meant it."""
+
     cause: str
-    """It follows the file's name in a sentence, and quotes nothing."""
+    """Words that follow the file's name in a sentence, such as "is empty". They quote nothing."""
     may_be_meant: bool = True
 
 
@@ -42,7 +44,10 @@ def _is_utf8(content: bytes) -> bool:
 
 
 def _has_new_markers(old: bytes | None, new: bytes) -> bool:
-    """Markers that come with a code block of their own are an example."""
+    """Return whether an edit has added conflict markers.
+
+    Markers that come with a code block of their own are an example, and do not count.
+    """
     if b"\0" in new or not _MARKER.search(new):
         return False
     bare_before, bare_now = (_MARKER.findall(_FENCED.sub(b"", x)) for x in (old or b"", new))
@@ -53,7 +58,10 @@ def _has_new_markers(old: bytes | None, new: bytes) -> bool:
 
 
 def _new_fault(name: str, old: str, new: str) -> Fault | None:
-    """An edit to a skill that was invalid already is held only if it makes things worse."""
+    """Return the fault that an edit has added to a SKILL.md, if any.
+
+    An edit to a skill that was invalid already is held only if it makes things worse.
+    """
     was_readable = _is_readable(old)
     faults = faults_of(name, new.encode())
     if not _is_readable(new):
@@ -78,7 +86,7 @@ def _is_readable(text: str) -> bool:
 
 
 def _is_cut_short(old: bytes, new: bytes) -> bool:
-    """Whether it stops in the middle of a line, as a write that failed does, and no editor."""
+    """Return whether the file now stops mid-line, as after a failed write and not an edit."""
     if not old.startswith(new) or not old[len(new) :].strip():
         return False
     is_mid_line = not new.endswith(b"\n") and old[len(new)] not in b"\r\n"

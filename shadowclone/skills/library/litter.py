@@ -24,5 +24,5 @@ _PATTERN = re.compile(
 
 
 def is_litter(path: str) -> bool:
-    """Whether a path within a skill is litter, or lies in a folder that is."""
+    """Return whether a path within a skill is litter, or lies in a folder that is."""
     return any(part.lower() in _NAMES or _PATTERN.fullmatch(part) for part in path.split("/"))

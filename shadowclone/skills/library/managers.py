@@ -32,7 +32,10 @@ class Managers:
         self._paths = paths
 
     def own(self, place: Path, folder: Path, tree: Tree) -> bool:
-        """`folder` is where `place` really lies."""
+        """Return whether a plugin or another skill manager owns this copy.
+
+        `folder` is where `place` really lies.
+        """
         text = tree[SKILL_FILE].content.decode("utf-8-sig", "replace")
         header = found[1] if (found := find_front_matter(text.lstrip())) else text
         target = os.path.realpath(folder / SKILL_FILE)
@@ -50,7 +53,7 @@ class Managers:
 
     @cached_property
     def _locked(self) -> set[str]:
-        """The skills that the `skills` command of npm has installed."""
+        """Return the names of the skills that the `skills` command of npm has installed."""
         lock = self._paths.home / ".agents/.skill-lock.json"
         try:
             return set(json.loads(read_text(lock) or "{}").get("skills", ()))

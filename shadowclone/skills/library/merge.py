@@ -26,6 +26,8 @@ class MergeBase(msgspec.Struct, array_like=True):
 
 
 class Side(NamedTuple):
+    """One copy of a skill, as an input to a merge."""
+
     place: Path
     tree: Tree
     descends: bool
@@ -33,16 +35,19 @@ class Side(NamedTuple):
 
 
 class Conflict(NamedTuple):
+    """A file whose edits cannot be merged, with the version in each copy."""
+
     file: str
     versions: dict[Path, SkillFile | None]
 
 
 def base_of(tree: Tree) -> dict[str, MergeBase]:
+    """Return the digest and kind of each file, to be the base of the next merge."""
     return {name: MergeBase(_digest(entry), entry.kind) for name, entry in tree.items()}
 
 
 def texts_of(tree: Tree) -> Tree:
-    """By digest, the files that can be merged by lines, and whose base must therefore be kept."""
+    """Return, by digest, the files that can be merged by lines, whose base must be kept."""
     texts = (each for each in tree.values() if _is_text(each))
     return {_digest(each): SkillFile(each.content, stat.S_IFREG | 0o600) for each in texts}
 
@@ -60,7 +65,10 @@ def merge(
     winner: Path | None = None,
     deleted: Collection[str] = (),
 ) -> tuple[Tree, list[Conflict]]:
-    """Where the copies conflict, `winner` decides. Only the deletions in `deleted` count."""
+    """Merge the copies, and return the merged files and the conflicts.
+
+    Where the copies conflict, `winner` decides. Only the deletions in `deleted` count.
+    """
     merged: Tree = {}
     conflicts = []
     for name in sorted({name for side in sides for name in side.tree}):
@@ -122,7 +130,10 @@ def _merge_file(
 
 
 def _merge_text(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
-    """An editor's change of line ends or byte order mark is no edit of any line."""
+    """Merge two edits of a text line by line, or return None if they conflict.
+
+    An editor's change of line ends or byte order mark is no edit of any line.
+    """
     if _plain(ours) == _plain(theirs):
         return ours
     if base is None:

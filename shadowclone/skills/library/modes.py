@@ -22,7 +22,7 @@ class Modes:
         self._own_folders = {slot.folder for slot in found.originals}
         self._entries: Tree = {}
         self.of_originals: dict[str, int] = {}
-        """What the record is to remember."""
+        """The permissions in the user's own copies, for the skill's record to remember."""
         folders = dict.fromkeys(folders_of(tree.keys() | links), _NEW_FOLDER)
         for name, entry in (folders | tree).items():
             held = {

@@ -1,4 +1,4 @@
-"""Decides where one skill is to stand, and plans the changes that put it there."""
+"""Decides which folders get a copy of one skill, and plans the changes that put it there."""
 
 import os
 import re
@@ -24,7 +24,7 @@ from shadowclone.skills.library.unshared import links_for, sources_of
 
 
 def choose_slots(survey: SkillSurvey, agents: frozenset[str]) -> list[Slot]:
-    """The user's own copies, and the fewest further ones that reach `agents`."""
+    """Return the user's own copies, and the fewest further slots that reach `agents`."""
     reached: dict[Path | None, set[str]] = defaultdict(set)
     chosen = []
     # With no copy known to be the user's, any one of them may be all that they have.
@@ -100,7 +100,10 @@ def _copy_in(slot: Slot) -> SkillCopy:
 
 
 def plan_clearing(plan: Plan, slot: Slot, is_shared: bool = False) -> None:
-    """Of a link only the link goes, since what it leads to may be kept for other uses."""
+    """Plan to delete one copy of a skill.
+
+    Of a link only the link goes, since what it leads to may be kept for other uses.
+    """
     if slot.place.is_symlink():
         link = Path(os.path.realpath(slot.place.parent), slot.place.name)
         before, old_mode = read_exact(link)
@@ -147,6 +150,6 @@ def repository_of(path: Path) -> Path | None:
 
 
 def is_blocked(place: Path) -> bool:
-    """By a file, or by a link to something that is not there now."""
+    """Return whether a file, or a link that now leads nowhere, is in the way of a folder there."""
     nearest = next(each for each in (place, *place.parents) if os.path.lexists(each))
     return not nearest.is_dir()

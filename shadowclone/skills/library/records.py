@@ -1,4 +1,4 @@
-"""What is known of each skill. It is kept as files, so that `undo` reverses it with the rest."""
+"""Stores what is known of each skill, as files, so that `undo` reverses it with the rest."""
 
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -19,10 +19,12 @@ from shadowclone.skills.library.tree import Tree, read_entry
 
 T = TypeVar("T")
 Presence = Literal["present", "deleted", "dropped"]
-"""A dropped copy stays away. Release 0.1 wrote `deleted` while it waited for an answer."""
+"""A dropped copy is not written again. Release 0.1 wrote `deleted` while it awaited an answer."""
 
 
 class SkillCopy(msgspec.Struct, omit_defaults=True):
+    """The record of one copy of a skill."""
+
     presence: Presence = "present"
     spare: bool = False
     """Whether we made it."""
@@ -30,7 +32,7 @@ class SkillCopy(msgspec.Struct, omit_defaults=True):
     """How many of the folders above it we made too."""
     edited: bool = False
     inode: int = 0
-    """Of the user's own folder, which tells a move onto one of our copies from a deletion."""
+    """The inode of the user's own folder. It tells a move onto a copy of ours from a deletion."""
 
 
 class SkillRecord(msgspec.Struct, omit_defaults=True):
@@ -38,7 +40,7 @@ class SkillRecord(msgspec.Struct, omit_defaults=True):
     copies: dict[str, SkillCopy] = {}
     base: dict[str, MergeBase] = {}
     excludes: dict[str, Footprint] = {}
-    """By the path of git's exclude file."""
+    """What we added to each of git's exclude files, by its path."""
     is_ours: bool = False
     """Whether we generated it, and the user has never edited it."""
     modes: dict[str, int] = {}
@@ -72,6 +74,7 @@ def base_folder(paths: Paths, name: str) -> Path:
 
 
 def base_texts(paths: Paths, name: str) -> Tree:
+    """Return a skill's text files as they were last synced, by digest."""
     folder = base_folder(paths, name)
     digests = (file.name for file in folder.glob("[0-9a-f]" * 64))
     return {digest: entry for digest in digests if (entry := read_entry(folder, digest))}
@@ -90,7 +93,7 @@ def encoded(value: object) -> bytes:
 
 
 def plan_saving(plan: Plan, path: Path, value: object) -> None:
-    """None deletes the file."""
+    """Plan to write `value` to a file as JSON, or to delete the file if it is None."""
     path = path.resolve()
     before, old_mode = read_exact(path)
     after = None if value is None else encoded(value)
@@ -98,7 +101,10 @@ def plan_saving(plan: Plan, path: Path, value: object) -> None:
 
 
 def decided_proposals(paths: Paths, session: Session) -> list[Proposal]:
-    """One that was applied is open again once its skill has gone, as after `undo`."""
+    """Return the proposals that were rejected, or applied to a skill that still exists.
+
+    One that was applied is open again once its skill has gone, as after `undo`.
+    """
     present = recorded_names(paths)
     decided = session.scalars(select(Proposal).where(Proposal.status != ProposalStatus.WAITING))
     return [

@@ -55,7 +55,7 @@ class Shelves:
         return found
 
     def repositories(self, scope: str) -> list[Path]:
-        """The folders that the user worked in and that lie within `scope` now."""
+        """Return the folders that the user worked in and that lie within `scope` now."""
         if scope not in self._repositories:
             own = [Path(scope.removeprefix(names.LOCAL))] if names.is_local(scope) else []
             known = (folder for folder, now in self._worked_in if names.contains(scope, now))

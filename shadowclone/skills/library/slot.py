@@ -1,4 +1,4 @@
-"""One place where a copy of a skill is, or could be."""
+"""Defines `Slot`: one place where a copy of a skill is, or could be."""
 
 import os
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ class Slot:
     shelf: Shelf
     place: Path
     folder: Path
-    """Where that really lies. Links can give several slots one folder."""
+    """Where `place` really lies. Links can give several slots one folder."""
     contents: Contents
     copy: SkillCopy | None
     is_foreign: bool = False
@@ -30,11 +30,12 @@ class Slot:
 
     @property
     def unshared(self) -> set[str]:
-        """The credentials and dependencies that it has of its own."""
+        """Return the paths of the credentials and dependencies that this copy has of its own."""
         return self.contents.credentials | self.contents.dependencies
 
     @property
     def is_spare(self) -> bool:
+        """Return whether we made this copy, and not the user."""
         return self.copy is not None and self.copy.spare
 
     @property
@@ -43,6 +44,7 @@ class Slot:
 
     @property
     def targets(self) -> list[Path]:
+        """Return the real path that each link in this copy leads to."""
         links = (name for name, entry in self.tree.items() if entry.kind == "link")
         return [Path(os.path.realpath(self.folder / name)) for name in links]
 
@@ -52,5 +54,5 @@ class Slot:
 
     @property
     def has_lost_its_text(self) -> bool:
-        """Whether its SKILL.md was deleted, and not the whole copy."""
+        """Return whether its SKILL.md was deleted, and not the whole copy."""
         return self.was_present and self.folder.is_dir() and SKILL_FILE not in self.tree

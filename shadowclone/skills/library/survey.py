@@ -22,6 +22,8 @@ from shadowclone.skills.library.unshared import set_aside
 
 @dataclass
 class SkillSurvey:
+    """One skill's record, and every place where a copy of it is or could be."""
+
     name: str
     record: SkillRecord
     additions: Additions | None
@@ -29,10 +31,12 @@ class SkillSurvey:
 
     @property
     def held(self) -> list[Slot]:
+        """Return the slots that hold a copy of the skill."""
         return [slot for slot in self.slots if slot.holds_skill]
 
     @property
     def sides(self) -> list[Side]:
+        """Return the copies as inputs to a merge, without their managed block."""
         known = {slot.folder for slot in self.held if slot.was_present}
         return [
             Side(slot.place, with_lines(slot.tree, {}, self.additions), slot.folder in known)
@@ -41,11 +45,11 @@ class SkillSurvey:
 
     @property
     def originals(self) -> list[Slot]:
-        """The copies that are the user's own."""
+        """Return the copies that are the user's own."""
         return [slot for slot in self.held if self.is_users(slot)]
 
     def is_users(self, slot: Slot) -> bool:
-        """A spare copy becomes the user's once they link to it."""
+        """Return whether a copy is the user's. One that we made is, once they link to it."""
         if not slot.is_spare or slot.place.is_symlink():
             return slot.holds_skill
         others = (other for other in self.held if other is not slot)
@@ -57,7 +61,7 @@ class SkillSurvey:
 def recorded_slots(
     paths: Paths, managers: Managers, name: str, record: SkillRecord, shelves: list[Shelf]
 ) -> list[Slot]:
-    """The library's, those on `shelves`, and those that the record has elsewhere."""
+    """Return a skill's slots: in the library, on `shelves`, and wherever else it is recorded."""
     by_path = {shelf.path: shelf for shelf in (library_of(paths), *shelves)}
     first = repository_shelves(Path())[0].path.parts[0]
     for place in sorted(map(Path, record.copies), key=lambda each: first not in each.parts):
@@ -78,7 +82,7 @@ def recorded_slots(
 def survey(
     paths: Paths, shelves: Shelves, name: str, additions: Additions | None, scope: str | None = None
 ) -> SkillSurvey:
-    """`scope` is the one that the skill is being given."""
+    """Find every copy of a skill. `scope` is a new scope that the skill is being given."""
     record = record_of(paths, name)
     record.scope = scope or record.scope
     slots = recorded_slots(paths, shelves.managers, name, record, shelves.for_scope(record.scope))
@@ -113,7 +117,7 @@ def _slot(shelf: Shelf, name: str, record: SkillRecord) -> Slot:
 
 
 def record_of(paths: Paths, name: str) -> SkillRecord:
-    """A skill that was never synced gets a new one, with the scope that its file states."""
+    """Return a skill's record. One never synced gets a new one, with the scope its file states."""
     if record := read_record(paths, name):
         return record
     file = paths.skills / name / SKILL_FILE

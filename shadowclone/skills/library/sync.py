@@ -31,14 +31,16 @@ from shadowclone.skills.library.tree import Tree, changes_to
 from shadowclone.skills.library.unshared import diverged_credentials, sources_of
 
 Spread = Callable[[str, list[str]], bool | None]
-"""Whether what the user deleted in their own copy goes from ours too. None asks again later."""
+"""Asks whether what the user deleted in their own copy goes from ours too. None means ask later."""
 
 
 class Skill(NamedTuple):
+    """One skill as it will be after the sync."""
+
     name: str
     scope: str
     tree: Tree
-    """Merged, and without the managed block."""
+    """Its files, merged and without the managed block."""
     places: list[Path]
     is_managed: bool
     folders: Tree
@@ -57,6 +59,8 @@ def ask_later(name: str, deleted: list[str]) -> None:
 
 @dataclass
 class Sync:
+    """A sync being planned: its changes, and the conflicts, problems and notes for the user."""
+
     workspace: Workspace
     plan: Plan
     spread: Spread = ask_later
@@ -146,7 +150,7 @@ class Sync:
         self.notes += notes
 
     def restore(self, found: SkillSurvey) -> None:
-        """Plan to write the copies and files that are deleted or broken again."""
+        """Plan to write a skill's deleted or broken copies and files again."""
         for slot in found.slots:
             if slot.copy and not slot.holds_skill:
                 slot.is_restored = not (slot.is_foreign or is_blocked(slot.place)) and (
@@ -180,7 +184,7 @@ class Sync:
         return answer
 
     def _drop_deleted_copies(self, found: SkillSurvey) -> list[str]:
-        """Record that they stay away, and return what the user is to be told."""
+        """Record that deleted copies are not to be written again, and return notes for the user."""
         notes = []
         for slot in found.slots:
             if slot.copy and not slot.holds_skill:

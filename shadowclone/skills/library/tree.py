@@ -1,4 +1,4 @@
-"""A skill's files, as they are read from one folder and written to another."""
+"""Reads a skill's files from one folder, and works out the changes that write them to another."""
 
 import os
 import stat
@@ -24,12 +24,12 @@ _DEPENDENCIES = frozenset({"node_modules", ".venv"})
 
 class SkillFile(NamedTuple):
     content: bytes
-    """For a link, its target."""
+    """The file's bytes, or a link's target."""
     mode: int = PLAIN
 
     @property
     def kind(self) -> str:
-        """What of the mode must be the same in every copy."""
+        """Return `link`, `folder`, `runnable` or `plain`, which must match in every copy."""
         if stat.S_ISLNK(self.mode):
             return "link"
         if stat.S_ISDIR(self.mode):
@@ -38,7 +38,7 @@ class SkillFile(NamedTuple):
 
 
 Tree = dict[str, SkillFile]
-"""By path within the skill."""
+"""A skill's files, by their paths within it."""
 
 
 @dataclass
@@ -157,12 +157,18 @@ def _leads_to_itself(path: Path, link: SkillFile) -> bool:
 
 
 def _followed(folder: Path, name: str) -> Path:
-    """A linked SKILL.md is read and written through, so that every other copy is a real file."""
+    """Return the path at which a file is read and written, following a link only for SKILL.md.
+
+    Every other copy then has SKILL.md as a real file.
+    """
     return Path(os.path.realpath(folder / name)) if name == SKILL_FILE else folder / name
 
 
 def _portable(entry: SkillFile, folder: Path, name: str) -> SkillFile:
-    """A relative link that leaves the skill would lead nowhere from another copy."""
+    """Return the entry, with a relative link that leaves the skill made absolute.
+
+    Otherwise it would lead nowhere from another copy.
+    """
     if entry.kind != "link":
         return entry
     target = os.path.normpath(os.path.join(os.path.dirname(name), os.fsdecode(entry.content)))

@@ -1,4 +1,4 @@
-"""Credentials and dependencies, which stay in one copy. The other copies get links to them."""
+"""Keeps a skill's credentials and dependencies in one copy, and links the other copies to them."""
 
 import filecmp
 import os
@@ -121,7 +121,10 @@ def _dispose_of_environment(slot: Slot, record: SkillRecord, name: str) -> None:
 
 
 def _can_be_linked_to(slot: Slot, name: str, slots: list[Slot]) -> bool:
-    """Not a link that leads nowhere, nor one to another copy, which could close a circle."""
+    """Return whether other copies may link to this credential or dependency.
+
+    They may not if it is a link that leads nowhere, or to another copy, which could close a circle.
+    """
     path = slot.folder / name
     if not path.is_symlink():
         return True
@@ -131,7 +134,7 @@ def _can_be_linked_to(slot: Slot, name: str, slots: list[Slot]) -> bool:
 
 
 def _is_named_in(tree: Tree, name: str) -> bool:
-    """Whether the skill speaks of that credential. One that it does not use gets no link."""
+    """Return whether the skill mentions that credential. One that it does not use gets no link."""
     file = PurePosixPath(name).name
     words = [re.escape(file.lstrip(".").partition(".")[0] or file), re.escape(file)]
     if "/" in name and not has_credential_name(name):
