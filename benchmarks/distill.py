@@ -12,13 +12,14 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
 
 from benchmarks.signals import f1
 from shadowclone.agents import known_names
-from shadowclone.cli.terminal import approve
+from shadowclone.cli.user import TerminalUser
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.redact.secrets import redact
@@ -44,15 +45,17 @@ def score(workspace, rows, arguments):
     chosen = choose_engine(workspace, arguments.engine, arguments.model)
     chosen.require_ready()
     batches = list(batches_of(rows, chosen.facts.batch_moments))
-    approve(
-        f"Send {len(rows)} messages in {len(batches)} calls to {chosen.destination}?", arguments.yes
+    TerminalUser(workspace.paths, arguments.yes).approve(
+        f"Send {len(rows)} messages in {len(batches)} calls to {chosen.destination}?"
     )
     budget = Budget(workspace, BudgetLimits(2 * len(batches), 60, arguments.max_usd), "benchmark")
     caller = Caller(workspace, chosen, budget)
     outcomes, judged, found, dropped = Counter(), [], set(), 0
     for number, batch in enumerate(batches, 1):
         print(f"Batch {number} of {len(batches)}", file=sys.stderr)
-        answer = caller.ask(batch.question, partial(judge_reply, batch))
+        ask = partial(caller.ask, number, batch.question, partial(judge_reply, batch))
+        while (answer := ask()) and answer.is_transient:
+            time.sleep(2)
         outcomes[str(answer.outcome) if answer else "not sent"] += 1
         if answer and answer.value is not None:
             judged += [moment.key for moment in batch.moments.values()]

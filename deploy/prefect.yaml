@@ -6,13 +6,16 @@ pull:
 deployments:
   - name: observe
     entrypoint: shadowclone.flows.observe.observe
+    tags: [work-pool]
     work_pool: {name: shadowclone}
     schedules: [{cron: "17 * * * *"}]
   - name: distill
     entrypoint: shadowclone.flows.distill.distill
+    tags: [work-pool]
     work_pool: {name: shadowclone}
     schedules: [{cron: "47 3 * * *"}]
   - name: maintain-skills
     entrypoint: shadowclone.flows.maintain_skills.maintain_skills
+    tags: [work-pool]
     work_pool: {name: shadowclone}
     schedules: [{cron: "7 4 * * *"}]

@@ -1,27 +1,61 @@
 """Runs tasks that call a model, a few at a time."""
 
-from prefect import Task
+from collections.abc import Callable
+
 from prefect.futures import PrefectFuture, as_completed
 
 from shadowclone.engine.caller import Caller
+from shadowclone.flows.recording import Counts
+from shadowclone.models.calls import Outcome
+from shadowclone.tasks.step import going_on
+
+_LABELS = {
+    Outcome.LESSONS: "Replies with something to say",
+    Outcome.NOTHING: "Replies with nothing to say",
+    Outcome.UNREADABLE: "Unreadable replies",
+    Outcome.FAILED: "Questions that failed",
+}
 
 
-def fan_out(task: Task[[int], int], count: int, caller: Caller) -> list[int]:
-    """The first runs alone, so that a missing login or a usage limit costs one call."""
+def fan_out(
+    submit: Callable[[int], PrefectFuture[int]],
+    count: int,
+    caller: Caller,
+    on_done: Callable[[int], None] = lambda _: None,
+) -> int:
+    """Submit tasks by their number, and return the sum of their results.
+
+    The first runs alone, so that a missing login or a usage limit costs one call. A failed call
+    fails its task, and the others go on.
+    """
     running: list[PrefectFuture[int]] = []
     results: list[int] = []
+
+    def wait_for_one() -> None:
+        running.remove(done := next(as_completed(running)))
+        results.append(0)
+        with going_on():
+            results[-1] = done.result()
+        on_done(len(results))
+
     try:
         for number in range(count):
             while len(running) >= (
                 caller.chosen.context.options.distill.parallel if results else 1
             ):
-                running.remove(done := next(as_completed(running)))
-                results.append(done.result())
+                wait_for_one()
             if caller.stop or caller.limit:
                 break
-            running.append(task.submit(number))
-        return results + [future.result() for future in running]
+            running.append(submit(number))
+        while running:
+            wait_for_one()
     except BaseException:
         # Ctrl-C reaches only this thread, and Prefect would wait for the others.
         caller.cancelled.set()
         raise
+    return sum(results)
+
+
+def count_calls(counts: Counts, caller: Caller) -> None:
+    counts["Calls, with retries"] = len(caller.budget.own_calls())
+    counts.update({label: caller.outcomes[outcome] for outcome, label in _LABELS.items()})

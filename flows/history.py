@@ -1,33 +1,54 @@
 """Keeps Prefect's record of runs true and small."""
 
+import fcntl
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from uuid import UUID
+
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import (
-    FlowRunFilter,
-    FlowRunFilterState,
-    FlowRunFilterStateType,
-)
-from prefect.client.schemas.objects import StateType
-from prefect.client.schemas.sorting import FlowRunSort
+from prefect.client.schemas.objects import State
 from prefect.states import Crashed
 
+from shadowclone.flows.schema import DATABASE
+
 RUNS_KEPT = 200
-# More than a command adds, yet few: deletes in a row can stall for seconds.
-_DELETES_PER_COMMAND = 4
+
+_UNFINISHED = "SELECT id FROM flow_run WHERE state_type IN ('RUNNING', 'PENDING', 'CANCELLING')"
+# Not through the API, which leaves artifacts behind and can stall for seconds on each run.
+_PRUNE = """
+PRAGMA foreign_keys = ON;
+BEGIN IMMEDIATE;
+CREATE TEMP TABLE old AS SELECT id FROM flow_run WHERE state_type != 'SCHEDULED'
+    ORDER BY created DESC LIMIT -1 OFFSET {kept};
+DELETE FROM log WHERE flow_run_id IN old;
+DELETE FROM artifact WHERE flow_run_id IN old;
+DELETE FROM artifact_collection WHERE flow_run_id IN old;
+DELETE FROM flow_run WHERE id IN old;
+COMMIT;"""
 
 
-def mark_abandoned_runs() -> None:
-    unfinished = FlowRunFilterStateType(any_=[StateType.RUNNING, StateType.PENDING])
-    with get_client(sync_client=True) as client:
-        wanted = FlowRunFilter(state=FlowRunFilterState(type=unfinished))
-        for run in client.read_flow_runs(flow_run_filter=wanted):
-            client.set_flow_run_state(
-                run.id, Crashed(message="The command was killed."), force=True
-            )
+@contextmanager
+def tidying_afterwards(home: Path) -> Iterator[None]:
+    """Show other commands that this one lives, and tidy once its own work is on the screen."""
+    with open(home / "running.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            tidy(home)
 
 
-def prune_old_runs() -> None:
-    with get_client(sync_client=True) as client:
-        newest_first = FlowRunSort.EXPECTED_START_TIME_DESC
-        old = client.read_flow_runs(sort=newest_first, offset=RUNS_KEPT, limit=_DELETES_PER_COMMAND)
-        for run in old:
-            client.delete_flow_run(run.id)
+def tidy(home: Path) -> None:
+    """Unless a command lives, mark killed commands' runs as crashed, and delete the oldest."""
+    # A busy or full database is left for the next command, and must not fail this one.
+    with open(home / "running.lock", "w") as lock, suppress(BlockingIOError, sqlite3.Error):
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with closing(sqlite3.connect(home / DATABASE)) as database:
+            for (run_id,) in database.execute(_UNFINISHED).fetchall():
+                with get_client(sync_client=True) as client:
+                    killed: State = Crashed(message="The command was killed.")
+                    client.set_flow_run_state(UUID(run_id), killed, force=True)
+            database.executescript(_PRUNE.format(kept=RUNS_KEPT))

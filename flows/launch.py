@@ -1,72 +1,99 @@
-"""Runs flows for the command line. Prefect is imported only once its environment is sealed."""
+"""Runs flows for a command, once the user has approved what needs it.
 
+Prefect is imported only after its environment is sealed, and only if there is work to do.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from shadowclone.core.progress import Progress, no_progress
+from shadowclone.core.errors import UnsuccessfulError
+from shadowclone.core.user import NOBODY, User
 from shadowclone.core.workspace import Workspace
-from shadowclone.flows.context import using
-from shadowclone.flows.runtime import prefect_running
-from shadowclone.learn.mirror import Mirror
-from shadowclone.learn.pipeline import start_learning
+from shadowclone.engine.options import ModelOptions
+from shadowclone.flows.handover import Handover, handing_over
+from shadowclone.learn.backlog import open_backlog
+from shadowclone.learn.mirror import Mirror, build_mirror
 
 if TYPE_CHECKING:
-    from shadowclone.dispatch.run import Run
+    from shadowclone.dispatch.assignment import Assignment
     from shadowclone.learn.distill.distillation import Distillation
-    from shadowclone.measure.evaluation.run import Evaluation
-    from shadowclone.skills.maintenance.run import Maintenance
+    from shadowclone.measure.evaluation.approval import Panel
+    from shadowclone.skills.maintenance.checkup import Checkup
 
 
-def _start_prefect(workspace: Workspace) -> None:
-    """Once for the command, when its first flow has work. It stops with the workspace."""
-    workspace.make_state_folder()
-    workspace.resources.enter_context(prefect_running(workspace.paths.prefect))
+class Starter(StrEnum):
+    """What started a run. It is the run's tag."""
+
+    COMMAND = "command"
+    MODULE = "python-module"
+    SCHEDULE = "schedule"
+    SESSION_END = "session-end"
+    UI = "ui"
 
 
-def learn(workspace: Workspace, rebuild: bool = False, progress: Progress = no_progress) -> Mirror:
-    with start_learning(workspace, rebuild, progress) as learning:
-        if learning.has_work:
+class Launcher:
+    def __init__(
+        self, workspace: Workspace, user: User = NOBODY, starter: Starter = Starter.COMMAND
+    ) -> None:
+        self._workspace, self._user, self._starter = workspace, user, starter
+
+    def observe(self, rebuild: bool = False, always: bool = False) -> Mirror:
+        """Learn from what is new. With nothing new it skips the flow, unless `always` is set."""
+        with open_backlog(self._workspace, rebuild) as backlog:
+            unreadable = backlog.unreadable
+            if backlog.has_work or always:
+                with self.session(backlog):
+                    from shadowclone.flows.observe import UNREADABLE, observe
+
+                    unreadable = observe(rebuild)[UNREADABLE]
+            return build_mirror(self._workspace, backlog.active_before, unreadable)
+
+    def distill(self, options: ModelOptions, approved: "Distillation | None" = None) -> None:
+        with self.session(approved):
+            from shadowclone.flows.distill import distill
+
+            distill(*options)
+
+    def maintain_skills(
+        self, options: ModelOptions | None, approved: "Checkup | None" = None
+    ) -> None:
+        """Check the skills. With no options, no model is called."""
+        with self.session(approved):
+            from shadowclone.flows.maintain_skills import maintain_skills
+
+            maintain_skills(False) if options is None else maintain_skills(True, *options)
+
+    def dispatch(self, run_id: str, approved: "Assignment | None" = None) -> None:
+        """Do a run, or check an earlier one again. How it came out is in its receipt."""
+        with suppress(UnsuccessfulError), self.session(approved):
+            from shadowclone.flows.dispatch import dispatch
+
+            dispatch(run_id)
+
+    def evaluate(self, approved: "Panel") -> None:
+        with self.session(approved):
+            from shadowclone.flows.evaluate import evaluate
+
+            evaluate(approved.evaluation_id)
+
+    @contextmanager
+    def session(self, prepared: object = None) -> Iterator[None]:
+        """Import and call flows inside this. Prefect starts once, and stops with the workspace."""
+        from shadowclone.flows.runtime import prefect_running
+
+        workspace = self._workspace
+        workspace.make_state_folder()
+        with self._user.progress() as progress:
             progress("Starting", 0, 1)
-            _start_prefect(workspace)
-            from shadowclone.flows.observe import observe
-            from shadowclone.tasks.observe import LEARNING
+            workspace.resources.enter_context(prefect_running(workspace.paths.prefect))
+        from prefect import tags
 
-            with using(LEARNING, learning):
-                observe()
-        return learning.mirror()
+        from shadowclone.tasks.step import Failure
 
-
-def distill(distillation: "Distillation") -> int:
-    _start_prefect(distillation.workspace)
-    from shadowclone.flows.distill import distill
-    from shadowclone.tasks.distill import DISTILLATION
-
-    with using(DISTILLATION, distillation):
-        return distill()
-
-
-def maintain_skills(maintenance: "Maintenance") -> int:
-    _start_prefect(maintenance.workspace)
-    from shadowclone.flows.maintain_skills import maintain_skills
-    from shadowclone.tasks.maintain_skills import MAINTENANCE
-
-    with using(MAINTENANCE, maintenance):
-        return maintain_skills()
-
-
-def dispatch(run: "Run") -> int:
-    with run.recording():
-        _start_prefect(run.workspace)
-        from shadowclone.flows.dispatch import dispatch
-        from shadowclone.tasks.dispatch import RUN
-
-        with using(RUN, run):
-            return dispatch()
-
-
-def evaluate(evaluation: "Evaluation") -> int:
-    _start_prefect(evaluation.workspace)
-    from shadowclone.flows.evaluate import evaluate
-    from shadowclone.tasks.evaluate import EVALUATION
-
-    with using(EVALUATION, evaluation):
-        return evaluate()
+        try:
+            with tags(self._starter.value), handing_over(Handover(workspace, self._user, prepared)):
+                yield
+        except Failure as failure:
+            raise failure.shown from None

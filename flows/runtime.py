@@ -4,7 +4,6 @@ Prefect's own temporary server takes twice as long to start, drops most task run
 and is left behind by `kill -9`.
 """
 
-import fcntl
 import gc
 import logging
 import os
@@ -15,12 +14,17 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from shadowclone.core.errors import UserError
 from shadowclone.core.storage import try_writing
+from shadowclone.flows.schema import prepare_database
 from shadowclone.flows.seal import sealed
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 _serving = threading.Event()
 
@@ -37,64 +41,71 @@ def prefect_running(home: Path) -> Iterator[None]:
         "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     }
     listener = socket.create_server(("127.0.0.1", 0))
-    with listener, private_server(home, listener, settings, with_ui=False), _tidying(home):
+    with listener, private_server(home, listener, settings, with_ui=False):
+        from shadowclone.flows.history import tidying_afterwards
+
         _serving.set()
-        try:
-            yield
-        finally:
-            _serving.clear()
-            _drain()
+        with tidying_afterwards(home):
+            try:
+                yield
+            finally:
+                _serving.clear()
+                _drain()
 
 
 @contextmanager
 def private_server(
     home: Path, listener: socket.socket, settings: dict[str, str], with_ui: bool
 ) -> Iterator[str]:
-    """Yield the password."""
+    """Seal this process off from the user's own Prefect, serve the API, and yield its password."""
     home.mkdir(mode=0o700, exist_ok=True)
     login = f"shadowclone:{secrets.token_urlsafe(18)}"
-    with ExitStack() as stack:
-        # Two first runs at once would break the migration.
-        with FileLock(home / "start.lock"):
-            is_migrated = _stamp(home).exists() and (home / "prefect.db").exists()
-            settings = {**settings, "SERVER_DATABASE_MIGRATE_ON_START": str(not is_migrated)}
-            port = listener.getsockname()[1]
-            stack.enter_context(_environment(sealed(os.environ, home, port, login, **settings)))
-            # Prefect reads .env, prefect.toml and pyproject.toml from the current folder.
-            stack.enter_context(chdir(home))
-            stack.enter_context(_server_thread(listener, home, with_ui))
+    environ = sealed(os.environ, home, listener.getsockname()[1], login, **settings)
+    # Prefect reads .env, prefect.toml and pyproject.toml from the current folder.
+    with _environment(environ), chdir(home), ExitStack() as stack:
+        # Importing Prefect makes a million long-lived objects, which take seconds to collect among.
+        gc.disable()
+        try:
+            with FileLock(home / "start.lock"):  # Two first runs at once would break the set-up.
+                _prepare(home)
+            stack.enter_context(_server_thread(_build_app(login, with_ui), listener, home))
+        finally:
+            gc.freeze()
+            gc.enable()
         yield login
 
 
-@contextmanager
-def _server_thread(listener: socket.socket, home: Path, with_ui: bool) -> Iterator[None]:
-    if not (home / "prefect.db").exists():
-        for stamp in home.glob("migrated-*"):
-            stamp.unlink()
-    if not any(home.glob("migrated-*")):
-        # A first migration that was killed leaves tables that the next one trips over.
-        for leftover in home.glob("prefect.db*"):
-            leftover.unlink()
-    # Importing Prefect makes a million long-lived objects, and collecting among them takes seconds.
-    gc.disable()
+def _prepare(home: Path) -> None:
     try:
-        import uvicorn
+        prepare_database(home)
+    except Exception:
+        raise _did_not_start(home) from None
+
+
+def _build_app(login: str, with_ui: bool) -> "FastAPI":
+    if with_ui:
         from prefect.server.api.server import create_app
 
-        app = create_app(ephemeral=not with_ui)
-        _silence_console()
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="critical"))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        while not server.started:
-            if not thread.is_alive():
-                advice = f"Prefect did not start. Delete its run history and retry: {home}"
-                raise try_writing(home) or UserError(advice)
-            time.sleep(0.01)
-    finally:
-        gc.freeze()
-        gc.enable()
-    _stamp(home).touch()
+        app = create_app()
+    else:
+        from shadowclone.flows.api import build_api
+
+        app = build_api(login)
+    _silence_console()
+    return app
+
+
+@contextmanager
+def _server_thread(app: "FastAPI", listener: socket.socket, home: Path) -> Iterator[None]:
+    import uvicorn
+
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="critical"))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    while not server.started:
+        if not thread.is_alive():
+            raise _did_not_start(home)
+        time.sleep(0.005)
     try:
         yield
     finally:
@@ -102,10 +113,9 @@ def _server_thread(listener: socket.socket, home: Path, with_ui: bool) -> Iterat
         thread.join(30)
 
 
-def _stamp(home: Path) -> Path:
-    from importlib.metadata import version
-
-    return home / f"migrated-{version('prefect')}"
+def _did_not_start(home: Path) -> UserError:
+    advice = f"Prefect did not start. Delete its run history and retry: {home}"
+    return try_writing(home) or UserError(advice)
 
 
 @contextmanager
@@ -121,9 +131,11 @@ def _environment(environ: dict[str, str]) -> Iterator[None]:
 
 
 def _silence_console() -> None:
-    """Runs are logged for the UI. The terminal gets our own progress and one-line errors."""
+    """Keep Prefect's log for the UI. The terminal gets our own progress and one-line errors."""
+    from prefect.logging.configuration import setup_logging
     from prefect.logging.handlers import PrefectConsoleHandler
 
+    setup_logging()
     # Or a full disk would be reported a second time, as a server error.
     logging.raiseExceptions = False
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]
@@ -131,23 +143,6 @@ def _silence_console() -> None:
         for handler in getattr(logger, "handlers", []):
             if isinstance(handler, PrefectConsoleHandler):
                 handler.setLevel(logging.CRITICAL + 1)
-
-
-@contextmanager
-def _tidying(home: Path) -> Iterator[None]:
-    from shadowclone.flows.history import mark_abandoned_runs, prune_old_runs
-
-    # Every live command holds this lock shared, so whoever gets it alone has no living peers.
-    with open(home / "running.lock", "w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            pass
-        else:
-            mark_abandoned_runs()
-            prune_old_runs()
-        fcntl.flock(lock, fcntl.LOCK_SH)
-        yield
 
 
 def _drain() -> None:

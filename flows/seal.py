@@ -11,6 +11,7 @@ _SWITCHED_OFF = (
     "SERVER_EPHEMERAL_ENABLED",
     "CLIENT_SERVER_VERSION_CHECK_ENABLED",
     "CLIENT_CSRF_SUPPORT_ENABLED",
+    "SERVER_DATABASE_MIGRATE_ON_START",
     "SERVER_REGISTER_BLOCKS_ON_START",
     "SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION",
     "SERVER_SERVICES_TRIGGERS_ENABLED",
@@ -21,7 +22,7 @@ _SWITCHED_OFF = (
 def sealed(
     environ: Mapping[str, str], home: Path, port: int, login: str, **settings: str
 ) -> dict[str, str]:
-    """`settings` are further Prefect settings, named without their prefix."""
+    """Return the environment for our Prefect. `settings` are further ones, without the prefix."""
     kept = {
         name: value
         for name, value in environ.items()

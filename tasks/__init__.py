@@ -1,1 +1,1 @@
-"""Prefect tasks. Only ids and counts go in and out, so Prefect never holds a user's text."""
+"""Prefect tasks. Prefect stores neither their arguments nor their results, which are counts."""

@@ -36,7 +36,7 @@ def programs(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch, capsys, programs):
+def home(prefect_home, tmp_path, monkeypatch, capsys, programs):
     """Every test runs in a temporary HOME, with an emptied environment."""
     folder = Path(tmp_path).resolve() / "home"
     folder.mkdir()
@@ -71,17 +71,6 @@ def prefect_home(tmp_path_factory):
         patch.setenv("HOME", str(folder))
         with prefect_running(folder):
             yield folder
-
-
-@pytest.fixture
-def flows(prefect_home, home):
-    """Ask for this to run commands that start a flow."""
-
-
-@pytest.fixture
-def warm(prefect_home, home):
-    """Spares a command in another process Prefect's one-time set-up."""
-    home.copy_prefect(prefect_home)
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,6 +10,8 @@ import uuid
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from shadowclone.agents import known_names
 from shadowclone.agents.claude_code.locations import claude_home
@@ -21,7 +22,7 @@ from shadowclone.core.config import edits
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.hook_settings import our_handlers
-from shadowclone.learn.pipeline import learn_directly
+from shadowclone.flows.launch import Launcher
 from tests import records
 
 START = 1_780_000_000_000
@@ -120,11 +121,19 @@ class Home:
             workspace.configure("Set consent", edits.set_sources(chosen))
 
     def learn(self, rebuild=False):
-        """The steps of `learn` without Prefect, under the usual consent unless some is set."""
+        """Run the flow's own body, under the usual consent unless some is set.
+
+        Its tasks are called as plain functions, which spares each test Prefect's bookkeeping.
+        """
+        from prefect import Flow, Task
+
         if not self.paths.config.exists():
             self.allow()
-        with self.workspace() as workspace:
-            return learn_directly(workspace, rebuild)
+        with pytest.MonkeyPatch.context() as patch, self.workspace() as workspace:
+            for kind in (Flow, Task):
+                patch.setattr(kind, "__call__", lambda work, *given: work.fn(*given))
+            patch.setattr("shadowclone.flows.recording._publish", lambda *_: None)
+            return Launcher(workspace).observe(rebuild)
 
     def cli(self, *arguments, fails=False):
         self._capsys.readouterr()
@@ -188,17 +197,10 @@ class Home:
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout or "null")
 
-    def copy_prefect(self, source):
-        target = self.paths.prefect
-        target.mkdir(parents=True)
-        for stamp in source.glob("migrated-*"):
-            shutil.copy(stamp, target)
-        with (
-            closing(sqlite3.connect(source / "prefect.db")) as live,
-            closing(sqlite3.connect(target / "prefect.db")) as copy,
-        ):
-            live.backup(copy)
-            copy.executescript("DELETE FROM task_run; DELETE FROM flow_run; DELETE FROM log")
+    def prefect(self, query):
+        """Ask the database of a command that has run in a process of its own."""
+        with closing(sqlite3.connect(self.paths.prefect / "prefect.db")) as database:
+            return database.execute(query).fetchall()
 
 
 def wait_for(condition, seconds=60):

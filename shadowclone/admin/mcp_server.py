@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from shadowclone.agents import known_names
+from shadowclone.admin.startup import open_workspace, upgrade_stored_text
 from shadowclone.core.clock import format_instant
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError, describe_fault
@@ -76,11 +76,8 @@ def _opened(paths: Paths, start: Path, folder: str) -> Iterator[tuple[Workspace,
             raise UserError("That is not a folder. Give the absolute path of the one you work in.")
         if is_server_silenced(paths, start) or is_server_silenced(paths, place):
             raise UserError("The user has uninstalled shadowclone here.")
-        with Workspace(paths, known_names) as workspace:
-            if workspace.needs_rescreening():
-                from shadowclone.admin.rescreen.run import rescreen
-
-                rescreen(workspace)
+        with open_workspace(paths) as workspace:
+            upgrade_stored_text(workspace)
             yield workspace, _within_owner(workspace, start, place)
     except UserError as error:
         raise ToolError(str(error)) from None

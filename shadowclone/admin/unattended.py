@@ -1,30 +1,31 @@
 """What runs with nobody watching: only what has standing consent, and within a daily budget."""
 
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select
 
 from shadowclone.core import notes
-from shadowclone.core.errors import UserError, describe_fault
+from shadowclone.core.errors import StepError, UserError, describe_fault
 from shadowclone.core.storage import hidden_cause
 from shadowclone.core.workspace import Workspace
+from shadowclone.engine.options import ModelOptions
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.mirror import active_ids
 from shadowclone.models.revisions import Revision
 
 if TYPE_CHECKING:
-    from shadowclone.engine.budget import Budget
     from shadowclone.learn.distill.distillation import Distillation
-    from shadowclone.skills.maintenance.run import Maintenance
+    from shadowclone.skills.maintenance.checkup import Checkup
 
 LONGEST_SECONDS = 30 * 60
 
 
 @contextmanager
 def bounded() -> Iterator[None]:
-    """The alarm kills the process, which every step survives and no child outlives."""
+    """Kill the process after half an hour. Every step survives that, and no child outlives it."""
     signal.alarm(LONGEST_SECONDS)
     try:
         yield
@@ -34,7 +35,7 @@ def bounded() -> Iterator[None]:
 
 @contextmanager
 def reporting(workspace: Workspace, job: str) -> Iterator[None]:
-    """Nobody sees this run, so a fault goes to `doctor` and new rules to the next session."""
+    """Leave any fault for `doctor`, and new rules for the next session, since nobody is here."""
     fault = ""
     try:
         with making_news(workspace):
@@ -43,12 +44,13 @@ def reporting(workspace: Workspace, job: str) -> Iterator[None]:
         known = (
             error if isinstance(error, UserError) else hidden_cause(error, workspace.paths.state)
         )
-        fault = str(known or describe_fault(error))
+        fault = str(known or (error if isinstance(error, StepError) else describe_fault(error)))
     notes.set_fault(workspace.paths, notes.UNATTENDED, job, fault)
 
 
 @contextmanager
 def making_news(workspace: Workspace) -> Iterator[None]:
+    """Leave a note for the next session of the rules that are learned meanwhile."""
     workspace.consent.policy.require("unattended")
     before, revision = active_ids(workspace), _latest_revision(workspace)
     try:
@@ -57,61 +59,46 @@ def making_news(workspace: Workspace) -> Iterator[None]:
         _leave_news(workspace, before, revision)
 
 
-def daily_budget(workspace: Workspace, purpose: str) -> "Budget":
-    from shadowclone.engine.budget import Budget, BudgetLimits
-
-    options = workspace.settings.options.distill
-    limits = BudgetLimits(options.daily_calls, options.daily_minutes, options.daily_usd)
-    return Budget(workspace, limits, purpose, unattended=True)
-
-
-def distill_unattended(workspace: Workspace, send: Callable[["Distillation"], int]) -> int:
+@contextmanager
+def standing_distillation(workspace: Workspace, options: ModelOptions) -> Iterator["Distillation"]:
+    """Choose what to distil under standing consent, the sessions that have just ended first."""
     engine = workspace.consent.standing.distill
     if not engine:
         raise UserError("This needs standing consent. Run: shadowclone unattended enable --deep")
-    from shadowclone.engine.standing_consent import standing_engine
+    from shadowclone.engine.standing_consent import daily_budget, standing_engine
     from shadowclone.learn.distill.distillation import start_distillation
-    from shadowclone.learn.distill.lessons import take_lessons
 
-    ended = dict(notes.read(workspace.paths, notes.ENDED))
-    first = {note["session"] for note in ended.values()}
-    chosen, budget = standing_engine(workspace, engine), daily_budget(workspace, "distill")
-    with start_distillation(workspace, chosen, budget, first) as distillation:
-        if not distillation.batches:
-            return 0
-        found = send(distillation)
-        # What the user has declined in a run of their own goes on waiting for them.
-        sent = {moment.key for batch in distillation.batches for moment in batch.moments.values()}
-        take_lessons(workspace, sent)
-    if distillation.trouble:
-        raise UserError(distillation.trouble)
-    return found
+    first = {note["session"] for _, note in notes.read(workspace.paths, notes.ENDED)}
+    chosen = standing_engine(workspace, engine, options)
+    with start_distillation(
+        workspace, chosen, daily_budget(workspace, "distill", options), first
+    ) as distillation:
+        yield distillation
 
 
-def maintain_unattended(workspace: Workspace, run: Callable[["Maintenance"], int]) -> int:
+@contextmanager
+def standing_checkup(workspace: Workspace, options: ModelOptions | None) -> Iterator["Checkup"]:
+    """Sync the skills, and choose which to review under standing consent. None calls no model."""
     standing = workspace.consent.standing
     if not standing.skills:
         raise UserError("This needs standing consent. Run: shadowclone unattended enable --skills")
     from shadowclone.engine.caller import Caller
-    from shadowclone.engine.standing_consent import standing_engine
+    from shadowclone.engine.standing_consent import daily_budget, standing_engine
     from shadowclone.skills.library.actions import syncing
-    from shadowclone.skills.maintenance.run import Maintenance
+    from shadowclone.skills.maintenance.checkup import Checkup
 
     with syncing(workspace, "Sync skills") as sync:
         sync.add_all()
     caller, withheld = None, set[str]()
-    if standing.maintain:
-        chosen = standing_engine(workspace, standing.maintain)
-        caller = Caller(workspace, chosen, daily_budget(workspace, "skills"))
+    if standing.maintain and options is not None:
+        chosen = standing_engine(workspace, standing.maintain, options)
+        caller = Caller(workspace, chosen, daily_budget(workspace, "skills", options))
         withheld = chosen.withheld_rules(workspace)
     with workspace.lock("calls"):
-        maintenance = Maintenance(workspace, caller, withheld)
-        findings = run(maintenance) if maintenance.has_work else 0
-    if caller and (trouble := caller.trouble(maintenance.outcomes)):
-        raise UserError(trouble)
-    if sync.conflicts or sync.problems:
-        raise UserError("Some skills could not be synced. See why with: shadowclone skills sync")
-    return findings
+        refresh(workspace)
+        checkup = Checkup(workspace, caller, withheld)
+        checkup.is_unsynced = bool(sync.conflicts or sync.problems)
+        yield checkup
 
 
 def _latest_revision(workspace: Workspace) -> int:

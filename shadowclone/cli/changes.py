@@ -7,22 +7,22 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli.terminal import say
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.revisions.plan import Change
-from shadowclone.core.workspace import Workspace
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")]
 
 
-def is_shown(workspace: Workspace, change: Change) -> bool:
-    return not (workspace.paths.is_bookkeeping(change.path) or change.only_serves_files)
+def is_shown(paths: Paths, change: Change) -> bool:
+    return not (paths.is_bookkeeping(change.path) or change.only_serves_files)
 
 
-def show_changes(workspace: Workspace, changes: Iterable[Change], diffs: bool) -> int:
+def show_changes(paths: Paths, changes: Iterable[Change], diffs: bool) -> int:
     """Print the changes that mean something to the user, and return how many they are."""
-    shown = [change for change in changes if is_shown(workspace, change)]
+    shown = [change for change in changes if is_shown(paths, change)]
     for change in shown:
-        name = workspace.paths.shorten(change.path)
+        name = paths.shorten(change.path)
         if diffs:
             say(masked_diff(change, name).removesuffix("\n"))
         else:

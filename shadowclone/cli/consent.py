@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.agents.known_names import source_named
+from shadowclone.admin import consent
+from shadowclone.admin.installation import install_agents, present_agents
 from shadowclone.cli import exclusions, views
-from shadowclone.cli.install import install_agents, present_agents
-from shadowclone.cli.learn import learn_with_progress
+from shadowclone.cli.install import show_installed
 from shadowclone.cli.review import review_inbox
 from shadowclone.cli.terminal import (
     JsonOption,
@@ -18,12 +18,13 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
-from shadowclone.core.config import edits
-from shadowclone.core.config.consent import GIT_METADATA, SKILLS, SSH_HOSTS
+from shadowclone.cli.user import TerminalUser, user_of
+from shadowclone.core.config.consent import GIT_METADATA, SKILLS
 from shadowclone.core.config.targets import exclusion_named
 from shadowclone.core.errors import UserError
+from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
-from shadowclone.learn.curation.transaction import refresh
+from shadowclone.flows.launch import Launcher
 from shadowclone.transcripts.sources import ADAPTERS, SOURCES, adapter, detected_roots
 
 sources = typer.Typer()
@@ -51,8 +52,8 @@ def init(
 
     With --yes, it allows just the sources that you name, and stops.
     """
-    workspace = workspace_of(context)
-    named = _permitted(workspace, source or [])
+    workspace, user = workspace_of(context), user_of(context, yes)
+    named = consent.permitted_sources(workspace.settings, source or [])
     excluded = [exclusion_named(workspace.paths, target) for target in exclude or []]
     if yes and not named:
         raise UserError("--yes allows only what you name. Add, for example: --source claude-code")
@@ -61,13 +62,7 @@ def init(
             "init asks for consent, and there is no terminal to ask at. "
             "Name the sources: shadowclone init --yes --source claude-code --source git-metadata"
         )
-    offered = named or [
-        name
-        for name in SOURCES
-        if (name not in ADAPTERS or detected_roots(name, workspace.settings))
-        and (name != SSH_HOSTS or workspace.paths.ssh_config.exists())
-        and not workspace.consent.policy.forbidder("sources", name)
-    ]
+    offered = named or consent.offered_sources(workspace.settings)
     if not yes:
         say("shadowclone reads only what you allow, and keeps what it learns on this machine.\n")
     for name in offered:
@@ -79,11 +74,10 @@ def init(
         excluded += _ask_for_exclusions(workspace)
         enabled = workspace.consent.sources
         choices = {n: typer.confirm(f"Allow {n}?", default=n in enabled) for n in offered}
-    left_out = (edits.set_excluded(workspace.paths, scope, True) for scope in excluded)
-    _change(workspace, "Set consent", *left_out, edits.set_sources(choices))
+    consent.set_consent(workspace, user, choices, excluded)
     if workspace.consent.excluded:
         say()
-        exclusions.apply_exclusions(workspace, list(workspace.consent.excluded))
+        exclusions.show_exclusions(workspace, list(workspace.consent.excluded))
     if workspace.consent.sources.isdisjoint(ADAPTERS):
         say("\nNo transcripts are allowed, so nothing was read. See: shadowclone sources")
     elif yes:
@@ -91,18 +85,21 @@ def init(
             say(f"\n{_WITHOUT_GIT}")
         say(f"\nAllowed: {', '.join(named)}. Next: shadowclone learn")
     else:
-        _first_run(workspace)
+        _first_run(workspace, user)
 
 
-def _first_run(workspace: Workspace) -> None:
+def _first_run(workspace: Workspace, user: User) -> None:
     say()
-    mirror = learn_with_progress(workspace)
+    mirror = Launcher(workspace, user).observe()
+    views.warn_of_gaps(mirror)
     views.show_mirror(workspace, mirror)
     if views.needs_review(mirror) and typer.confirm("Review the waiting rules now?", default=True):
         review_inbox(workspace)
-    agents = present_agents(workspace)
+    agents = present_agents(workspace.paths)
     if agents and typer.confirm(f"Deliver your active rules to {', '.join(agents)}?", default=True):
-        install_agents(workspace, agents, None, yes=True)
+        show_installed(
+            install_agents(workspace, TerminalUser(workspace.paths, yes=True), agents, None), None
+        )
     else:
         say("Next: shadowclone install")
 
@@ -126,25 +123,25 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
     if context.invoked_subcommand:
         return
     workspace = workspace_of(context)
-    consent = workspace.consent
+    allowed = workspace.consent
     if workspace.paths.database.exists():
-        refresh(workspace, "Follow the change of consent")
+        consent.apply_consent(workspace)
     if as_json:
         listed = [
             {
                 "name": name,
-                "enabled": name in consent.sources,
+                "enabled": name in allowed.sources,
                 "reads": reads,
                 "detected": [str(root) for root in detected_roots(name, workspace.settings)],
             }
             for name, reads in SOURCES.items()
         ]
-        print_json({"sources": listed, "excluded": list(consent.excluded)})
+        print_json({"sources": listed, "excluded": list(allowed.excluded)})
         return
     for name in SOURCES:
-        _describe(workspace, name, "on" if name in consent.sources else "off")
-    if consent.excluded:
-        exclusions.show_exclusions(workspace, list(consent.excluded))
+        _describe(workspace, name, "on" if name in allowed.sources else "off")
+    if allowed.excluded:
+        exclusions.show_exclusions(workspace, list(allowed.excluded))
     say("\nChange with: shadowclone sources enable|disable NAME, or exclude|include TARGET")
 
 
@@ -152,10 +149,7 @@ def show(context: typer.Context, as_json: JsonOption = False) -> None:
 def enable(context: typer.Context, names: SourceNames) -> None:
     """Allow sources to be read."""
     workspace = workspace_of(context)
-    chosen = _permitted(workspace, names)
-    _change(
-        workspace, f"Enable {', '.join(chosen)}", edits.set_sources(dict.fromkeys(chosen, True))
-    )
+    chosen = consent.switch_sources(workspace, names, on=True)
     for name in chosen:
         _describe(workspace, name, "on")
     say(f"Next: shadowclone {'skills sync' if chosen == [SKILLS] else 'learn'}")
@@ -164,10 +158,7 @@ def enable(context: typer.Context, names: SourceNames) -> None:
 @sources.command()
 def disable(context: typer.Context, names: SourceNames) -> None:
     """Stop reading sources, and stop using what was read from them."""
-    workspace, chosen = workspace_of(context), [source_named(name) for name in names]
-    _change(
-        workspace, f"Disable {', '.join(chosen)}", edits.set_sources(dict.fromkeys(chosen, False))
-    )
+    chosen = consent.switch_sources(workspace_of(context), names, on=False)
     say(f"Off: {', '.join(chosen)}. What was learned from there alone is no longer shown or used.")
     if GIT_METADATA in chosen:
         say(_WITHOUT_GIT)
@@ -175,18 +166,6 @@ def disable(context: typer.Context, names: SourceNames) -> None:
 
 for command in (exclusions.exclude, exclusions.include, exclusions.held, exclusions.place):
     sources.command()(command)
-
-
-def _permitted(workspace: Workspace, names: list[str]) -> list[str]:
-    chosen = [source_named(name) for name in names]
-    for name in chosen:
-        workspace.consent.policy.require("sources", name)
-    return chosen
-
-
-def _change(workspace: Workspace, summary: str, *changes: edits.Edit) -> None:
-    workspace.configure(summary, *changes)
-    refresh(workspace, "Follow the change of consent")
 
 
 def _describe(workspace: Workspace, name: str, state: str = "") -> None:

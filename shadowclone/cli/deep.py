@@ -1,108 +1,56 @@
 """The part of `learn` that uses a model, and `ledger`."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
-from sqlalchemy import select
 
+from shadowclone.admin.model_approval import approved_distillation, distilling_budget, offer_lessons
 from shadowclone.cli import views
-from shadowclone.cli.crossing import describe_crossing, settle_crossing
 from shadowclone.cli.terminal import (
     JsonOption,
-    approve,
-    count,
-    is_interactive,
     print_json,
     say,
-    showing_progress,
     warn,
     workspace_of,
 )
 from shadowclone.core.clock import format_instant
+from shadowclone.core.errors import UnsuccessfulError
+from shadowclone.core.labels import count
+from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
-from shadowclone.engine.budget import Budget, BudgetLimits
-from shadowclone.engine.choice import Chosen
-from shadowclone.flows import launch
-from shadowclone.learn.distill.distillation import Distillation, start_distillation
-from shadowclone.learn.distill.lessons import pending_lessons, take_lessons
-from shadowclone.learn.distill.selection import waiting_sources
-from shadowclone.models.calls import Call, Outcome
-
-WHAT_IS_SENT = (
-    "what you typed, redacted, with up to 300 characters of the agent's prose before each message "
-    "(code and quoted blocks removed), your rules for that owner and, with agent-instructions, "
-    "your CLAUDE.md and AGENTS.md"
-)
+from shadowclone.engine.budget import latest_calls
+from shadowclone.engine.options import ModelOptions
+from shadowclone.flows.launch import Launcher
+from shadowclone.learn.distill.distillation import Distillation
+from shadowclone.learn.mirror import Mirror, active_ids, build_mirror
+from shadowclone.models.calls import Outcome
 
 
-def budget_for(
-    workspace: Workspace, purpose: str, calls: int | None, minutes: float | None, usd: float | None
-) -> Budget:
-    options = workspace.settings.options.distill
-    limits = BudgetLimits(
-        options.max_calls if calls is None else calls,
-        options.max_minutes if minutes is None else minutes,
-        options.max_usd if usd is None else usd,
-    )
-    return Budget(workspace, limits, purpose)
-
-
-def describe_limits(chosen: Chosen, limits: BudgetLimits) -> str:
-    money = f"{chosen.name} reports no cost, so no limit on money applies"
-    if chosen.facts.reports_cost:
-        money = f"it stops at ${limits.dollars:g}, which one reply can overshoot"
-    return f"At most {count(limits.calls, 'call')} and {limits.minutes:g} minutes; {money}."
-
-
-def describe_addition(chosen: Chosen) -> None:
-    if addition := chosen.context.routing.addition:
-        warn(addition)
-
-
-def distil(
-    workspace: Workspace, chosen: Chosen, budget: Budget, dry_run: bool, yes: bool, quiet: bool
-) -> dict[str, Any]:
-    """Return what happened, for --json. With `quiet`, nothing goes to stdout."""
-    sources = () if chosen.cross_vendor else waiting_sources(workspace)
-    if dry_run and not yes and chosen.foreign(sources):
-        warn(f"{describe_crossing(chosen, sources)} You would be asked, and they are shown here.")
-        chosen = chosen._replace(cross_vendor=True)
-    chosen = settle_crossing(chosen, sources, yes, can_leave_out=True)
-    with start_distillation(workspace, chosen, budget) as distillation:
-        _announce(distillation)
+def learn_deeply(
+    workspace: Workspace,
+    user: User,
+    options: ModelOptions,
+    rebuild: bool,
+    dry_run: bool,
+    quiet: bool,
+) -> tuple[Mirror, dict[str, Any]]:
+    """Observe, then distil. Return the mirror, and what happened for --json."""
+    budget, launcher = distilling_budget(workspace, options, dry_run), Launcher(workspace, user)
+    before = active_ids(workspace)
+    views.warn_of_gaps(observed := launcher.observe(rebuild))
+    with approved_distillation(workspace, user, options, budget, dry_run) as distillation:
         if dry_run:
-            return _show_batches(distillation, quiet)
-        if distillation.batches and distillation.caller.is_ready():
-            approve("Send it?", yes)
-            with showing_progress() as distillation.progress:
-                distillation.progress("Distilling", 0, len(distillation.batches))
-                launch.distill(distillation)
-        summary = _summarise(distillation)
-        _offer_lessons(workspace, yes)
-    return summary
-
-
-def _announce(distillation: Distillation) -> None:
-    batches, chosen = distillation.batches, distillation.caller.chosen
-    if not batches:
-        warn(
-            "The budget allows no call."
-            if distillation.waiting
-            else "There is nothing new to distil."
-        )
-        return
-    moments = sum(len(batch.moments) for batch in batches)
-    size = sum(len(batch.question.text.encode()) for batch in batches)
-    owners = sorted({views.where(distillation.workspace, batch.owner) for batch in batches})
-    warn(
-        f"To {chosen.destination}: {moments:,} of "
-        f"{count(distillation.waiting, 'waiting message')}, "
-        f"{size / 1000:.0f} kB in {count(len(batches), 'batch', 'batches')}, "
-        f"from {', '.join(owners)}."
-    )
-    warn(f"That is {WHAT_IS_SENT}.")
-    describe_addition(chosen)
-    warn(describe_limits(chosen, distillation.caller.budget.limits))
+            summary = _show_batches(distillation, quiet)
+        else:
+            if distillation.batches and distillation.caller.is_ready():
+                with suppress(UnsuccessfulError):  # The summary has the reason.
+                    launcher.distill(options, distillation)
+            summary = _summarise(distillation)
+            offer_lessons(workspace, user)
+    mirror = build_mirror(workspace, before, 0)
+    return replace(mirror, unreadable_files=observed.unreadable_files), summary
 
 
 def _show_batches(distillation: Distillation, quiet: bool) -> dict[str, Any]:
@@ -116,7 +64,7 @@ def _show_batches(distillation: Distillation, quiet: bool) -> dict[str, Any]:
 
 
 def _summarise(distillation: Distillation) -> dict[str, Any]:
-    caller, outcomes = distillation.caller, distillation.outcomes
+    caller, outcomes = distillation.caller, distillation.caller.outcomes
     calls = caller.budget.own_calls()
     costs = [call.cost for call in calls if call.cost is not None]
     if calls:
@@ -129,7 +77,7 @@ def _summarise(distillation: Distillation) -> dict[str, Any]:
             f"{outcomes[Outcome.FAILED]} failed. "
             f"Proposals dropped as unfounded: {distillation.dropped}."
         )
-    if caller.last_failure and not distillation.trouble:
+    if caller.last_failure and not caller.trouble:
         warn(f"The last failure: {caller.last_failure}")
     if distillation.moments_left:
         reached = f"Reached {caller.limit}. " if caller.limit else ""
@@ -142,23 +90,8 @@ def _summarise(distillation: Distillation) -> dict[str, Any]:
         "dropped": distillation.dropped,
         "moments_left": distillation.moments_left,
         "moments_withheld": distillation.withheld,
-        "error": distillation.trouble,
+        "error": caller.trouble,
     }
-
-
-def _offer_lessons(workspace: Workspace, yes: bool) -> None:
-    lessons = {
-        (each.evidence.operation, each.evidence.wording): each
-        for each in pending_lessons(workspace)
-    }
-    for (operation, wording), witness in lessons.items():
-        warn(f'  {operation}: {wording}\n      you said: "{witness.evidence.quote}"')
-    if lessons and (
-        yes or (is_interactive() and typer.confirm("Take these in?", default=True, err=True))
-    ):
-        take_lessons(workspace)
-    elif lessons:
-        warn("They are kept, and offered again by the next: shadowclone learn --deep")
 
 
 def ledger(
@@ -168,7 +101,7 @@ def ledger(
 ) -> None:
     """List each call to a model: when, to which engine and model, its size, hash and cost."""
     with workspace_of(context).database.read() as session:
-        calls = session.scalars(select(Call).order_by(Call.id.desc()).limit(last)).all()[::-1]
+        calls = latest_calls(session, last)
     keys = ("engine", "model", "purpose", "unattended", "size", "sha256", "cost", "outcome")
     if as_json:
         print_json(

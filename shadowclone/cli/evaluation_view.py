@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from shadowclone.cli.terminal import count, say
+from shadowclone.cli.terminal import say
+from shadowclone.core.labels import count
 
 _TITLES = {"adherence": "Adherence", "correctness": "Correctness", "cost_usd": "Cost of a trial"}
 

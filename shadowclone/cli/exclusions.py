@@ -5,21 +5,20 @@ from typing import Annotated
 
 import typer
 
+from shadowclone.admin.consent import add_exclusions, lift_exclusions
 from shadowclone.cli import views
 from shadowclone.cli.terminal import (
     JsonOption,
-    count,
     day,
     print_json,
     say,
-    showing_progress,
     workspace_of,
 )
+from shadowclone.cli.user import user_of
 from shadowclone.core.clock import format_instant
-from shadowclone.core.config import edits
 from shadowclone.core.config.consent import GIT_METADATA
-from shadowclone.core.config.targets import as_target, exclusion_named, parse_exclusion
-from shadowclone.core.errors import UserError
+from shadowclone.core.config.targets import as_target, exclusion_named
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import place_held
@@ -27,7 +26,6 @@ from shadowclone.learn.curation.transaction import refresh
 from shadowclone.transcripts.index.coverage import coverage_of, has_sessions
 from shadowclone.transcripts.index.exclusions import Exclusions
 from shadowclone.transcripts.index.held import Held, by_folder, count_sessions, held_sessions
-from shadowclone.transcripts.index.update import update_index
 
 Targets = Annotated[
     list[str],
@@ -41,25 +39,17 @@ def exclude(context: typer.Context, targets: Targets) -> None:
     """Leave out owners, repositories or folders, whatever the source."""
     workspace = workspace_of(context)
     scopes = [exclusion_named(workspace.paths, target) for target in targets]
-    left_out = (edits.set_excluded(workspace.paths, scope, True) for scope in scopes)
-    workspace.configure("Change exclusions", *left_out)
-    apply_exclusions(workspace, scopes)
+    add_exclusions(workspace, user_of(context), scopes)
+    show_exclusions(workspace, scopes)
 
 
 def include(context: typer.Context, targets: Targets) -> None:
     """Lift exclusions."""
     workspace = workspace_of(context)
-    paths, consent = workspace.paths, workspace.consent
-    scopes = [exclusion_named(paths, target) for target in targets]
+    scopes = [exclusion_named(workspace.paths, target) for target in targets]
+    lift_exclusions(workspace, scopes)
     for scope in scopes:
-        if scope in (parse_exclusion(paths, each) for _, each in consent.policy.blocked):
-            raise UserError(f"{scope} is blocked by a policy. See: shadowclone doctor")
-        if scope not in consent.excluded:
-            raise UserError(f"{scope} is not in the list of exclusions. See: shadowclone sources")
-    workspace.configure("Change exclusions", *(edits.set_excluded(paths, s, False) for s in scopes))
-    refresh(workspace, "Follow the change of consent")
-    for scope in scopes:
-        say(f"No longer excluded: {views.where(workspace, scope)}")
+        say(f"No longer excluded: {scope_label(workspace.paths, scope)}")
     say("Next: shadowclone learn")
 
 
@@ -98,7 +88,7 @@ def place(
 def place_and_tell(workspace: Workspace, name: str, target: str) -> None:
     sessions, scope, is_excluded = place_held(workspace, name, target)
     ending = ", which is excluded." if is_excluded else "."
-    say(f"Placed {count(sessions, 'session')} in {views.where(workspace, scope)}{ending}")
+    say(f"Placed {count(sessions, 'session')} in {scope_label(workspace.paths, scope)}{ending}")
 
 
 def show_held(workspace: Workspace, name: str, group: list[Held]) -> None:
@@ -110,21 +100,12 @@ def show_held(workspace: Workspace, name: str, group: list[Held]) -> None:
         say(f"  and {len(group) - 5:,} more", dim=True)
 
 
-def apply_exclusions(workspace: Workspace, scopes: list[str]) -> None:
-    """Put new exclusions into force, and say what they cover."""
-    refresh(workspace, "Follow the change of consent")
-    with showing_progress() as progress:
-        update_index(workspace, progress)
-    refresh(workspace, "Follow the change of consent")
-    show_exclusions(workspace, scopes)
-
-
 def show_exclusions(workspace: Workspace, scopes: list[str]) -> None:
     consent, namesakes = workspace.consent, 0
     exclusions = Exclusions(workspace.settings)
     with workspace.database.read() as session:
         for scope in scopes:
-            covered, where = coverage_of(session, scope), views.where(workspace, scope)
+            covered, where = coverage_of(session, scope), scope_label(workspace.paths, scope)
             namesakes += covered.namesakes
             repositories = count(covered.repositories, "repository", "repositories")
             extent = f"{repositories} and {count(covered.sessions, 'session')}."

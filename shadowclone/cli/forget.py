@@ -4,24 +4,19 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.admin.forget.everything import forget_everything
-from shadowclone.admin.forget.evidence import forget_place, forget_session, forget_source
-from shadowclone.admin.rescreen.run import rescreen
+from shadowclone.admin.forget.approval import count_worktrees, forget_all, forget_part
 from shadowclone.agents.known_names import source_named
 from shadowclone.cli.exclusions import show_exclusions
 from shadowclone.cli.install import warn_of_lost
-from shadowclone.cli.terminal import YesOption, approve, count, say, warn, workspace_of
+from shadowclone.cli.terminal import YesOption, say, warn, workspace_of
+from shadowclone.cli.user import user_of
 from shadowclone.core.config.targets import exclusion_named
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import count
+from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
-from shadowclone.dispatch.folders import folders_in
-from shadowclone.dispatch.receipt import FILE
+from shadowclone.dispatch.store import runs_of
 from shadowclone.transcripts.index.held import held_quotes
-
-_UNPLACED = (
-    "A session that cannot be placed may be theirs, so what was learned from it goes too. "
-    "It is learned again if you place it elsewhere."
-)
 
 
 def forget(
@@ -44,19 +39,15 @@ def forget(
     """Delete evidence and the rules that rest on it alone. Transcripts are never touched."""
     if sum(map(bool, (everything, source, repo, session))) != 1:
         raise UserError("Name one thing to forget: --all, --source, --repo or --session.")
-    workspace = workspace_of(context)
+    workspace, user = workspace_of(context), user_of(context, yes)
     if everything:
-        _forget_all(workspace, yes)
+        _forget_all(workspace, user)
         return
-    question = f"Delete for good what was learned from {source or repo or session}?"
     if source:
-        source = source_named(source)
-        approve(question, yes)
-        forgotten = forget_source(workspace, source)
+        forgotten = forget_part(workspace, user, "source", source_named(source))
     elif repo:
         scope = exclusion_named(workspace.paths, repo)
-        approve(f"{_UNPLACED}\n{question}", yes)
-        forgotten = forget_place(workspace, scope)
+        forgotten = forget_part(workspace, user, "place", scope)
         show_exclusions(workspace, [scope])
         with workspace.database.read() as database:
             kept = held_quotes(database)
@@ -65,23 +56,19 @@ def forget(
                 f"Kept from those, since it could not be learned again: {count(kept, 'quote')}. "
                 "To delete what is theirs, place its sessions there and run this again."
             )
-        if any(folders_in(workspace.paths.runs, FILE)):
+        if runs_of(workspace).ids():
             say("Runs keep their tasks and worktrees. To delete them: shadowclone runs clean")
     else:
-        approve(question, yes)
-        forgotten = forget_session(workspace, session or "")
-    rescreen(workspace)
+        forgotten = forget_part(workspace, user, "session", session or "")
     say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
 
 
-def _forget_all(workspace: Workspace, yes: bool) -> None:
-    state = workspace.paths.shorten(workspace.paths.state)
-    worktrees = len(list(workspace.paths.runs.glob("*/work")))
-    runs = f" Any uncommitted work in {count(worktrees, 'run')} goes too." if worktrees else ""
-    approve(
-        f"Uninstall, and delete your profile, consent, index and history in {state}?{runs}", yes
+def _forget_all(workspace: Workspace, user: User) -> None:
+    state, worktrees = (
+        workspace.paths.shorten(workspace.paths.state),
+        count_worktrees(workspace.paths),
     )
-    strangers, lost, library, notices = forget_everything(workspace)
+    strangers, lost, library, notices = forget_all(workspace, user)
     for notice in notices:
         warn(notice)
     warn_of_lost(lost)

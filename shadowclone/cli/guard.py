@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from shadowclone.cli import views
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.rules import RuleId
-from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
+from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.backtest import past_matches
 from shadowclone.deliver.guards.switch import Guarded, guard_for, list_guards, turn_off
@@ -115,7 +115,7 @@ def off(context: typer.Context, rule_id: RuleId) -> None:
 
 
 def _show(workspace: Workspace, each: Guarded) -> None:
-    say(f"  {each.rule.id}  {each.rule.text}  ({views.where(workspace, each.rule.scope)})")
+    say(f"  {each.rule.id}  {each.rule.text}  ({scope_label(workspace.paths, each.rule.scope)})")
     patterns = [*each.guard.commands, *(f"edits to {path}" for path in each.guard.paths)]
     say(f"            {each.state}: {'; '.join(patterns)}", bold=each.state != "proposed")
     if each.state == "paused":

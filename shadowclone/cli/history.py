@@ -68,7 +68,7 @@ def history(
             say(f"  {each.action:<8}  {each.rule_id}  {text}")
         for file in _shown_files(workspace, revision):
             if brief:
-                show_changes(workspace, [revisions.outline_of(file)], diffs=False)
+                show_changes(workspace.paths, [revisions.outline_of(file)], diffs=False)
             else:
                 say(diff_of(file, workspace.paths.shorten(file.path)).removesuffix("\n"))
     if not found:
@@ -93,8 +93,10 @@ def undo(
             (each.before or each.after)["text"],
         )
         say(f"  {status:<9}  {each.rule_id}  {redact(text)}")
-    show_changes(workspace, plan, diffs=True)
+    show_changes(workspace.paths, plan, diffs=True)
 
 
 def _shown_files(workspace: Workspace, revision: Revision) -> list[RevisionFile]:
-    return [file for file in revision.files if is_shown(workspace, revisions.outline_of(file))]
+    return [
+        file for file in revision.files if is_shown(workspace.paths, revisions.outline_of(file))
+    ]

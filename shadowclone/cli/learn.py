@@ -1,28 +1,20 @@
 """`learn` and `signals`."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from shadowclone.cli import options, views
-from shadowclone.cli.terminal import (
-    JsonOption,
-    YesOption,
-    day,
-    print_json,
-    say,
-    showing_progress,
-    workspace_of,
-)
+from shadowclone.cli.terminal import JsonOption, YesOption, day, print_json, say, workspace_of
+from shadowclone.cli.user import user_of
 from shadowclone.core.clock import format_instant
 from shadowclone.core.errors import UserError
-from shadowclone.core.workspace import Workspace
-from shadowclone.flows import launch
+from shadowclone.core.labels import scope_label
+from shadowclone.engine.options import ModelOptions
+from shadowclone.flows.launch import Launcher
 from shadowclone.learn.authorship.asides import Reason
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.mirror import Mirror, active_ids, build_mirror, mark_told
+from shadowclone.learn.mirror import mark_told
 from shadowclone.learn.signals.listing import list_signals
 
 _SIGNALS_SHOWN = 50
@@ -48,26 +40,18 @@ def learn(
     yes: YesOption = False,
 ) -> None:
     """Read what is new in your history, and show what you keep repeating."""
-    workspace, distilled = workspace_of(context), {}
+    workspace, user = workspace_of(context), user_of(context, yes)
+    distilled: dict[str, Any] = {}
+    given = ModelOptions(engine, model, max_calls, max_minutes, max_usd)
     if deep:
-        from shadowclone.cli.deep import budget_for, distil
-        from shadowclone.engine.choice import choose_engine
-        from shadowclone.learn.distill.selection import waiting_sources
+        from shadowclone.cli.deep import learn_deeply
 
-        workspace.consent.policy.require("distill")
-        choose = partial(choose_engine, workspace, engine, model, must_exist=not dry_run)
-        chosen = choose(typed_to={})  # A mistake is told before the history is read.
-        budget = budget_for(workspace, "distill", max_calls, max_minutes, max_usd)
-        before = active_ids(workspace)
-        unreadable = learn_with_progress(workspace, rebuild).unreadable_files
-        if not chosen.cross_vendor:
-            chosen = choose(typed_to=waiting_sources(workspace))
-        distilled = distil(workspace, chosen, budget, dry_run, yes, quiet=as_json)
-        mirror = replace(build_mirror(workspace, before, 0), unreadable_files=unreadable)
-    elif dry_run or {engine, model, max_calls, max_minutes, max_usd} != {None}:
+        mirror, distilled = learn_deeply(workspace, user, given, rebuild, dry_run, quiet=as_json)
+    elif dry_run or given != ModelOptions():
         raise UserError("That option is about calling a model. Add --deep.")
     else:
-        mirror = learn_with_progress(workspace, rebuild)
+        mirror = Launcher(workspace, user).observe(rebuild)
+        views.warn_of_gaps(mirror)
     if as_json:
         print_json(views.mirror_json(mirror) | ({"distill": distilled} if deep else {}))
         mark_told(workspace, mirror)
@@ -76,13 +60,6 @@ def learn(
         say(f"Next: {views.next_command(workspace, mirror)}")
     if distilled.get("error"):
         raise UserError(distilled["error"])
-
-
-def learn_with_progress(workspace: Workspace, rebuild: bool = False) -> Mirror:
-    with showing_progress() as progress:
-        mirror = launch.learn(workspace, rebuild, progress)
-    views.warn_of_gaps(mirror)
-    return mirror
 
 
 def signals(
@@ -107,7 +84,7 @@ def signals(
         print_json([{**each._asdict(), "at": format_instant(each.at)} for each in found])
         return
     for signal in found:
-        origin = f"{signal.source}, {views.where(workspace, signal.scope)}"
+        origin = f"{signal.source}, {scope_label(workspace.paths, signal.scope)}"
         say(f"{day(signal.at)}  {signal.kind}  {signal.score:.2f}  ({origin})", dim=True)
         if signal.own_words:
             say("  " + signal.own_words.replace("\n", "\n  "))

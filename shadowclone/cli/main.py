@@ -4,58 +4,79 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from shadowclone.agents import known_names
+from shadowclone.admin.startup import open_workspace, upgrade_stored_text
 from shadowclone.cli.terminal import warn
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import StepError, UserError, describe_fault
 from shadowclone.core.notices import read_notices
 from shadowclone.core.storage import hidden_cause
-from shadowclone.core.workspace import Workspace
 
-# Each command's module, which has a function or a group of that name. Only the one that is
-# called is imported, so that no command waits for another's libraries.
-COMMANDS = {
-    "demo": "demo",
-    "init": "consent",
-    "sources": "consent",
-    "learn": "learn",
-    "signals": "learn",
-    "rules": "rules",
-    "review": "review",
-    "remember": "rules",
-    "profile": "rules",
-    "install": "install",
-    "uninstall": "install",
-    "skills": "skills",
-    "foundry": "foundry",
-    "guard": "guard",
-    "replay": "replay",
-    "report": "report",
-    "run": "dispatch",
-    "runs": "runs",
-    "eval": "evaluate",
-    "doctor": "doctor",
-    "history": "history",
-    "undo": "history",
-    "forget": "forget",
-    "ledger": "deep",
-    "unattended": "unattended",
-    "schedule": "schedule",
-    "ui": "ui",
-    "hook": "serve",
-    "mcp": "serve",
+# By job, each command with its module, which has a function or a group of that name. Only the one
+# that is called is imported, so that no command waits for another's libraries.
+JOBS = {
+    "Everyday": {
+        "init": "consent",
+        "learn": "learn",
+        "review": "review",
+        "rules": "rules",
+        "install": "install",
+    },
+    "Your profile": {"remember": "rules", "profile": "rules", "signals": "learn", "guard": "guard"},
+    "Skills": {"skills": "skills", "foundry": "foundry"},
+    "See whether it works": {
+        "demo": "demo",
+        "report": "report",
+        "replay": "replay",
+        "eval": "evaluate",
+        "doctor": "doctor",
+    },
+    "Stay in control": {
+        "sources": "consent",
+        "history": "history",
+        "undo": "history",
+        "ledger": "deep",
+        "forget": "forget",
+        "uninstall": "install",
+    },
+    "Automate": {
+        "unattended": "unattended",
+        "schedule": "schedule",
+        "run": "dispatch",
+        "runs": "runs",
+        "ui": "ui",
+    },
+    "Called by other programs": {"hook": "serve", "mcp": "serve", "flow": "flow"},
 }
+COMMANDS = {name: module for commands in JOBS.values() for name, module in commands.items()}
+
+
 # These show no stored text, and must work whatever is damaged. The MCP server checks at each call.
 _NEED_NO_RESCREENING = ("demo", "doctor", "forget", "uninstall", "hook", "mcp")
+
+
+class _GroupedByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, COMMANDS))
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(widest), _summary(self.commands[name].help)) for name in names]
+                )
+
+
+def _summary(text: str | None) -> str:
+    return (text or "").partition("\n")[0].partition(". ")[0].removesuffix(".") + "."
 
 
 def build_app(called: str | None = None) -> typer.Typer:
     app = typer.Typer(
         name="shadowclone",
+        cls=_GroupedByJob,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -87,7 +108,7 @@ def _open_workspace(
     ] = False,
 ) -> None:
     """Learns what you keep telling your coding agents, so that you can stop repeating it."""
-    context.obj = workspace = context.with_resource(Workspace(Paths(os.environ), known_names))
+    context.obj = workspace = context.with_resource(open_workspace(Paths(os.environ)))
 
     @context.call_on_close
     def warn_at_the_end() -> None:
@@ -98,10 +119,8 @@ def _open_workspace(
             for notice in read_notices(workspace.paths, clear=is_read):
                 warn(notice)
 
-    if context.invoked_subcommand not in _NEED_NO_RESCREENING and workspace.needs_rescreening():
-        from shadowclone.admin.rescreen.run import rescreen
-
-        rescreen(workspace)
+    if context.invoked_subcommand not in _NEED_NO_RESCREENING:
+        upgrade_stored_text(workspace)
 
 
 def run(arguments: Sequence[str]) -> int:

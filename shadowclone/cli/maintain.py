@@ -1,38 +1,29 @@
 """`skills maintain`, and the proposals that it leaves for review."""
 
-from contextlib import nullcontext
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from shadowclone.cli import options, views
+from shadowclone.admin.model_approval import approved_checkup
+from shadowclone.cli import options
 from shadowclone.cli.changes import show_changes
-from shadowclone.cli.crossing import settle_crossing
-from shadowclone.cli.deep import budget_for, describe_addition, describe_limits
-from shadowclone.cli.terminal import (
-    JsonOption,
-    YesOption,
-    approve,
-    count,
-    print_json,
-    say,
-    warn,
-    workspace_of,
-)
-from shadowclone.core.errors import UserError
+from shadowclone.cli.terminal import JsonOption, YesOption, print_json, say, warn, workspace_of
+from shadowclone.cli.user import user_of
+from shadowclone.core.errors import UnsuccessfulError, UserError
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.revisions.plan import Change
-from shadowclone.engine.caller import Caller
-from shadowclone.engine.choice import Chosen, choose_engine
-from shadowclone.engine.vendors import allowed_agents, sources_of
-from shadowclone.flows import launch
+from shadowclone.engine.options import ModelOptions
+from shadowclone.flows.launch import Launcher
 from shadowclone.learn.curation.actions import scope_named
 from shadowclone.models.calls import Outcome
 from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.skills.library.sync import Sync
 from shadowclone.skills.maintenance import proposals
-from shadowclone.skills.maintenance.run import Maintenance
+from shadowclone.skills.maintenance.checkup import Checkup
 
 Key = Annotated[str, typer.Argument(metavar="ID", help="A proposal, or the name of its skill.")]
 
@@ -54,65 +45,57 @@ def maintain(
     as_json: JsonOption = False,
 ) -> None:
     """Find faults in your skills, and draft new ones from what you keep spelling out."""
-    workspace, caller = workspace_of(context), None
-    if deep or engine:
-        workspace.consent.policy.require("distill")
-        chosen = choose_engine(workspace, engine, model, must_exist=not dry_run)
-        budget = budget_for(workspace, "skills", max_calls, max_minutes, max_usd)
-        caller = Caller(workspace, chosen, budget)
-    elif dry_run or {model, max_calls, max_minutes, max_usd} != {None}:
+    workspace, user = workspace_of(context), user_of(context, yes)
+    given = ModelOptions(engine, model, max_calls, max_minutes, max_usd)
+    if not (deep or engine) and (dry_run or given != ModelOptions()):
         raise UserError("That option is about calling a model. Add --deep.")
-    with workspace.lock("calls") if caller else nullcontext():
-        run = Maintenance(workspace, caller)
-        questions = [review.question.text for review in run.reviews]
+    wanted = given if deep or engine else None
+    with approved_checkup(workspace, user, wanted, dry_run) as checkup:
         if dry_run:
+            questions = [review.question.text for review in checkup.reviews]
             print_json({"requests": questions}) if as_json else say("\n\n".join(questions))
             return
-        if caller and questions and caller.is_ready():
-            settle_crossing(caller.chosen, _sources_sent(run, caller.chosen), yes)
-            warn(
-                f"To {caller.chosen.destination}: the SKILL.md of {len(questions)} of "
-                f"{count(run.waiting, 'waiting skill')}, redacted, each with the rules of its "
-                f"scope. {describe_limits(caller.chosen, caller.budget.limits)}"
-            )
-            describe_addition(caller.chosen)
-            approve("Send it?", yes)
-        launch.maintain_skills(run)
-    _report(run, as_json)
-    if caller and (trouble := caller.trouble(run.outcomes)):
-        raise UserError(trouble)
+        with suppress(UnsuccessfulError):  # Raised again once the findings are shown.
+            Launcher(workspace, user).maintain_skills(wanted, checkup)
+    _report(checkup, as_json)
+    checkup.require_success()
 
 
-def _sources_sent(run: Maintenance, chosen: Chosen) -> set[str]:
-    """Return those of the rules. The skills count as another vendor's if no agent is this one's."""
-    rule_ids = {rule.id for review in run.reviews for rule in review.rules}
-    agents = allowed_agents(run.workspace.consent)
-    return {
-        *sources_of(run.workspace, rule_ids),
-        *(agents if chosen.foreign(agents) == agents else ()),
-    }
-
-
-def _report(run: Maintenance, as_json: bool) -> None:
-    waiting, outcomes = proposals.waiting(run.workspace), run.outcomes
-    for problem in (*run.sync.problems, *(f"{n} has a conflict." for n in run.sync.conflicts)):
+def _report(checkup: Checkup, as_json: bool) -> None:
+    waiting, outcomes = (
+        proposals.waiting(checkup.workspace),
+        checkup.caller.outcomes if checkup.caller else Counter[Outcome](),
+    )
+    for problem in (
+        *checkup.sync.problems,
+        *(f"{n} has a conflict." for n in checkup.sync.conflicts),
+    ):
         warn(f"Not checked: {problem} See: shadowclone skills sync")
     if as_json:
-        findings = [finding._asdict() for finding in run.findings]
-        answered = {each: outcomes[each] for each in Outcome} if run.caller else None
+        findings = [finding._asdict() for finding in checkup.findings]
+        answered = {each: outcomes[each] for each in Outcome} if checkup.caller else None
         listed = [_proposal_json(each) for each in waiting]
         print_json(
-            {"findings": findings, "proposals": listed, "added": run.added, "outcomes": answered}
+            {
+                "findings": findings,
+                "proposals": listed,
+                "added": checkup.added,
+                "outcomes": answered,
+            }
         )
         return
-    for finding in run.findings:
+    for finding in checkup.findings:
         say(f"{finding.skill}: {finding.kind}. {finding.detail}")
-    say(f"Checked {count(len(run.sync.skills), 'skill')}: {count(len(run.findings), 'finding')}.")
-    if run.caller:
+    skills, found = (
+        count(len(checkup.sync.skills), "skill"),
+        count(len(checkup.findings), "finding"),
+    )
+    say(f"Checked {skills}: {found}.")
+    if checkup.caller:
         say(
-            f"Of {run.waiting} waiting for a model: {outcomes[Outcome.LESSONS]} with advice, "
+            f"Of {checkup.waiting} waiting for a model: {outcomes[Outcome.LESSONS]} with advice, "
             f"{outcomes[Outcome.NOTHING]} with none, {outcomes[Outcome.UNREADABLE]} unreadable, "
-            f"{outcomes[Outcome.FAILED]} failed. Managed additions: {run.added}."
+            f"{outcomes[Outcome.FAILED]} failed. Managed additions: {checkup.added}."
         )
     if waiting:
         say(f"Waiting for you: {count(len(waiting), 'proposal')}. See: shadowclone skills pending")
@@ -127,7 +110,7 @@ def pending(context: typer.Context, as_json: JsonOption = False) -> None:
         return
     for each in waiting:
         say(
-            f"{each.id}  {each.kind}  {each.name}  ({views.where(workspace, each.scope)})",
+            f"{each.id}  {each.kind}  {each.name}  ({scope_label(workspace.paths, each.scope)})",
             bold=True,
         )
         say(f"{each.reason}\n{_diff(each)}")
@@ -154,7 +137,7 @@ def reject(context: typer.Context, key: Key) -> None:
 
 
 def show_result(sync: Sync) -> None:
-    show_changes(sync.workspace, sync.plan, diffs=False)
+    show_changes(sync.workspace.paths, sync.plan, diffs=False)
     for note in sync.notes:
         warn(note)
     say("Done. Undo: shadowclone undo" if sync.plan else "Nothing had to change.")

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from shadowclone.agents.known_names import source_named
-from shadowclone.cli import views
-from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
+from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.measure.replay import trace as traces
@@ -88,7 +88,7 @@ def _show_backtest(workspace: Workspace, result: dict[str, Any]) -> None:
     else:
         say("No repeat is indexed, so coverage is not measured. See: shadowclone learn")
     for rule in result["rules"][:_RULES_SHOWN]:
-        place = views.where(workspace, rule["scope"])
+        place = scope_label(workspace.paths, rule["scope"])
         say(f"  {rule['covered']:>4} of {rule['repeats']:<4} {rule['text']}  ({place})")
     if gone := result["statements_gone"]:
         say(f"Left out, as undated or no longer readable: {count(gone, 'statement')}.")

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.cli import views
-from shadowclone.cli.terminal import JsonOption, count, day, print_json, say, warn, workspace_of
+from shadowclone.cli.terminal import JsonOption, day, print_json, say, warn, workspace_of
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import scope_named
 from shadowclone.learn.curation.transaction import refresh
@@ -85,7 +85,7 @@ def _show(workspace: Workspace, title: str, rules: list[RuleReport]) -> None:
     if rules:
         say(f"\n{title}", bold=True)
     for each in rules[:_RULES_SHOWN]:
-        place = views.where(workspace, each.rule.scope)
+        place = scope_label(workspace.paths, each.rule.scope)
         say(f"  {each.rule.id}  {each.rule.text}  ({place}, since {day(each.delivered_at or 0)})")
         for label, comparison in (("said again", each.repeats), ("guard matched", each.matches)):
             if comparison:

@@ -5,14 +5,18 @@ import typer
 from shadowclone.cli import exclusions, views
 from shadowclone.cli.terminal import is_interactive, say, warn, workspace_of
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import scope_label
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import witnesses
-from shadowclone.learn.rules.inbox import best_of_each_scope, inbox, shared_between_owners
-from shadowclone.models.rules import Evidence, Rule, Status
-from shadowclone.profile.rules import list_rules
+from shadowclone.learn.rules.inbox import (
+    awaits_review,
+    next_for_review,
+    shared_between_owners,
+)
+from shadowclone.models.rules import Evidence, Rule
 from shadowclone.transcripts.index.held import Held, by_folder, held_sessions
 from shadowclone.transcripts.index.owners import Owners
 
@@ -38,7 +42,7 @@ def review_inbox(workspace: Workspace) -> None:
         scopes.add(scope)
         for number, rule in enumerate(rules, 1):
             seen.add(rule.id)
-            position = f"{number} of {len(rules)} in {views.where(workspace, scope)}"
+            position = f"{number} of {len(rules)} in {scope_label(workspace.paths, scope)}"
             if not _review_candidate(workspace, rule.id, position):
                 return
     with workspace.database.read() as session:
@@ -81,17 +85,7 @@ def _ask_for_place() -> str:
 
 def _waiting(workspace: Workspace, seen: set[str]) -> dict[str, list[Rule]]:
     with workspace.database.read() as session:
-        rules = [
-            *filter(_waits, list_rules(session, Status.ACTIVE)),
-            *inbox(session, workspace.clock()),
-        ]
-    return best_of_each_scope([rule for rule in rules if rule.id not in seen])
-
-
-def _waits(rule: Rule) -> bool:
-    """An active rule from an unknown folder reaches no agent until it is placed."""
-    is_unplaced = rule.status == Status.ACTIVE and names.is_unknown(rule.scope)
-    return not rule.hidden and (rule.status == Status.CANDIDATE or is_unplaced)
+        return next_for_review(session, workspace.clock(), seen)
 
 
 def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool:
@@ -99,7 +93,7 @@ def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool
     with workspace.database.read() as session:
         rule = session.get(Rule, rule_id)
         # An earlier answer may have settled this one too.
-        if rule is None or not _waits(rule):
+        if rule is None or not awaits_review(rule):
             return True
         views.show_rules(workspace, position, [rule], None)
         views.show_quotes(workspace, witnesses(session, Evidence.rule_id == rule.id), _QUOTES_SHOWN)
@@ -114,7 +108,7 @@ def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool
         except UserError as error:
             warn(str(error))
         else:
-            say(f"{decided.status.capitalize()} in {views.where(workspace, decided.scope)}.")
+            say(f"{decided.status.capitalize()} in {scope_label(workspace.paths, decided.scope)}.")
             break
     return key != "q"
 

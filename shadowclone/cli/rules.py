@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli import views
-from shadowclone.cli.terminal import JsonOption, count, print_json, say, warn, workspace_of
+from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.clock import format_instant
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
@@ -95,14 +96,14 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
 def accept(context: typer.Context, rule_id: RuleId) -> None:
     """Make a rule active for good."""
     rule = actions.accept(workspace_of(context), rule_id)
-    say(f"Active in {views.where(workspace_of(context), rule.scope)}: {rule.text}")
+    say(f"Active in {scope_label(workspace_of(context).paths, rule.scope)}: {rule.text}")
 
 
 @rules.command()
 def edit(context: typer.Context, rule_id: RuleId, text: str) -> None:
     """Reword a rule, which makes it active and yours."""
     rule = actions.accept(workspace_of(context), rule_id, text)
-    say(f"Active in {views.where(workspace_of(context), rule.scope)}: {rule.text}")
+    say(f"Active in {scope_label(workspace_of(context).paths, rule.scope)}: {rule.text}")
 
 
 @rules.command()
@@ -130,7 +131,7 @@ def move(
         raise UserError(f"Name one scope, as in: shadowclone rules move {rule_id} global")
     workspace = workspace_of(context)
     rule = actions.move(workspace, rule_id, scope or "global")
-    say(f"{rule.status.capitalize()} in {views.where(workspace, rule.scope)}: {rule.text}")
+    say(f"{rule.status.capitalize()} in {scope_label(workspace.paths, rule.scope)}: {rule.text}")
 
 
 def remember(
@@ -145,7 +146,7 @@ def remember(
     workspace = workspace_of(context)
     folder = None if everywhere else folder_named(workspace, repo)
     rule = actions.remember(workspace, " ".join(text), folder)
-    say(f"Remembered {rule.id} for {views.where(workspace, rule.scope)}: {rule.text}")
+    say(f"Remembered {rule.id} for {scope_label(workspace.paths, rule.scope)}: {rule.text}")
     say(
         f"It is in {workspace.paths.shorten(file_of(workspace.paths.profile, rule.scope))}",
         dim=True,

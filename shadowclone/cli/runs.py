@@ -8,24 +8,21 @@ import typer
 from shadowclone.cli.terminal import (
     JsonOption,
     YesOption,
-    approve,
-    count,
-    is_interactive,
     print_json,
     say,
-    warn,
     workspace_of,
 )
+from shadowclone.cli.user import user_of
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.repos import Action
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import count
 from shadowclone.core.redact.secrets import redact
-from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import actions, folders
-from shadowclone.dispatch.receipt import FILE, RUNNING, Receipt, find_receipt, read_receipts
-from shadowclone.dispatch.run import Run
-from shadowclone.dispatch.sandbox import require_sandbox
-from shadowclone.dispatch.worktree import remove_folder
-from shadowclone.flows import launch
+from shadowclone.dispatch.lifecycle import clean_runs, resumable_run
+from shadowclone.dispatch.receipt import Receipt
+from shadowclone.dispatch.store import runs_of
+from shadowclone.flows.launch import Launcher
 
 runs = typer.Typer()
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or the start of it.")]
@@ -49,9 +46,9 @@ def overview(context: typer.Context, as_json: JsonOption = False) -> None:
 def listing(context: typer.Context, as_json: JsonOption = False) -> None:
     """List the receipts, oldest first."""
     workspace = workspace_of(context)
-    receipts = read_receipts(workspace.paths)
+    receipts = runs_of(workspace).receipts()
     if as_json:
-        print_json([_receipt_json(workspace, each) for each in receipts])
+        print_json([_receipt_json(workspace.paths, each) for each in receipts])
         return
     for each in receipts:
         status = "check failed" if each.check and not each.check.passed else each.status
@@ -70,30 +67,28 @@ def show(
 ) -> None:
     """Print a receipt."""
     workspace = workspace_of(context)
-    receipt, paths = find_receipt(workspace.paths, key), workspace.paths
+    receipt, paths = runs_of(workspace).find(key), workspace.paths
     if diff:
         with folders.holding(receipt.folder(paths)):
             say(redact(receipt.worktree(paths).diff(receipt.present_tree(paths))))
     else:
-        finish(workspace, receipt, as_json, True)
+        finish(workspace.paths, receipt, as_json, True)
 
 
 @runs.command()
 def resume(context: typer.Context, key: RunId, as_json: JsonOption = False) -> None:
     """Run the check on what a run has left. The agent is not started again."""
     workspace = workspace_of(context)
-    receipt = find_receipt(workspace.paths, key)
-    require_sandbox(workspace.paths)
-    with folders.holding(receipt.folder(workspace.paths)):
-        receipt.present_tree(workspace.paths)  # Refuses a worktree that was never whole.
-        launch.dispatch(Run(workspace, receipt, watch))
-    finish(workspace, receipt, as_json, receipt.went_well)
+    store = runs_of(workspace)
+    run_id = resumable_run(store, key).id
+    Launcher(workspace, user_of(context)).dispatch(run_id)
+    finish(workspace.paths, receipt := store.load(run_id), as_json, receipt.went_well)
 
 
 @runs.command()
 def commit(context: typer.Context, key: RunId, yes: YesOption = False) -> None:
     """Commit a run's work to a new branch of your repository."""
-    _perform(workspace_of(context), key, "commit", approver(yes))
+    _perform(context, key, "commit", yes)
 
 
 @runs.command()
@@ -101,7 +96,7 @@ def push(
     context: typer.Context, key: RunId, yes: YesOption = False, publish: PublishOption = False
 ) -> None:
     """Commit it, and push that branch to origin."""
-    _perform(workspace_of(context), key, "push", approver(yes, publish))
+    _perform(context, key, "push", yes, publish)
 
 
 @runs.command("pull-request")
@@ -109,7 +104,7 @@ def pull_request(
     context: typer.Context, key: RunId, yes: YesOption = False, publish: PublishOption = False
 ) -> None:
     """Commit and push it, and open a draft pull request with gh."""
-    _perform(workspace_of(context), key, "pull-request", approver(yes, publish))
+    _perform(context, key, "pull-request", yes, publish)
 
 
 @runs.command()
@@ -121,66 +116,35 @@ def clean(
     yes: YesOption = False,
 ) -> None:
     """Delete worktrees and receipts. Branches stay."""
-    paths, removed = workspace_of(context).paths, 0
-    for receipt in [find_receipt(paths, key)] if key else read_receipts(paths):
-        if receipt.status == RUNNING and not key:
-            continue
-        with folders.holding(receipt.folder(paths)):
-            if receipt.has_uncommitted_work(paths):
-                if not key:
-                    say(f"Kept for its uncommitted work: shadowclone runs clean {receipt.id}")
-                    continue
-                approve(f"{receipt.id} holds uncommitted work. Discard it for good?", yes)
-            remove_folder(receipt.folder(paths))
-            removed += 1
+    removed = clean_runs(runs_of(workspace_of(context)), user_of(context, yes), key)
     say(f"Removed {count(removed, 'run')}.")
 
 
-def watch(line: str) -> None:
-    say(line, dim=True, err=True)
-
-
-def approver(yes: bool, publish: bool = False) -> actions.Approve:
-    given = {"--yes": yes, actions.PUBLISH_MY_COMMITS: publish}
-
-    def ask(question: str, flag: str = "--yes") -> bool:
-        facts, _, last = question.rpartition("\n")
-        if facts:
-            warn(facts)
-        if not given[flag] and is_interactive():
-            return typer.confirm(last, err=True)
-        warn(f"{last} {'Yes.' if given[flag] else f'There is no terminal to ask at. Add {flag}.'}")
-        return given[flag]
-
-    return ask
-
-
-def finish(workspace: Workspace, receipt: Receipt, as_json: bool, is_success: bool) -> None:
-    print_json(_receipt_json(workspace, receipt)) if as_json else _show(workspace, receipt)
+def finish(paths: Paths, receipt: Receipt, as_json: bool, is_success: bool) -> None:
+    print_json(_receipt_json(paths, receipt)) if as_json else _show(paths, receipt)
     if not is_success:
         raise typer.Exit(1)
 
 
-def _perform(workspace: Workspace, key: str, action: Action, ask: actions.Approve) -> None:
-    folder = find_receipt(workspace.paths, key).folder(workspace.paths)
-    with folders.holding(folder):
-        receipt = folders.load(folder / FILE, Receipt)
-        before = len(receipt.actions)
-        is_done = actions.perform(workspace, receipt, action, ask)
-    lines = [f"{act.action}: {act.outcome}. {act.detail}" for act in receipt.actions[before:]]
+def _perform(
+    context: typer.Context, key: str, action: Action, yes: bool, publish: bool = False
+) -> None:
+    approver = actions.Approver(user_of(context, yes), publish)
+    is_done, tried = actions.act_later(workspace_of(context), key, action, approver)
+    lines = [f"{act.action}: {act.outcome}. {act.detail}" for act in tried]
     if not is_done:
         raise UserError(" ".join(lines))
     say("\n".join(lines) or "That is done already.")
 
 
-def _receipt_json(workspace: Workspace, receipt: Receipt) -> dict[str, object]:
+def _receipt_json(paths: Paths, receipt: Receipt) -> dict[str, object]:
     inner = ("agent_outcome", "tree", "is_prepared", "worked_until", "repository")
     fields = {k: v for k, v in msgspec.to_builtins(receipt).items() if k not in inner}
     where = {"repository": receipt.repository.root, "base_commit": receipt.repository.commit}
-    return {**fields, **where, "worktree": str(receipt.worktree(workspace.paths).folder)}
+    return {**fields, **where, "worktree": str(receipt.worktree(paths).folder)}
 
 
-def _show(workspace: Workspace, receipt: Receipt) -> None:
+def _show(paths: Paths, receipt: Receipt) -> None:
     def listed(items: list[str] | None) -> str:
         return "unknown" if items is None else ", ".join(items) or "none"
 
@@ -188,7 +152,7 @@ def _show(workspace: Workspace, receipt: Receipt) -> None:
     rows = {
         "Task": receipt.task,
         "Engine": f"{receipt.engine}, {receipt.version or 'version unknown'}",
-        "Base": f"{base.commit[:12]} in {workspace.paths.shorten(base.root)}",
+        "Base": f"{base.commit[:12]} in {paths.shorten(base.root)}",
         "Profile": f"{receipt.profile_sha256[:12]}, rules: {listed(receipt.rule_ids)}",
         "Changed": listed(receipt.files_changed),
         "Check": f"{'passed' if check.passed else 'FAILED'}: {check.command}"
@@ -197,7 +161,7 @@ def _show(workspace: Workspace, receipt: Receipt) -> None:
         "Denied": listed(receipt.denials),
         "Cost": "unknown" if receipt.cost_usd is None else f"${receipt.cost_usd:.2f}",
         "Turns": "unknown" if receipt.turns is None else str(receipt.turns),
-        "Worktree": workspace.paths.shorten(receipt.worktree(workspace.paths).folder),
+        "Worktree": paths.shorten(receipt.worktree(paths).folder),
     }
     say(f"Run {receipt.id}: {receipt.status}. {receipt.detail}".strip(), bold=True)
     for label, value in rows.items():

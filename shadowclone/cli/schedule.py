@@ -4,11 +4,15 @@ from typing import Annotated
 
 import typer
 
-from shadowclone.admin.schedule.control import change_schedule, plan_schedule, read_schedule
+from shadowclone.admin.schedule.control import (
+    install_schedule,
+    read_schedule,
+    remove_schedule,
+)
 from shadowclone.admin.schedule.entries import SCHEDULERS, render_entry, usual_scheduler
-from shadowclone.cli.changes import DryRunOption, show_changes
-from shadowclone.cli.terminal import YesOption, approve, say, workspace_of
-from shadowclone.core.errors import UserError
+from shadowclone.cli.changes import DryRunOption
+from shadowclone.cli.terminal import YesOption, say, workspace_of
+from shadowclone.cli.user import user_of
 from shadowclone.flows.catch_up import catch_up
 
 schedule = typer.Typer(no_args_is_help=True, help="Learn at intervals, from your own scheduler.")
@@ -28,23 +32,10 @@ def install(
     yes: YesOption = False,
 ) -> None:
     """Add an entry that runs learn, and whatever else has standing consent."""
-    workspace = workspace_of(context)
-    paths = workspace.paths
-    workspace.consent.policy.require("unattended")
-    plan = plan_schedule(paths, (scheduler or usual_scheduler(paths)).lower(), hours or 1)
-    show_changes(workspace, plan, diffs=True)
-    if dry_run:
-        return
-    approve("Install this schedule?", yes)
-    with workspace.changing() as writer:
-        is_new = read_schedule(paths) is None
-        try:
-            change_schedule(paths, lambda: writer.apply(plan))
-        except UserError:
-            if is_new:
-                writer.apply(plan_schedule(paths, None))
-            raise
-    say("Scheduled. Remove it with: shadowclone schedule remove")
+    if install_schedule(
+        workspace_of(context), user_of(context, yes), scheduler, hours or 1, dry_run
+    ):
+        say("Scheduled. Remove it with: shadowclone schedule remove")
 
 
 @schedule.command()
@@ -69,11 +60,7 @@ def remove(
     context: typer.Context, _yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False
 ) -> None:
     """Take the entry out again."""
-    workspace = workspace_of(context)
-    with workspace.changing() as writer:
-        plan = plan_schedule(workspace.paths, None)
-        change_schedule(workspace.paths, lambda: writer.apply(plan))
-    say("Removed." if plan else "No schedule is installed.")
+    say("Removed." if remove_schedule(workspace_of(context)) else "No schedule is installed.")
 
 
 @schedule.command()

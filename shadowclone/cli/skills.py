@@ -5,21 +5,19 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli import maintain as reviewed
-from shadowclone.cli import views
-from shadowclone.cli.changes import DryRunOption, show_changes
+from shadowclone.cli.changes import DryRunOption
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.terminal import (
     JsonOption,
     YesOption,
-    approve,
-    count,
-    is_interactive,
     print_json,
     say,
     warn,
     workspace_of,
 )
+from shadowclone.cli.user import user_of
 from shadowclone.core.errors import UserError
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.revisions.plan import Change, Plan
 from shadowclone.core.workspace import Workspace
@@ -65,7 +63,7 @@ def listing(context: typer.Context, as_json: JsonOption = False) -> None:
         )
         return
     for skill in found.skills:
-        facts = [views.where(workspace, skill.scope), *["managed"] * skill.is_managed]
+        facts = [scope_label(workspace.paths, skill.scope), *["managed"] * skill.is_managed]
         say(f"{skill.name}  ({', '.join(facts)})", bold=True)
         places = (workspace.paths.shorten(p.parent) for p in skill.places if p.is_dir())
         say(f"  {', '.join(places)}", dim=True)
@@ -96,21 +94,8 @@ def sync(
     """Merge the edits in every copy, and write the result to all of them."""
     workspace = workspace_of(context)
 
-    def spread(name: str, deleted: list[str]) -> bool | None:
-        if not deletions or yes or dry_run or not is_interactive():
-            return deletions or None
-        question = f"{name}: you deleted {', '.join(deleted)}. Delete it from the other copies?"
-        return typer.confirm(question, err=True)
-
-    if dry_run:
-        planned = Sync(workspace, Plan(""), spread).add_all()
-        show_changes(workspace, planned.plan, diffs=True)
-    else:
-        with actions.syncing(workspace, "Sync skills") as planned:
-            planned.spread = spread
-            planned.add_all()
-            if changed := show_changes(workspace, planned.plan, diffs=False):
-                approve("Make these changes?", yes)
+    planned, changed = actions.sync_skills(workspace, user_of(context, yes), deletions, dry_run)
+    if not dry_run:
         if not (planned.conflicts or planned.held or planned.waiting):
             say(f"{count(len(planned.skills), 'skill')} in step.")
         elif planned.skills:
@@ -157,13 +142,7 @@ def restore(context: typer.Context, name: Name, _yes: IdleYes = False) -> None:
 @skills.command()
 def remove(context: typer.Context, name: Name, yes: YesOption = False) -> None:
     """Delete a skill from every agent and the library, your own copy too."""
-    workspace = workspace_of(context)
-
-    def ask(planned: Sync) -> None:
-        show_changes(workspace, planned.plan, diffs=False)
-        approve(f"Delete every copy of {name}, your own too?", yes)
-
-    for note in actions.remove(workspace, name, ask).notes:
+    for note in actions.remove(workspace_of(context), user_of(context, yes), name).notes:
         warn(note)
     say(f"Removed {name}. Undo: shadowclone undo")
 

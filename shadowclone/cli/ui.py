@@ -15,7 +15,7 @@ def ui(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open it in your browser.")] = True,
 ) -> None:
-    """Show every run and its tasks in the Prefect UI, on this machine only."""
+    """See, start and retry runs in the Prefect UI, on this machine only."""
     workspace = workspace_of(context)
     workspace.make_state_folder()
     warn("Starting...")
@@ -26,4 +26,6 @@ def ui(
         say(f"Address:  {address}\nPassword: {password}\nPress Ctrl-C to stop.")
         if browser and is_interactive():
             typer.launch(address)
-        stop.wait()
+        from shadowclone.flows.serving import serve_flows  # It imports Prefect.
+
+        serve_flows(workspace, stop)

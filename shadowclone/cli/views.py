@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from shadowclone.cli.terminal import count, day, say, warn
+from shadowclone.cli.terminal import day, say, warn
 from shadowclone.core.config.consent import AGENT_COMMANDS, SHELL
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.records import read_installs
@@ -59,17 +60,9 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
     }
 
 
-def where(workspace: Workspace, scope: str) -> str:
-    if scope.startswith(unknown := names.local(names.UNKNOWN_FOLDER) + "/"):
-        return f"{scope.removeprefix(unknown).partition('/')[0]}, in no known folder"
-    if names.is_local(scope):
-        return names.LOCAL + workspace.paths.shorten(scope.removeprefix(names.LOCAL))
-    return scope
-
-
 def show_rule(workspace: Workspace, rule: Rule) -> None:
     say(f"  {rule.id}  {rule.text}")
-    facts = [where(workspace, rule.scope), rule.provenance]
+    facts = [scope_label(workspace.paths, rule.scope), rule.provenance]
     if rule.proposed:
         facts.append("proposed by an agent")
     if rule.sessions:
@@ -95,7 +88,7 @@ def show_quotes(workspace: Workspace, said: list[Witness], limit: int | None) ->
     quoted = [witness for witness in said if witness.evidence.quote]
     shown = quoted if limit is None or len(quoted) <= limit else [quoted[0], *quoted[1 - limit :]]
     for witness in shown:
-        origin = f"{witness.source}, {where(workspace, witness.place.scope)}"
+        origin = f"{witness.source}, {scope_label(workspace.paths, witness.place.scope)}"
         say(f'  {day(witness.evidence.at)}  "{witness.evidence.quote}"  ({origin})')
     if len(said) > len(shown):
         say(f"  and {count(len(said) - len(shown), 'more time')}", dim=True)
@@ -151,7 +144,8 @@ def _show_briefly(workspace: Workspace, title: str, rules: list[Rule]) -> None:
     for rule in rules[:_RULES_SHOWN]:
         sessions = f"{rule.sessions:>3} session{' ' if rule.sessions == 1 else 's'}"
         kind = "a habit, " if rule.provenance == Provenance.HABIT else ""
-        say(f"  {rule.id} {sessions}  {rule.text}  ({kind}{where(workspace, rule.scope)})")
+        where = scope_label(workspace.paths, rule.scope)
+        say(f"  {rule.id} {sessions}  {rule.text}  ({kind}{where})")
     if len(rules) > _RULES_SHOWN:
         say(f"  and {len(rules) - _RULES_SHOWN:,} more: shadowclone rules", dim=True)
 
@@ -159,7 +153,7 @@ def _show_briefly(workspace: Workspace, title: str, rules: list[Rule]) -> None:
 def _show_inbox(workspace: Workspace, candidates: list[Rule]) -> None:
     best = best_of_each_scope(candidates)
     for scope, rules in list(best.items())[:_SCOPES_SHOWN]:
-        say(f"\nWaiting for your review in {where(workspace, scope)}", bold=True)
+        say(f"\nWaiting for your review in {scope_label(workspace.paths, scope)}", bold=True)
         with workspace.database.read() as session:
             said = witnesses(session, Evidence.rule_id.in_([rule.id for rule in rules]))
         for rule in rules:

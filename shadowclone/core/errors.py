@@ -25,3 +25,12 @@ def describe_fault(error: BaseException) -> str:
         trace = trace.tb_next
     reason = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
     return f"{type(error).__name__}{reason} at {where}"
+
+
+class UnsuccessfulError(UserError):
+    """Work was done and is on record, but came out badly, such as a call or a check that failed."""
+
+    def __init__(self, message: str, quoted: str = "", is_transient: bool = False) -> None:
+        super().__init__(message, quoted)
+        self.is_transient = is_transient
+        """Whether the same work is to be tried again."""

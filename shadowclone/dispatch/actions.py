@@ -1,26 +1,44 @@
 """Commit, push and draft pull request. We do them, and only with policy and approval."""
 
-from typing import Protocol
+from typing import NamedTuple
 
 from shadowclone.core.config.repos import Action
 from shadowclone.core.errors import UserError
 from shadowclone.core.git import gh, git, has_hook
 from shadowclone.core.redact.secrets import redact
+from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
+from shadowclone.dispatch import folders
 from shadowclone.dispatch.receipt import Act, Receipt
+from shadowclone.dispatch.store import runs_of
 from shadowclone.dispatch.unpublished import push_addresses, unpublished_commits
 
 ACTIONS: tuple[Action, ...] = ("commit", "push", "pull-request")
 PUBLISH_MY_COMMITS = "--publish-my-commits"
 
 
-class Approve(Protocol):
+class Approver(NamedTuple):
+    """Asks the user about each action, unless they have given the flag that answers it."""
+
+    user: User
+    publish: bool = False
+    """Whether they have agreed to publish unpushed commits of their own. `--yes` does not."""
+
     def __call__(self, question: str, flag: str = "--yes") -> bool:
-        """Ask the user, unless they gave the flag. No other flag answers this question."""
+        is_given = self.publish if flag == PUBLISH_MY_COMMITS else self.user.yes
+        facts, _, last = question.rpartition("\n")
+        if facts:
+            self.user.tell(facts)
+        if not is_given and self.user.can_answer:
+            return self.user.confirm(last)
+        self.user.tell(
+            f"{last} {'Yes.' if is_given else f'There is no terminal to ask at. Add {flag}.'}"
+        )
+        return is_given
 
 
 def objection(workspace: Workspace, receipt: Receipt, action: Action) -> str | None:
-    """Under both policies as they stand now."""
+    """Return why the company's policy or the user's config forbids an action, as they are now."""
     workspace.reload_settings()
     if path := workspace.consent.policy.forbidder("actions", action):
         return f"The policy in {path} does not allow it."
@@ -32,16 +50,16 @@ def objection(workspace: Workspace, receipt: Receipt, action: Action) -> str | N
 
 
 def up_to(last: Action) -> tuple[Action, ...]:
-    """Each action needs those before it."""
+    """Return an action with those that it needs, which come before it."""
     return ACTIONS[: ACTIONS.index(last) + 1]
 
 
 def refuse(workspace: Workspace, receipt: Receipt, action: Action, reason: str) -> None:
     receipt.actions.append(Act(action, "refused", reason))
-    receipt.save(workspace.paths)
+    runs_of(workspace).save(receipt)
 
 
-def perform(workspace: Workspace, receipt: Receipt, last: Action, approve: Approve) -> bool:
+def perform(workspace: Workspace, receipt: Receipt, last: Action, approve: Approver) -> bool:
     """Do each action up to `last` that is still to be done. Return whether all are done."""
     receipt.repository.require_allowed(workspace)
     steps = _Steps(workspace, receipt, approve)
@@ -54,19 +72,51 @@ def perform(workspace: Workspace, receipt: Receipt, last: Action, approve: Appro
                 refuse(workspace, receipt, later, f"It needs the {action} first.")
             return False
         receipt.actions.append(act := Act(action, "started", ""))
-        receipt.save(workspace.paths)
+        runs_of(workspace).save(receipt)
         try:
             act.detail, act.outcome = steps.do(action), "done"
         except UserError as error:
             act.detail, act.outcome = str(error), "failed"
-        receipt.save(workspace.paths)
+        runs_of(workspace).save(receipt)
         if act.outcome == "failed":
             return False
     return True
 
 
+def act_after_run(
+    workspace: Workspace, run_id: str, named: list[Action], approve: Approver
+) -> bool:
+    """Do the actions that were named, or else offer those allowed. Return False if one fails."""
+    runs, user = runs_of(workspace), approve.user
+    with folders.holding(workspace.paths.runs / run_id):
+        receipt = runs.load(run_id)
+        if named and not receipt.went_well:
+            for action in named:
+                refuse(workspace, receipt, action, "The run or its check did not succeed.")
+        elif named:
+            return perform(workspace, receipt, named[-1], approve)
+        elif receipt.went_well and receipt.files_changed and user.can_answer and not user.yes:
+            allowed = [each for each in ACTIONS if not objection(workspace, receipt, each)]
+            if "commit" in allowed:
+                user.tell(f"Changed: {', '.join(receipt.files_changed[:20])}")
+                perform(workspace, receipt, allowed[-1], approve)
+    return True
+
+
+def act_later(
+    workspace: Workspace, key: str, last: Action, approve: Approver
+) -> tuple[bool, list[Act]]:
+    """Do actions for an earlier run. Return whether all are done, and what was tried now."""
+    runs = runs_of(workspace)
+    found = runs.find(key)
+    with folders.holding(found.folder(workspace.paths)):
+        receipt = runs.load(found.id)
+        before = len(receipt.actions)
+        return perform(workspace, receipt, last, approve), receipt.actions[before:]
+
+
 class _Steps:
-    def __init__(self, workspace: Workspace, receipt: Receipt, approve: Approve) -> None:
+    def __init__(self, workspace: Workspace, receipt: Receipt, approve: Approver) -> None:
         self._paths, self._receipt, self._approve = workspace.paths, receipt, approve
         self._worktree = receipt.worktree(self._paths)
         self._tree = receipt.present_tree(self._paths)
@@ -179,7 +229,7 @@ class _Steps:
         return f"{commit[:12]} on {receipt.branch}"
 
     def _filtered(self) -> str | None:
-        """Our git folder lacks the repository's filters, and would store the file as it is."""
+        """Return a changed file that the repository filters, which our git folder would not."""
         asked = "".join(f"{name}\0" for name in self._files)
         folder = self._receipt.repository.folder
         fields = git(self._paths, folder, "check-attr", "-z", "--stdin", "filter", given=asked)

@@ -4,42 +4,19 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 from filelock import FileLock, Timeout
 
 from shadowclone.core.errors import UserError
-from shadowclone.core.revisions.files import replace_file
-
-T = TypeVar("T")
 
 
 class BusyError(UserError):
-    pass
-
-
-def new_folder(parent: Path) -> Path:
-    return parent.resolve() / secrets.token_hex(4)
-
-
-def folders_in(parent: Path, record: str) -> list[Path]:
-    """Oldest first."""
-    files = sorted(parent.resolve().glob(f"*/{record}"), key=lambda file: file.stat().st_mtime_ns)
-    return [file.parent for file in files]
-
-
-def find_folder(parent: Path, record: str, key: str | None, listing: str) -> Path:
-    """By the start of its id, or the latest."""
-    found = [each for each in folders_in(parent, record) if each.name.startswith(key or "")]
-    if not found or (key and len(found) > 1):
-        problem = f"No single one fits '{key}'" if key else "There is none yet"
-        raise UserError(f"{problem}. List them with: {listing}")
-    return found[-1]
+    """Another process holds the folder's lock."""
 
 
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and hold its lock. Raise `BusyError` at once if it is taken."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / "lock")
     try:
@@ -52,12 +29,6 @@ def holding(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def save(path: Path, value: object) -> None:
-    replace_file(path, msgspec.json.format(msgspec.json.encode(value)))
-
-
-def load(path: Path, form: type[T]) -> T:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=form)
-    except msgspec.DecodeError:
-        raise UserError(f"{path} is damaged. Mend it, or move its folder away.") from None
+def new_id() -> str:
+    """Return the id of a new run or evaluation, which also names its folder."""
+    return secrets.token_hex(4)

@@ -7,13 +7,11 @@ from msgspec import Struct
 
 from shadowclone.agents.protocols.coder import RunLimits
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.errors import UserError
-from shadowclone.dispatch import folders
+from shadowclone.core.errors import UnsuccessfulError, UserError
 from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import CheckResult
 from shadowclone.dispatch.worktree import Worktree
 
-FILE = "receipt.json"
 RUNNING = "running"
 
 
@@ -69,9 +67,6 @@ class Receipt(Struct, kw_only=True):
     def worktree(self, paths: Paths) -> Worktree:
         return Worktree(paths, self.repository, self.folder(paths))
 
-    def save(self, paths: Paths) -> None:
-        folders.save(self.folder(paths) / FILE, self)
-
     def note_files(self, paths: Paths) -> None:
         self.tree = self.present_tree(paths)
         self.files_changed = self.worktree(paths).changed(self.tree)
@@ -83,10 +78,20 @@ class Receipt(Struct, kw_only=True):
         if self.tree is None:
             with suppress(UserError, OSError):
                 self.note_files(paths)
-        self.save(paths)
+
+    def require_success(self) -> None:
+        if self.status != "finished":
+            raise UnsuccessfulError(self.detail or "The agent did not finish.")
+        self.require_check_passed()
+
+    def require_check_passed(self) -> None:
+        if self.check and not self.check.passed:
+            code = self.check.exit_code
+            ending = "ran out of time" if code is None else f"exited with {code}"
+            raise UnsuccessfulError(f"The check {ending}.")
 
     def present_tree(self, paths: Paths) -> str:
-        """The agent's work, with any later edits by hand."""
+        """Return the git tree of the agent's work, with any later edits by hand."""
         if not self.is_prepared:
             raise UserError(f"The worktree of {self.id} was never whole. Start a new run.")
         return self.worktree(paths).snapshot()
@@ -100,22 +105,3 @@ class Receipt(Struct, kw_only=True):
             return bool(changed) or worktree.holds_more(self.worked_until)
         except (UserError, OSError, ValueError):
             return True
-
-
-def read_receipt(paths: Paths, folder: Path) -> Receipt:
-    """One that says it is running while nobody holds its lock was killed."""
-    receipt = folders.load(folder / FILE, Receipt)
-    if receipt.status == RUNNING:
-        with suppress(folders.BusyError), folders.holding(folder):
-            if (receipt := folders.load(folder / FILE, Receipt)).status == RUNNING:
-                receipt.end_early(paths, "killed", "It was killed")
-    return receipt
-
-
-def read_receipts(paths: Paths) -> list[Receipt]:
-    found = (read_receipt(paths, folder) for folder in folders.folders_in(paths.runs, FILE))
-    return sorted(found, key=lambda receipt: receipt.started_at)
-
-
-def find_receipt(paths: Paths, key: str | None) -> Receipt:
-    return read_receipt(paths, folders.find_folder(paths.runs, FILE, key, "shadowclone runs"))

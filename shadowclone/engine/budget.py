@@ -46,6 +46,11 @@ def ledger_line(engine: str, model: str | None, sent: str, now: int, seconds: fl
     )
 
 
+def latest_calls(session: Session, count: int) -> list[Call]:
+    """Return the end of the ledger, oldest first."""
+    return list(session.scalars(select(Call).order_by(Call.id.desc()).limit(count)))[::-1]
+
+
 class Budget:
     """Shared by every run that overlaps this one, or by a whole day's if it is unattended.
 
@@ -70,6 +75,19 @@ class Budget:
             reports_cost and self._dollars_left(counted) <= 0
         )
         return 0 if is_spent else max(0, self.limits.calls - len(counted))
+
+    def narrow(self, calls: int | None, minutes: float | None, dollars: float | None) -> None:
+        """Let this run spend no more than these, where they are below what is left."""
+        with self._workspace.database.read() as session:
+            counted = self._counted(session)
+        limits = self.limits
+        used_minutes = limits.minutes - self._seconds_left(counted) / 60
+        used_dollars = limits.dollars - self._dollars_left(counted)
+        self.limits = BudgetLimits(
+            limits.calls if calls is None else min(limits.calls, len(counted) + calls),
+            limits.minutes if minutes is None else min(limits.minutes, used_minutes + minutes),
+            limits.dollars if dollars is None else min(limits.dollars, used_dollars + dollars),
+        )
 
     def own_calls(self) -> list[Call]:
         with self._workspace.database.read() as session:

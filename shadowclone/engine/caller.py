@@ -1,16 +1,16 @@
-"""Asks questions of one engine for one run: within the budget, and with the only retry layer."""
+"""Asks questions of one engine for one run, within its budget, and remembers the answers."""
 
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
-from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random_exponential
 
 from shadowclone.agents.protocols.engine import Question, Reply
+from shadowclone.core.errors import UnsuccessfulError
 from shadowclone.core.processes.deadline import run_bounded
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.budget import Budget, BudgetSpentError
@@ -19,13 +19,22 @@ from shadowclone.models.calls import Outcome
 
 T = TypeVar("T")
 
-_ATTEMPTS = 3
+ATTEMPTS = 3
 
 
 class Answer(NamedTuple, Generic[T]):
     outcome: Outcome
     value: T | None = None
+    failure: str = ""
+    """Why the call failed, in our own words."""
     is_transient: bool = False
+    """Whether asking again would send the question again."""
+
+    def require_success(self) -> None:
+        """Raise unless the model gave a reply that could be read."""
+        if self.outcome in (Outcome.FAILED, Outcome.UNREADABLE):
+            reason = self.failure or "The reply was unreadable."
+            raise UnsuccessfulError(reason, is_transient=self.is_transient)
 
 
 class Caller:
@@ -37,39 +46,55 @@ class Caller:
         self.stop: str | None = None
         """What else ended it, with what the user can do."""
         self.last_failure: str | None = None
+        self.answers: dict[Hashable, Answer[Any]] = {}
+        self._attempts: Counter[Hashable] = Counter()
+        self._faults: dict[Hashable, Exception] = {}
         self._workspace = workspace
         self._consent = chosen.consent
 
-    def ask(self, question: Question, interpret: Callable[[Any], T]) -> Answer[T] | None:
-        """None if the run ended before anything was sent.
+    def ask(
+        self, key: Hashable, question: Question, interpret: Callable[[Any], T]
+    ) -> Answer[T] | None:
+        """Make one call, and return its answer. Return None if the run ended before it was sent.
+
+        Asking again with the same key costs nothing, unless the last call failed transiently.
+        That is what makes it safe to retry a task, which is the only way that a call is retried.
 
         `interpret` raises `msgspec.ValidationError` for a reply in the wrong form, and returns
         something false for one that has nothing to say.
         """
-        latest: Answer[T] | None = None
-
-        def attempt() -> bool:
-            nonlocal latest
+        if key in self._faults:
+            raise self._faults[key]
+        if last := self.answers.get(key):
+            if not last.is_transient:
+                return last
+            self.answers[key] = last._replace(is_transient=False)
+        self._attempts[key] += 1
+        try:
             answer = self._call(question, interpret)
-            latest = answer or latest
-            return answer is not None and answer.is_transient
+        except Exception as fault:
+            self._faults[key] = fault  # It may have been sent and paid for.
+            raise
+        if answer:
+            may_retry = answer.is_transient and self._attempts[key] < ATTEMPTS
+            self.answers[key] = answer._replace(
+                is_transient=may_retry and self.budget.calls_left() > 0
+            )
+        return self.answers.get(key)
 
-        Retrying(
-            retry=retry_if_result(bool),
-            stop=stop_after_attempt(_ATTEMPTS),
-            wait=wait_random_exponential(min=0.5, max=8),
-            sleep=self._pause,
-            retry_error_callback=lambda _: None,
-        )(attempt)
-        return latest
+    @property
+    def outcomes(self) -> Counter[Outcome]:
+        return Counter(answer.outcome for answer in list(self.answers.values()))
 
     def is_ready(self) -> bool:
         """Return whether anything can be sent. If not, `stop` says why."""
         self.stop = self.stop or self.chosen.context.routing.problem or None
         return not self.stop
 
-    def trouble(self, outcomes: Counter[Outcome]) -> str | None:
-        """Why a run with these outcomes has failed as a whole, if it has."""
+    @property
+    def trouble(self) -> str | None:
+        """Why the run has failed as a whole, if it has."""
+        outcomes = self.outcomes
         if self.stop or not outcomes or outcomes[Outcome.LESSONS] or outcomes[Outcome.NOTHING]:
             return self.stop
         if outcomes[Outcome.UNREADABLE]:
@@ -79,8 +104,9 @@ class Caller:
             )
         return f"Every call failed. {self.last_failure}"
 
-    def _pause(self, seconds: float) -> None:
-        self.cancelled.wait(seconds if self.budget.calls_left() else 0)
+    def require_success(self) -> None:
+        if trouble := self.trouble:
+            raise UnsuccessfulError(trouble)
 
     def _call(self, question: Question, interpret: Callable[[Any], T]) -> Answer[T] | None:
         if self._workspace.read_settings().consent != self._consent:
@@ -121,7 +147,7 @@ class Caller:
         if reply.failure:
             self.last_failure = reply.failure
             self.stop = reply.failure if reply.stops_run else self.stop
-            return Answer(Outcome.FAILED, None, reply.is_transient)
+            return Answer(Outcome.FAILED, None, reply.failure, reply.is_transient)
         try:
             value = interpret(reply.data)
         except msgspec.ValidationError:

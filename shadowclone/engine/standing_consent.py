@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from shadowclone.core.errors import UserError
 from shadowclone.core.ids import short_id
 from shadowclone.core.workspace import Workspace
+from shadowclone.engine.budget import Budget, BudgetLimits
 from shadowclone.engine.choice import Chosen, choose_engine, configured_engine
+from shadowclone.engine.options import ModelOptions
 from shadowclone.models.marks import get_mark, set_mark
 
 _RENEW = "To allow it, run: shadowclone unattended enable --deep"
@@ -27,9 +29,23 @@ def route_of(chosen: Chosen, besides: Mapping[str, str] = {}) -> str:
     return short_id(start, *sorted(addresses.items()))
 
 
-def standing_engine(workspace: Workspace, name: str) -> Chosen:
+def daily_budget(workspace: Workspace, purpose: str, options: ModelOptions) -> Budget:
+    """Return what is left of the day's budget. `options` can lower that, and never raise it."""
+    daily = workspace.settings.options.distill
+    limits = BudgetLimits(daily.daily_calls, daily.daily_minutes, daily.daily_usd)
+    budget = Budget(workspace, limits, purpose, unattended=True)
+    budget.narrow(options.max_calls, options.max_minutes, options.max_usd)
+    return budget
+
+
+def standing_engine(workspace: Workspace, name: str, options: ModelOptions) -> Chosen:
     """Return the engine of a standing consent, unless it would now send elsewhere."""
     standing, chosen = workspace.consent.standing, choose_engine(workspace, name)
+    if options.engine not in (None, "", name, chosen.name) or options.model:
+        raise UserError(
+            f"Standing consent covers only {name} with its usual model, so nothing was sent. "
+            "For another, run the command at a terminal."
+        )
     # A worker inherits the variables of whichever session has ended, which may redirect it.
     if not _is_allowed(workspace, chosen):
         raise UserError(

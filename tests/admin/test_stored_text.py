@@ -28,7 +28,7 @@ def weaker_gate(home, finder, missed):
         database.execute("UPDATE marks SET value = 'earlier' WHERE name = 'gate'")
 
 
-def test_a_hand_written_secret_stays_in_the_file_and_goes_no_further(home, flows):
+def test_a_hand_written_secret_stays_in_the_file_and_goes_no_further(home):
     file = home.write("state/profile/global.md", f"- Deploy with {KEY} on Fridays\n")
     home.allow()
     shown = home.cli("profile")
@@ -62,7 +62,7 @@ def test_receipts_and_evaluations_are_redacted_again(home, model, agent):  # noq
     (receipt,) = home.cli("runs", "--json").json
     assert receipt["task"] == f"Ship it with {PLACEHOLDER}"
     assert home.git(home.repo(), "rev-parse", "HEAD").strip() in receipt.values()
-    assert not any(KEY in file.read_text() for file in home.paths.state.rglob("*.json"))
+    assert KEY.encode() not in home.paths.database.read_bytes()
     assert home.cli("eval", "--show", "--json").json["arms"]
 
 

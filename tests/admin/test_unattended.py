@@ -25,7 +25,7 @@ def crontab(home):
     return table
 
 
-def test_a_session_end_starts_one_worker_and_the_next_start_tells_once(home, warm):
+def test_a_session_end_starts_one_worker_and_the_next_start_tells_once(home):
     home.allow()
     home.claude(RULE, session="s")
     home.cli("install", "--yes")
@@ -48,7 +48,7 @@ def test_a_session_end_starts_one_worker_and_the_next_start_tells_once(home, war
 
 
 def test_it_distils_only_with_consent_useful_sessions_first_on_a_daily_budget(
-    home, model, flows, monkeypatch
+    home, model, monkeypatch
 ):
     monkeypatch.setenv("SHADOWCLONE_DISTILL__DAILY_CALLS", "1")
     home.claude(RULE, cwd=home.repo("globex/api"))
@@ -62,7 +62,7 @@ def test_it_distils_only_with_consent_useful_sessions_first_on_a_daily_budget(
     assert [moment["typed"] for moment in moments_in(*model.prompts)] == ["no, that is wrong"]
 
 
-def test_a_failure_reaches_doctor(home, model, flows):
+def test_a_failure_reaches_doctor(home, model):
     home.claude(RULE)
     model.reply = lambda prompt: 401
     home.cli("unattended", "enable", "--deep", "--yes")
@@ -70,9 +70,7 @@ def test_a_failure_reaches_doctor(home, model, flows):
     assert "not logged in" in home.cli("doctor").out
 
 
-def test_the_cron_line_learns_and_with_nothing_new_does_not_start_prefect(
-    home, odd_state, warm, crontab
-):
+def test_the_cron_line_learns_and_with_nothing_new_does_not_start_prefect(home, odd_state, crontab):
     home.allow()
     home.claude(RULE)
     home.cli("schedule", "install", "--scheduler", "cron", "--yes")
@@ -130,7 +128,7 @@ def test_the_systemd_units_verify(home, odd_state, hours):
     assert (len(units), done.returncode, done.stderr) == (2, 0, "")
 
 
-def test_standing_consent_does_not_follow_a_changed_address(home, model, flows, monkeypatch):
+def test_standing_consent_does_not_follow_a_changed_address(home, model, monkeypatch):
     home.claude(RULE)
     home.cli("unattended", "enable", "--deep", "--yes")
     monkeypatch.setenv("SHADOWCLONE_LOCAL__URL", f"http://127.0.0.1:{model.server_port}/other")

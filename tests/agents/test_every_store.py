@@ -28,7 +28,7 @@ def test_every_source_is_covered():
 
 
 @each_store()
-def test_secrets_tool_output_context_and_thinking_reach_nothing(home, model, flows, write):
+def test_secrets_tool_output_context_and_thinking_reach_nothing(home, model, write):
     token = fakes.github_token()
     first = Turn(f"{RULE}. My token is {token}", f"curl -H 'Authorization: Bearer {token}' x")
     write(home, [first, Turn("no, the UNKEPT file", "cat UNKEPT")], home.repo())
@@ -184,7 +184,7 @@ def test_a_variable_moves_a_store(home, monkeypatch, write, variable, default, t
     )
 
 
-def test_sessions_in_unknown_folders_are_not_one_owner(home, model, flows):
+def test_sessions_in_unknown_folders_are_not_one_owner(home, model):
     for name in ("one", "two", "three"):
         stores.cursor_ide(home, ["don't mock the database in tests"], None, name)
     allow(home, "cursor")

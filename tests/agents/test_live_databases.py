@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from shadowclone.learn.pipeline import start_learning
+from shadowclone.transcripts.index import settle
 from tests import stores
 from tests.agents.seen import allow
 
@@ -76,14 +76,12 @@ def test_a_busy_database_is_read_on_the_next_run(home, write):
     assert (home.learn().unreadable_files, home.typed()) == (0, ["one", "two"])
 
 
-def test_a_database_that_turns_busy_midway_loses_no_rule(home, write):
+def test_a_database_that_turns_busy_midway_loses_no_rule(home, write, monkeypatch):
     _, run = owner_of(home, write(home, ["always use uv, never pip"], home.repo()))
     allow(home, stores.SOURCE_OF[write])
-    with home.workspace() as workspace, start_learning(workspace) as learning:
-        learning.index_batch(0)
-        run("BEGIN EXCLUSIVE")
-        learning.settle()
-        learning.judge_batch(0)
-        assert learning.update_rules() == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(settle, "pair_histories", lambda _: run("BEGIN EXCLUSIVE"))
+        mirror = home.learn()
+    assert (mirror.totals.prompts, mirror.active) == (1, [])
     run("ROLLBACK")
     assert len(home.learn().active) == 1

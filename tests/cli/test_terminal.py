@@ -19,7 +19,7 @@ def converse(arguments, *exchanges):
     return child.before
 
 
-def test_init_asks_learns_and_offers_review_and_install(home, warm):
+def test_init_asks_learns_and_offers_review_and_install(home):
     home.claude("always use uv, never pip", "don't mock the database in tests")
     home.claude("always use tabs", cwd=home.repo("globex/api"))
     converse(

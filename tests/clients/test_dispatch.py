@@ -36,7 +36,7 @@ def project(home, clients, engine, monkeypatch):
 
 
 def test_it_edits_its_worktree_alone_and_pushes_only_with_policy_and_approval(
-    home, clients, flows, project, engine
+    home, clients, project, engine
 ):
     repo = home.repo()
     home.write(repo / "deps/lib.txt", "Mine")
@@ -84,7 +84,7 @@ def judge_step(home, engine):
 
 
 def test_each_arm_gets_just_what_it_should_and_the_judge_cannot_tell_them_apart(
-    home, clients, flows, project, engine
+    home, clients, project, engine
 ):
     home.cli("remember", "Use pnpm, not npm", "--repo", home.repo())
     telling = {"when": "TRIED-IT", "repeat": True, "text": "Done."}
@@ -120,7 +120,7 @@ def test_each_arm_gets_just_what_it_should_and_the_judge_cannot_tell_them_apart(
     ("number", "status"), [(signal.SIGKILL, "killed"), (signal.SIGINT, "interrupted")]
 )
 def test_a_stopped_run_leaves_no_process_and_says_what_happened(
-    home, clients, warm, project, engine, number, status
+    home, clients, project, engine, number, status
 ):
     clients.model.script(
         write_step(engine, "new.txt", "hello"),
@@ -141,7 +141,7 @@ def test_a_stopped_run_leaves_no_process_and_says_what_happened(
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_evaluation_resumes_without_repeating_what_has_ended(
-    home, clients, warm, project, engine, number
+    home, clients, project, engine, number
 ):
     clients.model.script({"when": "Tidy up", "text": "Done."}, {"when": "Tidy up", "hang": True})
     stopped = home.spawn("eval", "--task", "Tidy up", "--repeat", 1, *project)

@@ -28,7 +28,7 @@ def answer(engine, data):
 
 
 @pytest.fixture
-def deep(home, clients, flows, engine):
+def deep(home, clients, engine):
     home.allow()
     for owner in ("acme", "globex"):
         home.claude(f"{WHY} {owner}", cwd=home.repo(f"{owner}/api"))

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.clients
 
 
 @pytest.fixture
-def gateway(home, clients, flows, tmp_path):
+def gateway(home, clients, tmp_path):
     """A second server. The clients are as installed, and their arguments are noted."""
     make_project(home)
     home.allow("codex")
@@ -139,7 +139,7 @@ def test_claude_keeps_the_users_rules_against_reading(home, clients, gateway):
 
 
 @pytest.fixture
-def notes(home, clients, flows):
+def notes(home, clients):
     """The user's own instructions, skills and memories, none of which has consent."""
     home.allow("claude-code")
     home.claude("why is this in a new file? Use $mine and /mine")
@@ -186,7 +186,7 @@ def test_where_agents_md_cannot_be_hidden_codex_needs_that_source(home, clients,
 @pytest.mark.parametrize("engine", ["claude", "codex"])
 @pytest.mark.parametrize("can_wrap", [True, False])
 def test_an_agent_reads_no_credentials_excluded_work_or_history(
-    home, clients, flows, monkeypatch, engine, can_wrap
+    home, clients, monkeypatch, engine, can_wrap
 ):
     repo = make_project(home)
     theirs = home.repo("quince/api")

@@ -11,7 +11,7 @@ RESULT = {"type": "result", "subtype": "success", "result": "Done.", "total_cost
 
 
 @pytest.fixture
-def agent(home, flows):
+def agent(home):
     """A project, and a way to make a shell script stand in for Claude Code. The sandbox is real."""
     bubblewrap = shutil.which("bwrap", path=OUTER_ENVIRONMENT["PATH"])
     trial = [bubblewrap, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]

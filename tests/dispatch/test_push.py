@@ -38,7 +38,7 @@ def test_commits_of_the_users_are_listed_and_yes_does_not_publish_them(home):
 @pytest.mark.parametrize("agrees", [False, True])
 def test_at_a_terminal_that_is_asked_despite_yes(home, monkeypatch, agrees):
     commit(home, "Private notes")
-    monkeypatch.setattr("shadowclone.cli.runs.is_interactive", lambda: True)
+    monkeypatch.setattr("shadowclone.cli.terminal.is_interactive", lambda: True)
     monkeypatch.setattr("typer.confirm", lambda *_, **__: agrees)
     assert "Private notes" in run(home, "--push", fails=not agrees).err
     assert bool(pushed(home)) == agrees

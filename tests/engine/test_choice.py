@@ -44,7 +44,7 @@ def allow_claude(home):
 
 
 @pytest.fixture
-def both(home, flows):
+def both(home):
     """Words typed to both agents, of which only Codex's are allowed so far."""
     home.claude(TO_CLAUDE)
     home.codex(TO_CODEX)
@@ -63,15 +63,14 @@ def answering(monkeypatch):
             return answers[len(asked) - 1]
 
         monkeypatch.setattr("typer.confirm", confirm)
-        for module in ("terminal", "crossing"):
-            monkeypatch.setattr(f"shadowclone.cli.{module}.is_interactive", lambda: True)
+        monkeypatch.setattr("shadowclone.cli.terminal.is_interactive", lambda: True)
         return asked
 
     return start
 
 
 @pytest.mark.parametrize("commands", [[DEEP], [ENABLE, ("schedule", "run")]])
-def test_a_configured_local_wins(home, model, flows, commands):
+def test_a_configured_local_wins(home, model, commands):
     home.paths.config.write_text(home.paths.config.read_text().replace('engine = "local"', ""))
     install(home, "claude", "codex")
     home.codex(TO_CODEX)

@@ -17,7 +17,7 @@ def test_a_deadline_ends_even_a_grandchild_that_left_the_group(home):
     assert (finished.timed_out, finished.stdout, processes_of(home)) == (True, "\n", [])
 
 
-def test_money_is_overshot_by_at_most_one_reply(home, flows):
+def test_money_is_overshot_by_at_most_one_reply(home):
     result = {"type": "result", "total_cost_usd": 0.4, "structured_output": {"proposals": []}}
     home.program("claude", f"echo '{json.dumps(result)}'")
     owners(home, 6)

@@ -14,7 +14,7 @@ def offer(model, *names, tags=(), owner="library"):
 
 
 @pytest.fixture(autouse=True)
-def words(home, model, flows):
+def words(home, model):
     home.codex(TO_CODEX)
     home.learn()
 

@@ -1,10 +1,7 @@
-import sqlite3
 import sys
-from contextlib import closing
 
 import pytest
 
-from shadowclone.learn import pipeline
 from tests import fakes
 from tests.records import bash, interruption, tool_result
 
@@ -12,46 +9,38 @@ RULE = "always use uv, never pip"
 
 FAILS_ONCE = """
 import sys
-from shadowclone import pipeline
+from shadowclone.transcripts.index import store
 from shadowclone.cli.main import run
 
-store, failures = pipeline.store_readings, [ValueError(sys.argv[1])]
+works, failures = store.store_readings, [ValueError(sys.argv[1])]
 def flaky(*arguments):
     if failures:
         raise failures.pop()
-    return store(*arguments)
-pipeline.store_readings = flaky
+    return works(*arguments)
+store.store_readings = flaky
 sys.exit(run(["learn"]))
 """
 
 KILLED_AT_COMMIT = """
-import os, sys
+import os, sys, threading
 from sqlalchemy import Engine, event
-from shadowclone.changes import writer
-from shadowclone.config.paths import Paths
-from shadowclone.pipeline import learn_directly
-from shadowclone.agents import known_names
-from shadowclone.core.workspace import Workspace
+from shadowclone.cli.main import run
+from shadowclone.core.revisions import writer
 
 left = int(sys.argv[1])
 def count(*_):
     global left
-    left -= 1
+    left -= threading.current_thread() is threading.main_thread()  # The others are Prefect's.
     if not left:
         os.kill(os.getpid(), 9)
 event.listen(Engine, "commit", count)
 write = writer.replace_file
 writer.replace_file = lambda *arguments: (write(*arguments), count())
-learn_directly(Workspace(Paths(os.environ), known_names))
+run(["learn"])
 """
 
 
-def recorded(home, query):
-    with closing(sqlite3.connect(home.paths.prefect / "prefect.db")) as database:
-        return database.execute(query).fetchall()
-
-
-def test_learn_shows_the_mirror_and_json_is_alone_on_stdout(home, flows):
+def test_learn_shows_the_mirror_and_json_is_alone_on_stdout(home):
     home.allow()
     home.claude(RULE, bash("ls"), interruption())
     home.codex(RULE, "don't mock the database in tests")
@@ -63,7 +52,7 @@ def test_learn_shows_the_mirror_and_json_is_alone_on_stdout(home, flows):
     assert [totals[key] for key in keys] == [2, 3, 1, 1, 0]
 
 
-def test_demo_runs_the_pipeline_and_touches_nothing(home, flows):
+def test_demo_runs_the_pipeline_and_touches_nothing(home):
     shown = home.cli("demo").out
     assert "Use pnpm, not npm" in shown
     assert "Add a changeset before you open a pull request  (a habit" in shown
@@ -71,7 +60,7 @@ def test_demo_runs_the_pipeline_and_touches_nothing(home, flows):
     assert list(home.path.iterdir()) == []
 
 
-def test_a_failed_task_is_retried_and_every_run_recorded_privately(home, warm, monkeypatch):
+def test_a_failed_task_is_retried_and_every_run_recorded_privately(home, monkeypatch):
     token = fakes.github_token()
     home.allow()
     home.claude(f"{RULE}. Token: {token}", tool_result("TOOLOUTPUT"))
@@ -82,27 +71,27 @@ def test_a_failed_task_is_retried_and_every_run_recorded_privately(home, warm, m
     out, err = process.communicate()
     assert process.returncode == 0, err
     assert "Always use uv" in out
-    assert recorded(home, "SELECT state_type FROM flow_run") == [("COMPLETED",)]
-    tasks = recorded(home, "SELECT state_type, run_count FROM task_run ORDER BY start_time")
+    assert home.prefect("SELECT state_type FROM flow_run") == [("COMPLETED",)]
+    tasks = home.prefect("SELECT state_type, run_count FROM task_run ORDER BY start_time")
     assert tasks == [("COMPLETED", 2), *[("COMPLETED", 1)] * 4]
     assert token.encode() not in home.stored() + (out + err).encode()
     assert b"TOOLOUTPUT" not in home.stored()
     assert not (home / ".prefect").exists()
 
 
-def test_a_task_that_keeps_failing_gives_one_line_that_quotes_nothing(home, flows, monkeypatch):
+def test_a_task_that_keeps_failing_gives_one_line_that_quotes_nothing(home, monkeypatch):
     def fail(*_):
         raise ValueError("private words")
 
     home.allow()
     home.claude(RULE)
-    monkeypatch.setattr(pipeline, "store_readings", fail)
+    monkeypatch.setattr("shadowclone.tasks.observe.store_readings", fail)
     error = home.cli("learn", fails="badly").err
-    assert "ValueError at shadowclone.pipeline" in error
+    assert "ValueError at shadowclone.tasks.observe" in error
     assert "private words" not in error
 
 
-def test_two_learns_at_once_give_what_one_does(home, warm):
+def test_two_learns_at_once_give_what_one_does(home):
     home.allow()
     for _ in range(3):
         home.claude(RULE)

@@ -10,7 +10,7 @@ from tests.flows.test_observe import FAILS_ONCE, RULE
 pytestmark = pytest.mark.browser
 
 
-def test_a_retried_run_and_all_its_tasks_are_seen_in_the_ui(home, warm):
+def test_a_retried_run_and_all_its_tasks_are_seen_in_the_ui(home):
     home.allow()
     home.claude(RULE)
     assert home.spawn("-c", FAILS_ONCE, "fault", command=[sys.executable]).wait() == 0

@@ -189,7 +189,7 @@ def test_the_users_own_saved_snippet_is_the_best_evidence(home):
     assert set(reasons(home)) == {None}
 
 
-def test_a_model_a_skill_draft_and_the_report_get_only_the_users_words(home, model, flows):
+def test_a_model_a_skill_draft_and_the_report_get_only_the_users_words(home, model):
     home.allow("skills")
     steps = "1. Fetch the widgets\n2. Polish the gizmos\n3. Upload the sprockets"
     for task in TASKS[:3]:
@@ -201,7 +201,7 @@ def test_a_model_a_skill_draft_and_the_report_get_only_the_users_words(home, mod
     assert home.cli("report", "--json").json["prompts"] == 3
 
 
-def test_the_mirror_and_signals_say_what_was_set_aside(home, flows):
+def test_the_mirror_and_signals_say_what_was_set_aside(home):
     home.allow()
     home.claude(FOREIGN["document"], f"{LOG}\n{RULE}")
     assert "1 message (1 document), and parts of 1 message" in home.cli("learn").out

@@ -43,7 +43,7 @@ def test_a_single_mention_ages_out_and_its_evidence_stays(home):
     assert [rule["sessions"] for rule in home.rules("candidate")] == [2]
 
 
-def test_a_scope_lists_25_at_most_and_learn_shows_ten(home, flows):
+def test_a_scope_lists_25_at_most_and_learn_shows_ten(home):
     home.allow()
     for verb in ("mock", "stub", "vendor"):
         home.claude(*(f"don't {verb} the {thing}{verb}" for thing in THINGS))

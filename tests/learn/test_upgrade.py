@@ -57,7 +57,7 @@ def test_it_opens_whole_and_nothing_changes_before_the_next_learn(home):
     assert profile.read_bytes() == before
 
 
-def test_the_junk_goes_as_one_revision_and_each_decision_stays(home, flows):
+def test_the_junk_goes_as_one_revision_and_each_decision_stays(home):
     before, last = decided(home), home.cli("history", "--json").json[0]["id"]
     shown = home.cli("learn").out
     assert all(text in shown.partition("Withdrawn")[2] for text in JUNK)

@@ -135,7 +135,7 @@ def test_an_undone_learn_stays_undone_when_scopes_change(home, learned):
     assert statuses(home)[UV] == "candidate"
 
 
-def test_learn_tells_of_a_rule_that_it_reworded(home, flows):
+def test_learn_tells_of_a_rule_that_it_reworded(home):
     home.claude("always use pnpm")
     home.learn()
     home.claude("from now on use pnpm, never npm")

@@ -84,7 +84,7 @@ def test_an_edit_spreads_without_the_byte_order_mark_that_its_editor_added(home,
     assert [file.read_text() for file in ship] == [TEXT + "More.\n"] * 3
 
 
-def test_a_schedule_spreads_no_broken_edit(home, ship, flows):
+def test_a_schedule_spreads_no_broken_edit(home, ship):
     home.cli("sources", "disable", "claude-code")
     home.cli("unattended", "enable", "--skills", "--yes")
     ship[1].write_text("")

@@ -8,7 +8,6 @@ from shadowclone.skills.maintenance.steps import spelling_in
 from tests import fakes
 from tests.skills.conftest import CLAUDE, replace_in, skill_text, sync
 
-pytestmark = pytest.mark.usefixtures("flows")
 DEEP = ("skills", "maintain", "--deep", "--yes", "--json")
 RELEASE = [
     "To cut a release: bump the version, update the changelog, then tag it and push the tag",

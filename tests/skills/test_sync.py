@@ -154,7 +154,7 @@ def test_forgetting_keeps_every_side_of_a_conflict(home, ship):
     assert "Mine" in left and "Yours" in left
 
 
-def test_a_schedule_spreads_edits_and_no_deletion(home, ship, flows):
+def test_a_schedule_spreads_edits_and_no_deletion(home, ship):
     home.write(f"{CLAUDE}/other/SKILL.md", skill_text("other"))
     shutil.rmtree(ship[1].parent)
     home.cli("schedule", "run")

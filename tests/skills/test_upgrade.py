@@ -79,7 +79,7 @@ def test_any_command_cleans_up_even_without_consent_to_skills(home):
     assert holders(home, KEY) == last_ones(home)
 
 
-def test_a_schedule_cleans_up_too(home, flows):
+def test_a_schedule_cleans_up_too(home):
     home.git(home / "dotfiles", "add", ".")
     assert "yet to be searched" in home.cli("doctor").out
     home.cli("unattended", "enable", "--skills", "--yes")

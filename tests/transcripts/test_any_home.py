@@ -126,7 +126,7 @@ def build(home, chance):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_excluded_word_is_shown_sent_or_stored(home, model, flows, monkeypatch, seed):
+def test_no_excluded_word_is_shown_sent_or_stored(home, model, monkeypatch, seed):
     chance = random.Random(seed)
     target, way = build(home, chance), ("command", "file", "policy", "forget")[seed % 4]
     if way == "command":

@@ -273,7 +273,7 @@ def test_the_checkouts_of_an_excluded_folder_that_is_renamed_are_held_back(home)
     assert "not there" in home.cli("sources").out
 
 
-def test_a_skill_or_instructions_linked_from_there_are_neither_copied_nor_sent(home, model, flows):
+def test_a_skill_or_instructions_linked_from_there_are_neither_copied_nor_sent(home, model):
     skill = f"---\nname: ship\ndescription: Ships.\n---\n{THEIRS}\n"
     shipping = home.write(home.repo() / "skills/ship/SKILL.md", skill).parent
     home.claude(OURS, cwd=home.repo("globex/web"))

@@ -96,7 +96,7 @@ def test_history_entries_are_apart_from_the_agents_commands(home):
     assert commands(home) == []
 
 
-def test_shell_can_be_the_only_source(home, flows):
+def test_shell_can_be_the_only_source(home):
     home.write(".bash_history", "always use uv, never pip\n")
     assert "Next: shadowclone learn" in home.cli("init", "--yes", "--source", "shell").out
     report = home.cli("learn", "--json").json

@@ -2,39 +2,34 @@
 
 import re
 
-from shadowclone.core.config.paths import Paths
-from shadowclone.core.errors import UserError
 from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import folders
-from shadowclone.dispatch.receipt import FILE, Receipt
-from shadowclone.dispatch.worktree import remove_folder
-from shadowclone.measure.evaluation.records import all_records
+from shadowclone.dispatch.store import runs_of
+from shadowclone.measure.evaluation.store import evaluations_of
 
 
-def purge_runs(paths: Paths, rule_ids: set[str], words: set[str]) -> list[str]:
-    """Return why any of them may still quote a rule, as an agent's last message can."""
-    problems = []
-    longest_first = sorted(filter(None, words), key=len, reverse=True)
-    quoted = re.compile("|".join(rf"(?<!\w){re.escape(w)}(?!\w)" for w in longest_first), re.I)
-    for folder in folders.folders_in(paths.runs, FILE) if longest_first else ():
-        try:
-            with folders.holding(folder):
-                receipt = folders.load(folder / FILE, Receipt)
-                receipt.message, found = quoted.subn("[forgotten]", receipt.message)
-                if found:
-                    receipt.save(paths)
-        except folders.BusyError:
-            # It would only write its receipt back.
-            problems.append(f"Run {folder.name} is still going. Let it end.")
-        except UserError as error:
-            problems.append(str(error))
+def purge_runs(workspace: Workspace, rule_ids: set[str], words: set[str]) -> list[str]:
+    """Purge receipts and evaluations, and return why any of them may still quote a rule."""
+    runs, store = runs_of(workspace), evaluations_of(workspace)
+    problems = [str(each) for each in store.problems.values()]
+    if longest_first := sorted(filter(None, words), key=len, reverse=True):
+        problems += map(str, runs.problems.values())
+        quoted = re.compile("|".join(rf"(?<!\w){re.escape(w)}(?!\w)" for w in longest_first), re.I)
+        for run_id in runs.ids():
+            try:
+                with folders.holding(workspace.paths.runs / run_id):
+                    receipt = runs.load(run_id)
+                    receipt.message, found = quoted.subn("[forgotten]", receipt.message)
+                    if found:
+                        runs.save(receipt)
+            except folders.BusyError:
+                # It would only write its receipt back.
+                problems.append(f"Run {run_id} is still going. Let it end.")
     # An evaluation quotes its rules throughout, so it goes with any one of them. The rule may
     # have stayed, in other words than those that it was scored by.
     texts = set(map(redact, words))
-    for records in all_records(paths):
-        try:
-            if any(each.id in rule_ids or each.text in texts for each in records.design().rubric):
-                remove_folder(records.folder)
-        except UserError as error:
-            problems.append(str(error))
+    for evaluation in store.evaluations():
+        if any(each.id in rule_ids or each.text in texts for each in evaluation.design.rubric):
+            evaluation.remove()
     return problems

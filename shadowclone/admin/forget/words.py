@@ -31,7 +31,7 @@ def purge_marked(workspace: Workspace) -> None:
         words -= set(session.scalars(select(Rule.text)))
     paths = workspace.paths
     purge_guards(workspace, rule_ids, words)
-    problems = purge_runs(paths, rule_ids, words)
+    problems = purge_runs(workspace, rule_ids, words)
     for copy in (paths.report, *paths.runs.glob(f"*/{PROMPT_FILE}")):
         copy.unlink(missing_ok=True)
     if problems:

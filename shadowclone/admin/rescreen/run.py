@@ -41,7 +41,7 @@ def rescreen(workspace: Workspace) -> None:
         except UserError as error:
             leave_notice(paths, SECRET, f"A copy of a credential is left. {error}")
             is_done = False
-        is_done &= rescreen_runs(paths)
+        is_done &= rescreen_runs(workspace)
         # A fault in the profile or the settings also stops each command that shows a rule, and
         # must not stop those that mend it. Without room to scrub, a later command does it.
         with suppress(UserError):

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from shadowclone.admin.schedule.entries import LABEL, render_entry
+from shadowclone.admin.schedule.entries import LABEL, render_entry, usual_scheduler
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.processes.programs import NOT_RUN, Completed, run_program
 from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.user import User
 from shadowclone.core.user_files import read_bytes, read_text
+from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.block import Markers, checksums, with_block
 
 _MARKERS = Markers("# shadowclone begin", "# shadowclone end")
@@ -30,8 +32,38 @@ def read_schedule(paths: Paths) -> Schedule | None:
     return msgspec.json.decode(content, type=Schedule) if content else None
 
 
+def install_schedule(
+    workspace: Workspace, user: User, scheduler: str | None, hours: int, dry_run: bool
+) -> bool:
+    """Show the entry, and install it once the user approves. Return False for a dry run."""
+    paths = workspace.paths
+    workspace.consent.policy.require("unattended")
+    plan = plan_schedule(paths, (scheduler or usual_scheduler(paths)).lower(), hours)
+    user.preview(plan, diffs=True)
+    if dry_run:
+        return False
+    user.approve("Install this schedule?")
+    with workspace.changing() as writer:
+        is_new = read_schedule(paths) is None
+        try:
+            change_schedule(paths, lambda: writer.apply(plan))
+        except UserError:
+            if is_new:
+                writer.apply(plan_schedule(paths, None))
+            raise
+    return True
+
+
+def remove_schedule(workspace: Workspace) -> bool:
+    """Take the entry out, and return whether there was one."""
+    with workspace.changing() as writer:
+        plan = plan_schedule(workspace.paths, None)
+        change_schedule(workspace.paths, lambda: writer.apply(plan))
+    return bool(plan)
+
+
 def plan_schedule(paths: Paths, scheduler: str | None, hours: int = 1) -> Plan:
-    """With no scheduler, its removal."""
+    """Plan the files of a scheduler's entry, or with no scheduler their removal."""
     plan, old = Plan(f"{'Install' if scheduler else 'Remove'} the schedule"), read_schedule(paths)
     for name in old.files if old else []:
         plan.edit(Path(name), lambda _: None, made=old.folders if old else [], is_guest=True)

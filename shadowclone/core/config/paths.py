@@ -21,6 +21,8 @@ class Paths:
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = dict(environ)
+        # Noted now, since the process works in Prefect's home while a flow runs.
+        self._start = _current_folder()
         self.home = Path(environ.get("HOME") or Path.home())
         self.state = self.moved_by("SHADOWCLONE_HOME") or self._data_folder() / "shadowclone"
         self.user_config = self.moved_by("XDG_CONFIG_HOME") or self.home / ".config"
@@ -66,10 +68,10 @@ class Paths:
         return any(map(path.is_relative_to, folders)) or path.name == "schedule.json"
 
     def expand(self, path: str) -> Path:
-        """Return the path made absolute, with `~` meaning this home."""
+        """Return an absolute path. `~` is this home, and `.` the folder that the user was in."""
         if path == "~" or path.startswith("~/"):
             path = f"{self.home}{path[1:]}"
-        return Path(os.path.abspath(path))
+        return Path(os.path.abspath(os.path.join(self._start, path)))
 
     def shorten(self, path: Path | str) -> str:
         """Return the path for display, with `~` in place of this home."""
@@ -86,3 +88,10 @@ class Paths:
         if sys.platform == "darwin":
             return self.home / "Library/Application Support"
         return self.user_data
+
+
+def _current_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""  # It has been deleted, which matters only to a relative path.

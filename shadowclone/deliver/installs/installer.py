@@ -39,6 +39,7 @@ class InstallPlan:
     """A planned install or removal, and what it would do for each agent."""
 
     plan: Plan
+    is_applied: bool = False
     agents: list[str] = field(default_factory=list)
     copied: dict[str, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)

@@ -90,6 +90,18 @@ def shared_between_owners(session: Session) -> list[list[Rule]]:
     return [like for like in sets.values() if len({owners.of(rule.scope) for rule in like}) > 1]
 
 
+def next_for_review(session: Session, now: int, seen: set[str]) -> dict[str, list[Rule]]:
+    """Return the best rules of each scope that wait for review and have not been seen."""
+    rules = [*filter(awaits_review, list_rules(session, Status.ACTIVE)), *inbox(session, now)]
+    return best_of_each_scope([rule for rule in rules if rule.id not in seen])
+
+
+def awaits_review(rule: Rule) -> bool:
+    """Return whether it is a candidate, or is active but reaches no agent until it is placed."""
+    is_unplaced = rule.status == Status.ACTIVE and names.is_unknown(rule.scope)
+    return not rule.hidden and (rule.status == Status.CANDIDATE or is_unplaced)
+
+
 def _may_fade(rule: Rule) -> bool:
     """Return whether the rule is a single weak mention, which leaves the inbox in time.
 

@@ -1,4 +1,4 @@
-"""Lays an evaluation out, and freezes it."""
+"""Lays an evaluation out: its trials, their order and its rubric."""
 
 import random
 from pathlib import Path
@@ -16,17 +16,15 @@ from shadowclone.core.git import git
 from shadowclone.core.user_files import decode, read_bytes
 from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import folders
-from shadowclone.dispatch.agent import CodingClient, checked_task, skills_for, write_skills
+from shadowclone.dispatch.client import CodingClient, checked_task, skills_for
 from shadowclone.dispatch.repository import Repository
 from shadowclone.engine.choice import Chosen
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.measure.evaluation.records import (
     ARMS,
     BARE,
-    FILE,
     SKILLS,
     Design,
-    Records,
     TrialSlot,
 )
 from shadowclone.measure.evaluation.rubric import digest_of, rubric_of
@@ -42,10 +40,12 @@ class Wishes(NamedTuple):
     check: str | None
     limits: RunLimits
     seed: int
+    judge: str | None
+    judge_model: str | None
 
 
 def read_tasks(path: Path) -> list[str]:
-    """A JSON list of strings, or one task on each line."""
+    """Read a JSON list of strings, or one task from each line."""
     if (content := read_bytes(path)) is None:
         raise UserError(f"There is no file {path}.")
     text = decode(path, content)
@@ -59,7 +59,11 @@ def read_tasks(path: Path) -> list[str]:
 
 
 def lay_out(
-    workspace: Workspace, repository: Repository, agent: CodingClient, judge: Chosen, wishes: Wishes
+    workspace: Workspace,
+    repository: Repository,
+    client: CodingClient,
+    judge: Chosen,
+    wishes: Wishes,
 ) -> tuple[Design, list[Skill]]:
     tasks, paths = list(dict.fromkeys(map(checked_task, wishes.tasks))), workspace.paths
     if len(tasks) * wishes.repeat * len(ARMS) > MAX_TRIALS:
@@ -82,18 +86,18 @@ def lay_out(
         for task in range(len(tasks))
         for arm in dice.sample(ARMS, len(ARMS))
     ]
-    impurity = agent.coder.impurity(agent.chosen.context, tasks) or _committed_profile(
+    impurity = client.coder.impurity(client.chosen.context, tasks) or _committed_profile(
         paths, repository
     )
     design = Design(
-        id=folders.new_folder(paths.evals).name,
+        id=folders.new_id(),
         started_at=format_instant(workspace.clock()),
         repository=repository,
         tasks=tasks,
         slots=slots,
-        engine=agent.chosen.name,
-        version=agent.version,
-        model=agent.chosen.context.model,
+        engine=client.chosen.name,
+        version=client.version,
+        model=client.chosen.context.model,
         judge=judge.name,
         judge_model=judge.context.model,
         limits=wishes.limits,
@@ -104,16 +108,9 @@ def lay_out(
         rubric_sha256=digest_of(rubric),
         seed=wishes.seed,
         unclean=dict.fromkeys((BARE, SKILLS), impurity) if impurity else {},
-        notes=_notes(workspace, agent, skills),
+        notes=_notes(workspace, client, skills),
     )
     return design, skills
-
-
-def freeze(paths: Paths, design: Design, skills: list[Skill]) -> Records:
-    records = Records(paths.evals.resolve() / design.id)
-    write_skills(skills, records.folder / "given")
-    folders.save(records.folder / FILE, design)
-    return records
 
 
 def require_unchanged(workspace: Workspace, design: Design) -> None:
@@ -137,13 +134,13 @@ def _committed_profile(paths: Paths, repository: Repository) -> str | None:
     return "The repository's own instructions hold a copy of the profile."
 
 
-def _notes(workspace: Workspace, agent: CodingClient, skills: list[Skill]) -> list[str]:
+def _notes(workspace: Workspace, client: CodingClient, skills: list[Skill]) -> list[str]:
     notes = []
     if not skills:
         is_allowed = SKILLS_SOURCE in workspace.consent.sources
         cause = "You have no skills here" if is_allowed else "The source skills is off"
         notes.append(f"{cause}, so the skills arm is the same as the bare one.")
-    if agent.chosen.is_redirected:
+    if client.chosen.is_redirected:
         notes.append(
             "The client was pointed at a server of your choice. These figures are about whatever "
             "answered there, which need not be a real model."

@@ -8,15 +8,19 @@ import msgspec
 
 from shadowclone.agents.protocols.engine import Question
 from shadowclone.core.redact.secrets import redact
+from shadowclone.core.workspace import Workspace
+from shadowclone.engine.budget import Budget, BudgetLimits
+from shadowclone.engine.caller import Caller
+from shadowclone.engine.choice import Chosen
 from shadowclone.engine.prompts import build_question
-from shadowclone.measure.evaluation.records import Design, RuleVerdict, Trial, Vote
+from shadowclone.measure.evaluation.records import VOTES, Design, RuleVerdict, Trial, Vote
 
 MAX_DIFF_CHARACTERS = 60_000
 _MOST_COMMANDS = 200
 
 
 def question_for(design: Design, number: int, trial: Trial, vote: int) -> Question:
-    """Each vote has the rules in another order."""
+    """Build the question for one vote. Each vote has the rules in another order."""
     rules = [{"rule_id": each.id, "text": each.text} for each in design.judged]
     random.Random(f"{design.seed} {vote}").shuffle(rules)
     task = redact(design.tasks[design.slots[number].task])
@@ -52,6 +56,13 @@ def unreadable_vote(design: Design) -> Vote:
     return Vote(
         [RuleVerdict(each.id, "The reply was unreadable.", "unknown") for each in design.judged]
     )
+
+
+def judging_caller(workspace: Workspace, design: Design, judge: Chosen, votes: int) -> Caller:
+    """Return a caller whose budget is just enough for that many votes."""
+    seconds = workspace.settings.options.distill.call_seconds
+    limits = BudgetLimits(votes, votes * seconds / 60, design.limits.usd * votes / VOTES)
+    return Caller(workspace, judge, Budget(workspace, limits, f"judge {design.id}"))
 
 
 def _as_name(skill: str) -> str:

@@ -1,18 +1,14 @@
 """What an evaluation keeps. The report is derived from it, and a resume goes on from it."""
 
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
 from shadowclone.agents.protocols.coder import RunLimits, Work
-from shadowclone.core.config.paths import Paths
-from shadowclone.dispatch import folders
 from shadowclone.dispatch.repository import Repository
 from shadowclone.dispatch.sandbox import CheckResult
 from shadowclone.measure.evaluation.rubric import Criterion
 
-FILE = "evaluation.json"
 ARMS = BARE, SKILLS, CLONE = ("bare", "skills", "clone")
 VOTES = 3
 
@@ -23,7 +19,7 @@ class TrialSlot(Struct):
 
 
 class Design(Struct, kw_only=True):
-    """Frozen before the first trial."""
+    """What an evaluation will run and how it is scored, frozen before the first trial."""
 
     id: str
     started_at: str
@@ -73,35 +69,3 @@ class RuleVerdict(Struct):
 
 class Vote(Struct):
     verdicts: list[RuleVerdict]
-
-
-class Records(NamedTuple):
-    folder: Path
-
-    def design(self) -> Design:
-        return folders.load(self.folder / FILE, Design)
-
-    def trial_folder(self, number: int) -> Path:
-        return self.folder / str(number)
-
-    def trial_file(self, number: int) -> Path:
-        return self.trial_folder(number) / "trial.json"
-
-    def vote_file(self, number: int, vote: int) -> Path:
-        return self.trial_folder(number) / f"vote-{vote}.json"
-
-    def trial(self, number: int) -> Trial | None:
-        file = self.trial_file(number)
-        return folders.load(file, Trial) if file.exists() else None
-
-    def votes(self, number: int) -> list[Vote]:
-        files = (self.vote_file(number, vote) for vote in range(VOTES))
-        return [folders.load(file, Vote) for file in files if file.exists()]
-
-
-def find_records(paths: Paths, key: str | None) -> Records:
-    return Records(folders.find_folder(paths.evals, FILE, key, "shadowclone eval --list"))
-
-
-def all_records(paths: Paths) -> list[Records]:
-    return [Records(folder) for folder in folders.folders_in(paths.evals, FILE)]

@@ -17,11 +17,11 @@ from shadowclone.measure.evaluation.records import (
     SKILLS,
     VOTES,
     Design,
-    Records,
     Trial,
+    Vote,
 )
 from shadowclone.measure.evaluation.rubric import BROKEN, FOLLOWED, OUTCOMES, UNKNOWN, Criterion
-from shadowclone.measure.evaluation.run import calls_left
+from shadowclone.measure.evaluation.store import Evaluation
 
 Json = dict[str, Any]
 _PAIRS = ((CLONE, BARE), (CLONE, SKILLS), (SKILLS, BARE))
@@ -39,16 +39,13 @@ class Scored(NamedTuple):
 Measure = Callable[[Scored], bootstrap.Sample | None]
 
 
-def is_complete(records: Records) -> bool:
-    design = records.design()
-    trials = map(records.trial, range(len(design.slots)))
-    return all(t and t.is_complete for t in trials) and not any(calls_left(design, records))
-
-
-def results_of(records: Records) -> Json:
-    design = records.design()
-    scored = [_score(design, records, number) for number in range(len(design.slots))]
-    trials_left, votes_left = calls_left(design, records)
+def results_of(evaluation: Evaluation) -> Json:
+    design, trials, votes = evaluation.design, evaluation.trials(), evaluation.votes()
+    scored = [
+        _score(design, n, trials.get(n), [votes[n, v] for v in range(VOTES) if (n, v) in votes])
+        for n in range(len(design.slots))
+    ]
+    trials_left, votes_left = evaluation.calls_left()
     measures = {"adherence": _adherence(None), "correctness": _correctness, "cost_usd": _cost}
     facts = ("id", "started_at", "engine", "version", "judge", "rubric_sha256", "seed", "skills")
     return {
@@ -56,7 +53,7 @@ def results_of(records: Records) -> Json:
         "model": design.model or next((s.trial.work.model for s in scored if s.trial), None),
         "commit": design.repository.commit,
         "tasks": [redact(task) for task in design.tasks],
-        "complete": is_complete(records),
+        "complete": evaluation.is_complete(),
         "trials_left": trials_left,
         "votes_left": votes_left,
         "notes": design.notes,
@@ -72,10 +69,10 @@ def results_of(records: Records) -> Json:
     }
 
 
-def _score(design: Design, records: Records, number: int) -> Scored:
-    trial, slot = records.trial(number), design.slots[number]
+def _score(design: Design, number: int, trial: Trial | None, cast: list[Vote]) -> Scored:
+    slot = design.slots[number]
     votes = defaultdict(list)
-    for verdict in (verdict for vote in records.votes(number) for verdict in vote.verdicts):
+    for verdict in (verdict for vote in cast for verdict in vote.verdicts):
         votes[verdict.rule_id].append({"outcome": verdict.outcome, "reason": verdict.reason})
     outcomes = dict.fromkeys((each.id for each in design.rubric), UNKNOWN)
     for each in design.rubric if trial and trial.can_be_scored else ():
@@ -180,7 +177,7 @@ def _rule(design: Design, scored: list[Scored], criterion: Criterion) -> Json:
 
 
 def _agreement(ballots: list[list[Json]]) -> Json | None:
-    """Votes that all say `unknown` agree on nothing, and are left out."""
+    """Return how often the judge agreed with itself. Votes that are all `unknown` are left out."""
     full = [[vote["outcome"] for vote in votes] for votes in ballots if len(votes) == VOTES]
     full = [votes for votes in full if set(votes) != {UNKNOWN}]
     pairs = [one == other for votes in full for one, other in combinations(votes, 2)]

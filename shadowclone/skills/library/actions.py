@@ -8,6 +8,7 @@ from shadowclone.agents.shelves import SKILL_FILE
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.plan import Plan
 from shadowclone.core.scope import names
+from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.skills.library.additions import Additions, plan_additions, refresh_additions
 from shadowclone.skills.library.document import scope_in, with_scope
@@ -25,6 +26,31 @@ def syncing(workspace: Workspace, summary: str) -> Iterator[Sync]:
         sync = Sync(workspace, Plan(summary))
         yield sync
         writer.apply(sync.plan)
+
+
+def sync_skills(
+    workspace: Workspace, user: User, deletions: bool, dry_run: bool
+) -> tuple[Sync, int]:
+    """Show a sync, and apply it once the user approves. Return it, and how many changes it shows.
+
+    Each deletion is asked about. Without `deletions`, all of them wait.
+    """
+
+    def spread(name: str, deleted: list[str]) -> bool | None:
+        if not deletions or user.yes or dry_run or not user.can_answer:
+            return deletions or None
+        return user.confirm(
+            f"{name}: you deleted {', '.join(deleted)}. Delete it from the other copies?"
+        )
+
+    if dry_run:
+        sync = Sync(workspace, Plan(""), spread).add_all()
+        return sync, user.preview(sync.plan, diffs=True)
+    with syncing(workspace, "Sync skills") as sync:
+        sync.spread = spread
+        if changes := user.preview(sync.add_all().plan, diffs=False):
+            user.approve("Make these changes?")
+    return sync, changes
 
 
 def create(workspace: Workspace, name: str, scope: str, files: Callable[[str], Tree]) -> Sync:
@@ -80,11 +106,12 @@ def restore(workspace: Workspace, name: str) -> Sync:
     return sync
 
 
-def remove(workspace: Workspace, name: str, approve: Callable[[Sync], None]) -> Sync:
-    """Delete a skill everywhere, the user's own copies too, unless `approve` raises."""
+def remove(workspace: Workspace, user: User, name: str) -> Sync:
+    """Delete a skill everywhere, the user's own copies too, once they approve."""
     with syncing(workspace, "Remove a skill") as sync:
         sync.remove(_existing(sync, name))
-        approve(sync)
+        user.preview(sync.plan, diffs=False)
+        user.approve(f"Delete every copy of {name}, your own too?")
     return sync
 
 

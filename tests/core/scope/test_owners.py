@@ -99,7 +99,7 @@ def test_a_group_gives_its_subgroups_only_the_rules_that_the_user_placed(home):
     assert "uv" in home.guidance(client)
 
 
-def test_a_model_is_shown_one_client_at_a_time(home, model, flows):
+def test_a_model_is_shown_one_client_at_a_time(home, model):
     for client, words in (("one", RULE), ("two", "always use tabs")):
         home.claude(words, cwd=clone(home, "git@gitlab.com:agency/{}/{}.git", client, "api"))
     home.cli("learn", "--deep", "--yes")

@@ -22,7 +22,7 @@ def sent(model):
     return [moments_in(prompt)[0]["typed"] for prompt in model.prompts]
 
 
-def test_nothing_is_sent_unasked_and_a_dry_run_prints_what_would_be(home, model, flows):
+def test_nothing_is_sent_unasked_and_a_dry_run_prints_what_would_be(home, model):
     owners(home, 1)
     assert "--yes" in home.cli("learn", "--deep", fails=True).err
     printed = home.cli("learn", "--deep", "--dry-run").out
@@ -33,7 +33,7 @@ def test_nothing_is_sent_unasked_and_a_dry_run_prints_what_would_be(home, model,
     assert (call["sha256"], call["cost"]) == (sha256(model.prompts[0].encode()).hexdigest(), None)
 
 
-def test_the_four_outcomes_are_counted_apart_and_only_two_are_tried_again(home, model, flows):
+def test_the_four_outcomes_are_counted_apart_and_only_two_are_tried_again(home, model):
     owners(home, 4)
     replies = [proposal(RULE, WHY), {"proposals": []}, "Happy to help!", 400]
     model.reply = lambda prompt: replies[int(moments_in(prompt)[0]["typed"][-1])]
@@ -44,7 +44,7 @@ def test_the_four_outcomes_are_counted_apart_and_only_two_are_tried_again(home, 
     assert sorted(sent(model)) == [f"{WHY} 2", f"{WHY} 3"]
 
 
-def test_a_429_is_retried_and_each_try_counts_against_the_cap(home, model, flows):
+def test_a_429_is_retried_and_each_try_counts_against_the_cap(home, model):
     owners(home, 5)
     model.reply = lambda prompt: 429 if len(model.prompts) == 1 else {"proposals": []}
     result = home.cli(*DEEP, "--max-calls", 3)
@@ -52,14 +52,14 @@ def test_a_429_is_retried_and_each_try_counts_against_the_cap(home, model, flows
     assert result.json["distill"]["moments_left"] == 3
 
 
-def test_a_401_stops_the_run_at_once(home, model, flows):
+def test_a_401_stops_the_run_at_once(home, model):
     owners(home, 3)
     model.reply = lambda prompt: 401
     assert "not logged in" in home.cli(*DEEP, fails=True).err
     assert len(model.prompts) == 1
 
 
-def test_a_hang_ends_at_the_time_limit_and_leaves_no_process(home, model, flows):
+def test_a_hang_ends_at_the_time_limit_and_leaves_no_process(home, model):
     owners(home, 3)
     model.reply = model.hang
     assert "No answer came" in home.cli(*DEEP, "--max-minutes", 0.03, fails=True).err
@@ -67,9 +67,7 @@ def test_a_hang_ends_at_the_time_limit_and_leaves_no_process(home, model, flows)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
-def test_after_a_kill_no_process_is_left_and_no_finished_call_is_repeated(
-    home, model, warm, number
-):
+def test_after_a_kill_no_process_is_left_and_no_finished_call_is_repeated(home, model, number):
     owners(home, 2)
     model.reply = lambda prompt: (
         model.hang(prompt) if len(model.prompts) == 2 else proposal(RULE, WHY)
@@ -84,7 +82,7 @@ def test_after_a_kill_no_process_is_left_and_no_finished_call_is_repeated(
     assert len(home.rules()) == 2
 
 
-def test_two_runs_at_once_share_the_cap_and_no_batch(home, model, warm):
+def test_two_runs_at_once_share_the_cap_and_no_batch(home, model):
     owners(home, 6)
     model.reply = lambda prompt: model.hang(prompt) or {"proposals": []}
     first = home.spawn(*DEEP, "--max-calls", 2)
@@ -99,7 +97,7 @@ def test_two_runs_at_once_share_the_cap_and_no_batch(home, model, warm):
     assert len(set(sent(model))) == 3
 
 
-def test_declining_the_result_loses_nothing(home, model, warm):
+def test_declining_the_result_loses_nothing(home, model):
     owners(home, 1)
     model.reply = lambda prompt: proposal(RULE, WHY)
     child = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "learn", "--deep"], timeout=90)

@@ -1,20 +1,18 @@
-"""The steps of one `skills maintain`."""
+"""Fixes what one `skills maintain` will look at and send, and keeps what it finds."""
 
 import threading
-from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
 from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
+from shadowclone.core.errors import UnsuccessfulError
 from shadowclone.core.ids import short_id
 from shadowclone.core.revisions.plan import Plan
 from shadowclone.core.user_files import newline_of
 from shadowclone.core.workspace import Workspace
-from shadowclone.engine.caller import Answer, Caller
-from shadowclone.learn.authorship.messages import composed_messages
-from shadowclone.learn.curation.transaction import refresh
-from shadowclone.models.calls import Outcome
+from shadowclone.engine.caller import Caller
 from shadowclone.models.index import Event, Place
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.profile.compiler import CompiledRule
@@ -25,20 +23,18 @@ from shadowclone.skills.library.merge import base_of
 from shadowclone.skills.library.sync import Skill, Sync
 from shadowclone.skills.maintenance import proposals
 from shadowclone.skills.maintenance.advice import Advice, Review
-from shadowclone.skills.maintenance.checks import SkillFinding, check_skills
-from shadowclone.skills.maintenance.procedures import Procedures
+from shadowclone.skills.maintenance.checks import SkillFinding
 
 _MARK = "skills"
 
 
-class Maintenance:
-    """With a caller, what it will send is fixed when it is made. Hold the `calls` lock then."""
+class Checkup:
+    """The skills of one run, and their reviews. With a caller, hold the `calls` lock."""
 
     def __init__(
         self, workspace: Workspace, caller: Caller | None = None, withheld: Collection[str] = ()
     ) -> None:
         """`withheld` are the ids of rules that the engine may not be shown."""
-        refresh(workspace)
         self.workspace, self.caller = workspace, caller
         self.sync = Sync(workspace, Plan("")).add_all()
         self.findings: list[SkillFinding] = []
@@ -47,7 +43,8 @@ class Maintenance:
         self.waiting = len(self.reviews)
         if caller:
             del self.reviews[caller.budget.calls_left(caller.chosen.facts.reports_cost) :]
-        self._answers: dict[int, Answer[Advice] | None] = {}
+        self.is_unsynced = False
+        """Whether a sync before it had to leave some skills as they were."""
         self._state = self._present_state()
         # The workspace's locks keep out other processes, and not our own threads.
         self._writing = threading.Lock()
@@ -57,50 +54,24 @@ class Maintenance:
         with self.workspace.database.read() as session:
             return bool(self.reviews) or get_mark(session, _MARK) != self._state
 
-    @property
-    def outcomes(self) -> Counter[Outcome]:
-        return Counter(answer.outcome for answer in self._answers.values() if answer)
+    def mark_checked(self, session: Session) -> None:
+        """Note that these skills and this history need no further look."""
+        set_mark(session, _MARK, self._state)
 
-    def inspect(self) -> int:
-        self.findings = check_skills(self.sync.skills)
-        invalid = {finding.skill for finding in self.findings if finding.kind == "invalid"}
+    def mark_reviewed(self, review: Review, is_answered: bool) -> None:
         with self.workspace.database.write() as session:
-            proposals.drop_outdated(session, self.sync.skills)
-            for skill in self.sync.skills:
-                if skill.name in invalid and (text := proposals.source_of(skill)):
-                    mended = document.mended(skill.name, text)
-                    if not document.faults_of(skill.name, mended.encode()):
-                        proposals.propose_change(session, skill, mended, [])
-        return len(self.findings)
-
-    def draft(self) -> int:
-        procedures = Procedures()
-        for message in composed_messages(self.workspace):
-            procedures.add(
-                message.text, message.scope, message.owner, message.session, message.place
-            )
-        recurring = procedures.recurring()
-        with self.workspace.database.write() as session:
-            proposals.propose_drafts(self.workspace, session, recurring)
-            set_mark(session, _MARK, self._state)
-        return len(recurring)
-
-    def review(self, number: int) -> int:
-        """Running it again stores again, and sends nothing."""
-        review = self.reviews[number]
-        if self.caller and number not in self._answers:
-            self._answers[number] = None
-            self._answers[number] = self.caller.ask(review.question, review.judge)
-        if (answer := self._answers[number]) is None:
-            return 0
-        if answer.value:
-            self._take(review.skill, answer.value)
-        with self.workspace.database.write() as session:
-            mark = "failed" if answer.value is None else review.digest
+            mark = review.digest if is_answered else "failed"
             set_mark(session, f"{_MARK} {review.skill.name}", mark)
-        return int(bool(answer.value))
 
-    def _take(self, skill: Skill, advice: Advice) -> None:
+    def require_success(self) -> None:
+        if self.caller:
+            self.caller.require_success()
+        if self.is_unsynced:
+            advice = "See why with: shadowclone skills sync"
+            raise UnsuccessfulError(f"Some skills could not be synced. {advice}")
+
+    def take(self, skill: Skill, advice: Advice) -> None:
+        """Add the advised rules to a skill that is opted in, and propose the rest as a change."""
         text = advice.text or proposals.source_of(skill) or ""
         grounds = advice.grounds
         if skill.is_managed:
@@ -114,7 +85,7 @@ class Maintenance:
             proposals.propose_change(session, skill, text, list(dict.fromkeys(grounds)))
 
     def _unreviewed(self, withheld: Collection[str]) -> list[Review]:
-        """Those that failed before come last."""
+        """Return the reviews that are due. Those that failed before come last."""
 
         @cache
         def rules_of(scope: str) -> list[CompiledRule]:

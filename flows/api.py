@@ -1,0 +1,42 @@
+"""Builds the part of Prefect's API that a flow needs, which starts sooner than all of it."""
+
+import asyncio
+import base64
+import hmac
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from prefect.server.api import artifacts, events, flow_runs, flows, logs
+from prefect.server.services.task_run_recorder import TaskRunRecorder
+from sqlalchemy.exc import OperationalError
+
+
+def build_api(login: str) -> FastAPI:
+    """Return an app that records flow runs, task runs, logs and artifacts, behind a password."""
+    expected = b"Basic " + base64.b64encode(login.encode())
+
+    async def require_login(request: Request) -> None:
+        if not hmac.compare_digest(request.headers.get("authorization", "").encode(), expected):
+            raise HTTPException(401)
+
+    app = FastAPI(lifespan=_recording_task_runs, openapi_url=None)
+    # The client tries again after a 503, as it should while another command is writing.
+    app.add_exception_handler(OperationalError, lambda *_: Response(status_code=503))
+    for part in (flow_runs, flows, logs, artifacts):
+        app.include_router(part.router, prefix="/api", dependencies=[Depends(require_login)])
+    # Task runs travel as events, over a socket that asks for the password itself.
+    app.add_api_websocket_route("/api/events/in", events.stream_events_in)
+    return app
+
+
+@asynccontextmanager
+async def _recording_task_runs(app: FastAPI) -> AsyncIterator[None]:
+    recorder = TaskRunRecorder()  # type: ignore[no-untyped-call]
+    running = asyncio.create_task(recorder.start())
+    await recorder.started_event.wait()
+    try:
+        yield
+    finally:
+        await recorder.stop()
+        await running

@@ -1,0 +1,36 @@
+"""Sets up the temporary home in which `demo` runs."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from shadowclone.admin.demo.history import installed_at, write_history
+from shadowclone.agents import known_names
+from shadowclone.agents.registry import agents_with
+from shadowclone.core.config import edits
+from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.deliveries import record_deliveries
+from shadowclone.learn.mirror import active_ids
+
+
+@contextmanager
+def demo_workspace(now: int) -> Iterator[Workspace]:
+    """Yield a workspace with the invented history, and consent to read it."""
+    with tempfile.TemporaryDirectory(prefix="shadowclone-demo-") as scratch:
+        home = Path(scratch).resolve()
+        paths = Paths({"HOME": str(home), "SHADOWCLONE_HOME": str(home / "state")})
+        write_history(paths, now)
+        sources = dict.fromkeys((*agents_with("demo"), GIT_METADATA, AGENT_COMMANDS), True)
+        with Workspace(paths, known_names, lambda: now) as workspace:
+            workspace.configure("Set consent", edits.set_sources(sources))
+            yield workspace
+
+
+def pretend_installed(workspace: Workspace) -> None:
+    """Record the active rules as delivered halfway through the history."""
+    halfway = installed_at(workspace.clock())
+    workspace.clock = lambda: halfway
+    record_deliveries(workspace, dict.fromkeys(agents_with("demo"), sorted(active_ids(workspace))))

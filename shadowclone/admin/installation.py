@@ -1,0 +1,117 @@
+"""Decides which agents and places an install or an uninstall is for, and asks before it writes."""
+
+from pathlib import Path
+
+from shadowclone.agents.registry import agents_with, hooks_of
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.user import User
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.deliveries import record_deliveries
+from shadowclone.deliver.installs.installer import (
+    InstallPlan,
+    plan_install,
+    plan_removal,
+    plan_silencing,
+)
+from shadowclone.deliver.installs.records import Install, read_installs
+from shadowclone.deliver.installs.repository import root_of
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.models.rules import Rule, Status
+from shadowclone.profile.compiler import compile_profile
+from shadowclone.profile.rules import list_rules
+
+
+def present_agents(paths: Paths) -> list[str]:
+    return [name for name in agents_with("hooks") if hooks_of(name).is_present(paths)]
+
+
+def repository_root(paths: Paths, folder: Path) -> Path:
+    """Return where an install for one repository goes, unless that would reach all of them."""
+    root = root_of(paths, folder)
+    if paths.home.resolve().is_relative_to(root):
+        raise UserError(f"Files in {root} reach every repository. Use --global.")
+    return root
+
+
+def agents_to_install(paths: Paths, names: list[str], subagent: bool) -> list[str]:
+    """Return the agents that are named, or else those that are found."""
+    agents = _named(names) or present_agents(paths)
+    able = [each for each in agents_with("hooks") if hooks_of(each).subagent_file(paths, None)]
+    if subagent and not names:
+        agents = list(dict.fromkeys([*able, *agents]))
+    if not agents:
+        raise UserError("No agent was found. Name one, as in: shadowclone install --agent codex")
+    if subagent and {*able}.isdisjoint(agents):
+        raise UserError(f"The subagent is for {' or '.join(able)}. Add: --agent {able[0]}")
+    return agents
+
+
+def rules_to_deliver(workspace: Workspace, root: Path | None) -> list[Rule]:
+    refresh(workspace)
+    with workspace.database.read() as session:
+        rules = list_rules(session, Status.ACTIVE)
+    if root is None:
+        return rules
+    applying = {rule.id for rule in compile_profile(workspace.paths, workspace.consent, root).rules}
+    return [rule for rule in rules if rule.id in applying]
+
+
+def install_agents(
+    workspace: Workspace,
+    user: User,
+    agents: list[str],
+    root: Path | None,
+    subagent: bool = False,
+    dry_run: bool = False,
+) -> InstallPlan:
+    planned = plan_install(workspace, agents, root, subagent)
+    if _apply(workspace, user, planned, dry_run):
+        record_deliveries(workspace, planned.copied)
+        refresh(workspace)
+    return planned
+
+
+def uninstall_agents(
+    workspace: Workspace,
+    user: User,
+    names: list[str],
+    root: Path | None,
+    everywhere: bool,
+    dry_run: bool,
+) -> InstallPlan:
+    """Take out the installs in one repository or the global ones, or with `everywhere` all."""
+    agents = _named(names) or agents_with("hooks")
+    wanted = [Install(name, str(root) if root else None) for name in agents]
+    chosen = {each.name: each for each in wanted}
+    for recorded in read_installs(workspace.paths):
+        if recorded.name in chosen or (everywhere and recorded.agent in agents):
+            chosen[recorded.name] = recorded
+    planned = plan_removal(workspace.paths, chosen.values())
+    plan_silencing(workspace.paths, planned, wanted)
+    if hosts := " or ".join(planned.silenced):
+        where = " in this repository, unless a global install stays" if root else ""
+        user.say(f"If you added the plugin to {hosts}, it will stop too{where}.")
+    if _apply(workspace, user, planned, dry_run):
+        refresh(workspace)
+    return planned
+
+
+def _named(names: list[str]) -> list[str]:
+    if any(name.lower() == "all" for name in names):
+        return list(agents_with("hooks"))
+    return list(dict.fromkeys(hooks_of(name).name for name in names))
+
+
+def _apply(workspace: Workspace, user: User, planned: InstallPlan, dry_run: bool) -> bool:
+    if not planned.plan:
+        if not planned.problems:
+            user.say("Nothing to change.")
+        return False
+    user.preview(planned.plan, diffs=dry_run)
+    if not dry_run:
+        user.approve("Change these files?" if planned.agents else "Stop the plugin?")
+        with workspace.changing() as writer:
+            writer.apply(planned.plan)
+        planned.is_applied = True
+    return planned.is_applied

@@ -1,0 +1,168 @@
+"""Gets the user's approval for distilling and for reviewing skills: for one run, or for good."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from shadowclone.core.config import edits
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.labels import count, scope_label
+from shadowclone.core.user import User
+from shadowclone.core.workspace import Workspace
+from shadowclone.engine.approval import (
+    budget_for,
+    describe_crossing,
+    describe_limits,
+    settle_crossing,
+    tell_addition,
+)
+from shadowclone.engine.budget import Budget
+from shadowclone.engine.caller import Caller
+from shadowclone.engine.choice import Chosen, choose_engine
+from shadowclone.engine.options import ModelOptions
+from shadowclone.engine.standing_consent import route_of
+from shadowclone.engine.vendors import allowed_agents, sources_of
+from shadowclone.learn.curation.transaction import refresh
+from shadowclone.learn.distill.distillation import WHAT_IS_SENT, Distillation, start_distillation
+from shadowclone.learn.distill.lessons import pending_lessons, take_lessons
+from shadowclone.learn.distill.selection import waiting_sources
+from shadowclone.skills.library.sync import require_consent
+from shadowclone.skills.maintenance.checkup import Checkup
+
+
+def distilling_budget(workspace: Workspace, options: ModelOptions, dry_run: bool) -> Budget:
+    """Return the budget of a `learn --deep`, or refuse it before any history is read."""
+    workspace.consent.policy.require("distill")
+    choose_engine(workspace, options.engine, options.model, must_exist=not dry_run, typed_to={})
+    return budget_for(workspace, "distill", options)
+
+
+@contextmanager
+def approved_distillation(
+    workspace: Workspace, user: User, options: ModelOptions, budget: Budget, dry_run: bool
+) -> Iterator[Distillation]:
+    """Choose what to send, and have it approved. A dry run is told the same, and not asked."""
+    sources = waiting_sources(workspace)
+    chosen = choose_engine(
+        workspace, options.engine, options.model, must_exist=not dry_run, typed_to=sources
+    )
+    if dry_run and not user.yes and chosen.foreign(sources):
+        crossing = describe_crossing(chosen, sources)
+        user.tell(f"{crossing} You would be asked, and they are shown here.")
+        chosen = chosen._replace(cross_vendor=True)
+    chosen = settle_crossing(user, chosen, sources, can_leave_out=True)
+    with start_distillation(workspace, chosen, budget) as distillation:
+        _announce(workspace.paths, user, distillation)
+        if not dry_run and distillation.batches and distillation.caller.is_ready():
+            user.approve("Send it?")
+        yield distillation
+
+
+def offer_lessons(workspace: Workspace, user: User) -> None:
+    """Show what a model has found, and take it in if the user agrees."""
+    pending = (each.evidence for each in pending_lessons(workspace))
+    lessons = {(each.operation, each.wording): each.quote for each in pending}
+    for (operation, wording), quote in lessons.items():
+        user.tell(f'  {operation}: {wording}\n      you said: "{quote}"')
+    if lessons and (user.yes or user.confirm("Take these in?", default=True)):
+        take_lessons(workspace)
+    elif lessons:
+        user.tell("They are kept, and offered again by the next: shadowclone learn --deep")
+
+
+@contextmanager
+def approved_checkup(
+    workspace: Workspace, user: User, options: ModelOptions | None, dry_run: bool
+) -> Iterator[Checkup]:
+    """Choose which skills a model is to review, and have that approved. None calls no model."""
+    caller = None
+    if options is not None:
+        workspace.consent.policy.require("distill")
+        chosen = choose_engine(workspace, options.engine, options.model, must_exist=not dry_run)
+        caller = Caller(workspace, chosen, budget_for(workspace, "skills", options))
+    with workspace.lock("calls") if caller else nullcontext():
+        refresh(workspace)
+        checkup = Checkup(workspace, caller)
+        if caller and checkup.reviews and not dry_run and caller.is_ready():
+            settle_crossing(user, caller.chosen, _sources_sent(checkup, caller.chosen))
+            user.tell(
+                f"To {caller.chosen.destination}: the SKILL.md of {len(checkup.reviews)} of "
+                f"{count(checkup.waiting, 'waiting skill')}, redacted, each with the rules of its "
+                f"scope. {describe_limits(caller.chosen, caller.budget.limits)}"
+            )
+            tell_addition(user, caller.chosen)
+            user.approve("Send it?")
+        yield checkup
+
+
+def grant_standing_consent(
+    workspace: Workspace, user: User, deep: bool, skills: bool, engine: str | None
+) -> None:
+    """Say what would then happen without asking, and store the consent if the user approves."""
+    workspace.consent.policy.require("unattended")
+    choices: dict[str, bool | str] = {"learn": True}
+    user.say("When a session ends, a worker reads it and updates your rules.")
+    if deep:
+        workspace.consent.policy.require("distill")
+        chosen, daily = choose_engine(workspace, engine), workspace.settings.options.distill
+        chosen = settle_crossing(
+            user, chosen, allowed_agents(workspace.consent), can_leave_out=True
+        )
+        maintains = workspace.consent.standing.maintain == chosen.name
+        choices |= {"distill": chosen.name, "maintain": maintains and chosen.name}
+        choices |= {"route": route_of(chosen), "cross_vendor": chosen.cross_vendor}
+        user.say(f"It also sends {WHAT_IS_SENT}, to {chosen.destination}.")
+        whose = "any agent that you allow" if chosen.cross_vendor else f"{chosen.name} alone"
+        user.say(f"That covers what you type to {whose}.")
+        tell_addition(user, chosen)
+        if problem := chosen.context.routing.problem:
+            user.say(f"It cannot send yet. {problem}")
+        money = f", and about ${daily.daily_usd:g}" if chosen.facts.reports_cost else ""
+        user.say(
+            f"In any 24 hours: {daily.daily_calls} calls, {daily.daily_minutes:g} minutes{money}."
+        )
+    if skills:
+        require_consent(workspace)
+        choices |= {"skills": True, "maintain": choices.get("distill", False)}
+        user.say("It also spreads edits between your skills, but no deletions, and checks them.")
+    if choices.get("maintain"):
+        user.say("It also sends each SKILL.md, redacted, to the same engine on the same budget.")
+    user.approve("Allow this from now on?")
+    workspace.configure("Allow unattended learning", edits.set_table("unattended", choices))
+
+
+def withdraw_standing_consent(workspace: Workspace) -> None:
+    off = dict.fromkeys(workspace.consent.standing._fields, False)
+    workspace.configure("Stop unattended learning", edits.set_table("unattended", off))
+
+
+def _announce(paths: Paths, user: User, distillation: Distillation) -> None:
+    batches, chosen = distillation.batches, distillation.caller.chosen
+    if not batches:
+        user.tell(
+            "The budget allows no call."
+            if distillation.waiting
+            else "There is nothing new to distil."
+        )
+        return
+    moments = sum(len(batch.moments) for batch in batches)
+    size = sum(len(batch.question.text.encode()) for batch in batches)
+    owners = sorted({scope_label(paths, batch.owner) for batch in batches})
+    user.tell(
+        f"To {chosen.destination}: {moments:,} of "
+        f"{count(distillation.waiting, 'waiting message')}, "
+        f"{size / 1000:.0f} kB in {count(len(batches), 'batch', 'batches')}, "
+        f"from {', '.join(owners)}."
+    )
+    user.tell(f"That is {WHAT_IS_SENT}.")
+    tell_addition(user, chosen)
+    user.tell(describe_limits(chosen, distillation.caller.budget.limits))
+
+
+def _sources_sent(checkup: Checkup, chosen: Chosen) -> set[str]:
+    """Return the sources of the rules, and all agents if none of them is this vendor's."""
+    rule_ids = {rule.id for review in checkup.reviews for rule in review.rules}
+    agents = allowed_agents(checkup.workspace.consent)
+    return {
+        *sources_of(checkup.workspace, rule_ids),
+        *(agents if chosen.foreign(agents) == agents else ()),
+    }

@@ -1,0 +1,64 @@
+"""The user at the terminal, as the library sees them."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from shadowclone.cli import terminal
+from shadowclone.cli.changes import show_changes
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.progress import Progress
+from shadowclone.core.revisions.plan import Change
+from shadowclone.core.user import User
+
+
+class TerminalUser(User):
+    def __init__(self, paths: Paths, yes: bool = False) -> None:
+        self._paths, self.yes = paths, yes
+        self._announced: set[str] = set()
+
+    @property
+    def can_answer(self) -> bool:
+        return terminal.is_interactive()
+
+    def say(self, text: str) -> None:
+        terminal.say(text)
+
+    def tell(self, text: str) -> None:
+        terminal.warn(text)
+
+    def narrate(self, line: str) -> None:
+        terminal.say(line, dim=True, err=True)
+
+    def preview(self, changes: Iterable[Change], diffs: bool) -> int:
+        return show_changes(self._paths, changes, diffs)
+
+    def confirm(self, question: str, default: bool = False) -> bool:
+        return self.can_answer and typer.confirm(question, default=default, err=True)
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        """Show progress on stderr: a bar at a terminal, and otherwise one line for each stage."""
+        if not sys.stderr.isatty():
+            yield self._announce
+            return
+        from rich import progress
+        from rich.console import Console
+
+        columns = (progress.SpinnerColumn(), "{task.description}", progress.BarColumn())
+        with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            line = bar.add_task("Looking for new history", total=None)
+            yield lambda stage, done, total: bar.update(
+                line, description=stage, completed=done, total=total + 0.01
+            )
+
+    def _announce(self, stage: str, done: int, total: int) -> None:
+        if stage not in self._announced:
+            self._announced.add(stage)
+            self.tell(f"{stage}...")
+
+
+def user_of(context: typer.Context, yes: bool = False) -> TerminalUser:
+    return TerminalUser(terminal.workspace_of(context).paths, yes)

@@ -1,0 +1,65 @@
+"""What the tables of runs and of evaluations share: lookup by id, and the import of old folders.
+
+Release 0.1 kept them as JSON files. Those are moved into the tables by whoever first looks.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from shadowclone.core.errors import UserError
+from shadowclone.dispatch import folders
+from shadowclone.models.base import Base
+
+T = TypeVar("T")
+
+
+def columns_of(value: msgspec.Struct) -> dict[str, Any]:
+    return dict(msgspec.to_builtins(value))
+
+
+def value_of(row: Base, form: type[T]) -> T:
+    return msgspec.convert(row, form, from_attributes=True)
+
+
+def find_id(ids: list[str], key: str | None, problems: dict[str, UserError], listing: str) -> str:
+    """Return the one id that starts with `key`, or with no key the last.
+
+    `problems` are the old folders that could not be imported, any of which may be the one meant.
+    """
+    if problem := next((e for name, e in problems.items() if name.startswith(key or "")), None):
+        raise problem
+    found = [each for each in ids if each.startswith(key or "")]
+    if not found or (key and len(found) > 1):
+        reason = f"No single one fits '{key}'" if key else "There is none yet"
+        raise UserError(f"{reason}. List them with: {listing}")
+    return found[-1]
+
+
+def import_folders(parent: Path, name: str, move: Callable[[Path], None]) -> dict[str, UserError]:
+    """Call `move` for each folder that holds a file of that name. Return why any had to stay."""
+    problems = {}
+    for file in sorted(parent.resolve().glob(f"*/{name}"), key=_changed_at):
+        try:
+            with folders.holding(file.parent):
+                if file.exists():  # Another command may have been quicker.
+                    move(file.parent)
+        except UserError as error:
+            problems[file.parent.name] = error
+    return problems
+
+
+def load_file(path: Path, form: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=form)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise UserError(f"{path} is damaged. Mend it, or move its folder away.") from None
+
+
+def _changed_at(file: Path) -> int:
+    try:
+        return file.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
