@@ -1,31 +1,34 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# uv does not read pip's settings, so it is told of a mirror that pip has been given.
+MIRROR = $(or $(UV_DEFAULT_INDEX),$(UV_INDEX_URL),$(PIP_INDEX_URL),$(shell $(BIN)/python -m pip config get global.index-url 2>/dev/null))
+INSTALL = $(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt $(addprefix --default-index ,$(MIRROR))
 
-.PHONY: docs demo test lint test-browser test-packaging test-clients constraints
+.PHONY: docs demo test lint test-browser test-packaging test-clients constraints prefect-schema
 
-demo: .venv/installed
+demo: .venv/product
 	$(BIN)/shadowclone demo
 
-test: .venv/installed
+test: .venv/test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
-lint: .venv/installed
+lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # Needs `chromium` on the PATH.
-test-browser: .venv/installed
+test-browser: .venv/test
 	$(BIN)/pytest -q -m browser
 
 # Installs the last commit, and needs a package index.
-test-packaging: .venv/installed
+test-packaging: .venv/test
 	$(BIN)/pytest -q -m packaging
 
 # The real Claude Code and Codex, in a network namespace with only loopback. Needs Linux, npm,
 # unshare, ip, bubblewrap and socat.
-test-clients: .venv/installed .clients/installed
+test-clients: .venv/test .clients/installed
 	tests/clients/isolated $(BIN)/pytest -q -n 2 -m clients
 
 .clients/installed: Makefile
@@ -34,14 +37,24 @@ test-clients: .venv/installed .clients/installed
 	node .clients/node_modules/@anthropic-ai/claude-code/install.cjs
 	touch $@
 
-docs: .venv/installed
+docs: .venv/test
 	$(BIN)/python -m tests.test_docs
 
-constraints: .venv/installed
+prefect-schema: .venv/test
+	$(BIN)/python -m tests.flows.test_schema
+
+constraints: $(BIN)/uv
 	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-annotate --no-header -o constraints.txt
 
-.venv/installed: pyproject.toml constraints.txt
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/uv
+	@$(INSTALL) --editable .
+	touch $@
+
+.venv/lint .venv/test: .venv/%: pyproject.toml constraints.txt | $(BIN)/uv
+	@$(INSTALL) --compile-bytecode --editable '.[$*]'
 	touch $@

@@ -2,7 +2,7 @@
 
 import random
 
-from shadowclone.measure.report.effect import Sitting, compare, made_at
+from shadowclone.measure.report.effect import ScopedSession, compare, made_at
 
 CASES = {
     "no effect, said in 5% of sessions, delivered soon": (0.05, 1, 15),
@@ -20,7 +20,7 @@ def verdicts(chance, drop, delay, spell=0):
 
     With `spell`, the topic comes and goes, for that many sessions on average.
     """
-    sittings = [Sitting(number, number, "agent", "scope") for number in range(1, 200)]
+    sittings = [ScopedSession(number, number, "agent", "scope") for number in range(1, 200)]
     for seed in range(500):
         dice, said, delivered, is_topic = random.Random(seed), set(), 999, True
         for number in range(1, 200):

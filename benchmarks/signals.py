@@ -15,7 +15,7 @@ import numpy as np
 import shadowclone.learn.signals
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import Model, Scorer, analyse, judge
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 
 WEIGHTS = Path(shadowclone.learn.signals.__file__).with_name("weights.json")
 PENALTY = 1.5
@@ -96,7 +96,7 @@ def report(rows, show_mistakes):
     for title, kinds in (("preference", {"preference"}), ("either", {"preference", "correction"})):
         scores = f1([r["result"].kind in kinds for r in rows], [r["label"] in kinds for r in rows])
         print("{:11} F1 {:.2f}  precision {:.2f}  recall {:.2f}".format(title, *scores))
-    firm = [r for r in rows if any(s.force is Force.EXPLICIT for s in r["result"].statements)]
+    firm = [r for r in rows if any(s.force is Firmness.EXPLICIT for s in r["result"].statements)]
     wrong = [row for row in firm if row["label"] != "preference"]
     print(
         f"activating  {len(firm)} of {len(rows)} messages, {len(firm) - len(wrong)} of them "

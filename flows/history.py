@@ -9,6 +9,7 @@ from uuid import UUID
 
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.objects import State
+from prefect.exceptions import PrefectHTTPStatusError
 from prefect.states import Crashed
 
 from shadowclone.flows.schema import DATABASE
@@ -44,7 +45,10 @@ def tidying_afterwards(home: Path) -> Iterator[None]:
 def tidy(home: Path) -> None:
     """Unless a command lives, mark killed commands' runs as crashed, and delete the oldest."""
     # A busy or full database is left for the next command, and must not fail this one.
-    with open(home / "running.lock", "w") as lock, suppress(BlockingIOError, sqlite3.Error):
+    with (
+        open(home / "running.lock", "w") as lock,
+        suppress(OSError, sqlite3.Error, PrefectHTTPStatusError),
+    ):
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         with closing(sqlite3.connect(home / DATABASE)) as database:
             for (run_id,) in database.execute(_UNFINISHED).fetchall():

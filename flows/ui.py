@@ -19,6 +19,7 @@ def ui_running(home: Path, port: int) -> Iterator[tuple[str, str]]:
         raise UserError(f"Cannot use port {port}: {error.strerror}. Try --port 0.") from None
     settings = {
         "SERVER_API_CSRF_PROTECTION_ENABLED": "true",
+        "CLIENT_CSRF_SUPPORT_ENABLED": "true",
         "SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
     }
     with (

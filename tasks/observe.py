@@ -8,7 +8,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.learn.authorship import comparison
 from shadowclone.learn.backlog import Backlog, MessageQueue
 from shadowclone.learn.curation.transaction import editing_rules
-from shadowclone.learn.habits.aftermath import note_commands
+from shadowclone.learn.habits.later_commands import note_commands
 from shadowclone.learn.mirror import active_ids
 from shadowclone.learn.signals.batches import load_language
 from shadowclone.learn.signals.echoes import quote_recurring_echoes

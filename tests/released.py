@@ -16,6 +16,11 @@ def files_of(home, name, **values):
     return json.loads(_filled(home, f"{name}/files.json", values))
 
 
+def shown_by(home, name):
+    """What the release itself printed of that state."""
+    return json.loads(_filled(home, f"{name}/shown.json", {}))
+
+
 def restore_database(home, name, **values):
     with closing(sqlite3.connect(home.paths.database)) as database:
         database.executescript(_filled(home, f"{name}/database.sql", values))

@@ -22,7 +22,7 @@ def offered_sources(settings: Settings) -> list[str]:
         for name in SOURCES
         if (name not in ADAPTERS or detected_roots(name, settings))
         and (name != SSH_HOSTS or settings.paths.ssh_config.exists())
-        and not settings.consent.policy.forbidder("sources", name)
+        and not settings.consent.policy.forbidding_file("sources", name)
     ]
 
 

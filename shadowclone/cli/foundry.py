@@ -11,8 +11,8 @@ from shadowclone.core.labels import scope_label
 from shadowclone.learn.curation.actions import scope_named
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.skills.foundry.decisions import accept_tool, reject_tool
-from shadowclone.skills.foundry.offers import find_tool, propose_tools, tool_json
 from shadowclone.skills.foundry.script import script_of
+from shadowclone.skills.foundry.tools import find_tool, propose_tools, tool_json
 
 foundry = typer.Typer()
 Key = Annotated[str, typer.Argument(metavar="ID", help="A proposal.")]

@@ -12,8 +12,8 @@ from shadowclone.core.labels import count, scope_label
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.measure.replay import trace as traces
-from shadowclone.measure.replay.adapter import adapt_history
 from shadowclone.measure.replay.backtest import backtest as run_backtest
+from shadowclone.measure.replay.from_history import adapt_history
 from shadowclone.measure.replay.player import replay_trace
 
 _NOT_MEASURED = "not measured"

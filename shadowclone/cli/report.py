@@ -11,7 +11,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import scope_named
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.measure.report.build import Report, RuleReport, build_report
-from shadowclone.measure.report.document import report_json
+from shadowclone.measure.report.json_report import report_json
 from shadowclone.measure.report.page import report_page, write_page
 from shadowclone.measure.report.statistics import Comparison, Rate
 

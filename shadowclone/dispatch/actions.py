@@ -40,7 +40,7 @@ class Approver(NamedTuple):
 def objection(workspace: Workspace, receipt: Receipt, action: Action) -> str | None:
     """Return why the company's policy or the user's config forbids an action, as they are now."""
     workspace.reload_settings()
-    if path := workspace.consent.policy.forbidder("actions", action):
+    if path := workspace.consent.policy.forbidding_file("actions", action):
         return f"The policy in {path} does not allow it."
     name, settings = receipt.repository.table(workspace.paths)
     if action not in settings.actions:

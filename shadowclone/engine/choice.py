@@ -87,7 +87,7 @@ def configured_engine(workspace: Workspace, among: Collection[str] = ENGINES) ->
         "local" if "local" in options.model_fields_set else "",
         standing.distill if standing.names_engine else "",
     )
-    allowed = (each for each in implied if not consent.policy.forbidder("engines", each))
+    allowed = (each for each in implied if not consent.policy.forbidding_file("engines", each))
     names = (_proper(each) for each in (options.distill.engine, *allowed) if each)
     return next((each for each in names if each in among or each not in ENGINES), None)
 
@@ -108,7 +108,7 @@ def choose_engine(
     The client's settings for `repository` apply.
     """
     settings, policy = workspace.settings, workspace.consent.policy
-    found = [n for n in found_engines(workspace.paths) if not policy.forbidder("engines", n)]
+    found = [n for n in found_engines(workspace.paths) if not policy.forbidding_file("engines", n)]
     named = name or configured_engine(workspace, among)
     able = [each for each in found if each in among] or ([] if must_exist else [*ENGINES][:1])
     if not (named or able):

@@ -8,7 +8,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.version import VERSION
 from shadowclone.models.index import Transcript
 from shadowclone.models.marks import get_mark, set_mark
@@ -52,5 +52,5 @@ def _judge_restored_rules(session: Session) -> None:
     quoted = select(Rule).where(Rule.restored, Rule.provenance == Provenance.QUOTED)
     for rule in session.scalars(quoted.where(Rule.decided_at.is_(None))):
         statements = assess(rule.text).statements
-        if not any(each.force >= Force.DIRECTIVE and not each.fragment for each in statements):
+        if not any(each.force >= Firmness.DIRECTIVE and not each.fragment for each in statements):
             rule.status, rule.held = Status.RETIRED, 0

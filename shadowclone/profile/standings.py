@@ -69,9 +69,9 @@ class Standings:
         if is_known and self._is_of_this_gate:
             return standing.redacted or text
         # Imported late, since compiling the gate's patterns is slower than the rest of a hook.
-        from shadowclone.core.redact.secrets import redact, redact_own
+        from shadowclone.core.redact.secrets import redact, redact_declared_rule
 
-        return redact(text) if is_known and is_learned else redact_own(text)
+        return redact(text) if is_known and is_learned else redact_declared_rule(text)
 
     def is_withdrawn(self, standing: RuleStanding, scope: str) -> bool:
         """Return whether a change of consent that no command has seen may hide the rule."""

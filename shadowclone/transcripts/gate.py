@@ -39,6 +39,6 @@ def _resolve_in(
         for ref in by_span[span]:
             if ref.part == PROSE:
                 yield ref, redact(entry.prose)
-            elif ref.part < len(entry.moments) and (text := entry.moments[ref.part].text):
+            elif ref.part < len(entry.happenings) and (text := entry.happenings[ref.part].text):
                 safe = _redact_short(text) if len(text) < _SHORT else redact(text)
                 yield ref, None if ref.is_command and safe != text else safe

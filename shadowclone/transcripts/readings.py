@@ -12,7 +12,7 @@ from shadowclone.agents.parsing.lines import (
     open_transcript,
     read_lines,
 )
-from shadowclone.agents.parsing.survey import Found
+from shadowclone.agents.parsing.survey import FoundTranscript
 from shadowclone.agents.protocols.events import Kind, Sighting, Site, Span
 from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL
 from shadowclone.transcripts.sources import log_adapter, store_adapter
@@ -49,7 +49,7 @@ class Job(NamedTuple):
     size: int
     slices: frozenset[str]
     checkpoint: Checkpoint
-    found: Found | None = None
+    found: FoundTranscript | None = None
     """The transcript as a `StoreSource` listed it. None for a log."""
 
     @property
@@ -136,7 +136,7 @@ def _read_log(job: Job, file: BinaryIO) -> Reading:
     )
 
 
-def _read_store(job: Job, found: Found, reader: Reader) -> Reading:
+def _read_store(job: Job, found: FoundTranscript, reader: Reader) -> Reading:
     """Read a whole chat. If it has only grown, return only its new events."""
     chat = store_adapter(job.source).read(found, reader)
     sightings, done = _allowed(job, chat.sightings), job.checkpoint.offset

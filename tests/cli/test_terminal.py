@@ -1,7 +1,10 @@
 """The commands that ask questions, answered at a real terminal."""
 
+import re
+
 import pexpect
 
+from shadowclone.cli.main import COMMANDS
 from tests.home import COMMAND
 from tests.stores import cursor_ide
 
@@ -95,3 +98,9 @@ def test_review_places_a_session_that_is_held_back(home):
     converse(["review"], ("Held back", ""), ("[p]lace", "p"), ("or folder", f"{home.repo()}\n"))
     home.learn()
     assert home.active() == {("github.com/acme/api", "Always use uv, never pip")}
+
+
+def test_help_lists_the_everyday_commands_first_and_each_command_once(home):
+    listed = re.findall(r"(?m)^  ([a-z]+)  ", home.cli("--help").out)
+    assert listed[:5] == ["init", "learn", "review", "rules", "install"]
+    assert sorted(listed) == sorted(COMMANDS)

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select
 
 from shadowclone.models.deliveries import Delivery
-from shadowclone.profile.parts import split_guidance
+from shadowclone.profile.guidance_parts import split_guidance
 
 CLAUDE = ".claude/settings.json"
 FULL = "".join(f"- Rule {n:03} {'é' * 34}\n" for n in range(200))

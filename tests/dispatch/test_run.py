@@ -224,3 +224,11 @@ def test_a_forgotten_rule_goes_from_a_receipt_that_quotes_it(home, agent):
     assert "falcon" in run(home).out
     home.cli("forget", "--session", "s1", "--yes")
     assert b"falcon" not in home.stored()
+
+
+def test_instructions_that_are_not_utf8_are_named_before_the_agent_starts(home, agent):
+    home.write(home.repo() / "CLAUDE.md", "Notes\n".encode("utf-16"))
+    home.git(home.repo(), "commit", "-m", "Save as UTF-16", "CLAUDE.md")
+    refusal = home.cli("run", "Go", "--repo", home.repo(), "--yes", fails=True).err
+    assert "CLAUDE.md, line 1: this is not UTF-8" in refusal
+    assert not (home / "calls").exists()

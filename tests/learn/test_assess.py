@@ -1,7 +1,7 @@
 import pytest
 
 from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 
 
 def stated(text, force):
@@ -79,12 +79,12 @@ def stated(text, force):
 )
 def test_a_lasting_statement_is_lifted_out_whole(message, rule):
     expected = rule or message[0].upper() + message[1:]
-    assert stated(message, Force.EXPLICIT) == [expected]
+    assert stated(message, Firmness.EXPLICIT) == [expected]
     assert assess(message).kind == "preference"
 
 
 def test_two_rules_in_one_sentence_are_kept_apart():
-    found = stated("always use uv, and never push to main", Force.EXPLICIT)
+    found = stated("always use uv, and never push to main", Firmness.EXPLICIT)
     assert found == ["Always use uv", "Never push to main"]
 
 
@@ -102,7 +102,7 @@ def test_two_rules_in_one_sentence_are_kept_apart():
     ],
 )
 def test_an_instruction_that_may_be_for_today_has_to_recur(message):
-    assert [each.force for each in assess(message).statements] == [Force.DIRECTIVE]
+    assert [each.force for each in assess(message).statements] == [Firmness.DIRECTIVE]
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_chores_requirements_and_other_peoples_words_can_never_activate(message)
     assert [
         each
         for each in assess(message).statements
-        if each.force >= Force.DIRECTIVE and not each.fragment
+        if each.force >= Firmness.DIRECTIVE and not each.fragment
     ] == []
 
 
@@ -186,7 +186,7 @@ def test_chores_requirements_and_other_peoples_words_can_never_activate(message)
     ["don't add emojis to CLAUDE.md", "read CLAUDE.md and don't commit the lockfile"],
 )
 def test_naming_an_instruction_file_makes_nothing_last(message):
-    assert [each.force for each in assess(message).statements] == [Force.DIRECTIVE]
+    assert [each.force for each in assess(message).statements] == [Firmness.DIRECTIVE]
 
 
 @pytest.mark.parametrize(
@@ -229,4 +229,4 @@ def test_only_the_users_own_words_make_a_rule_global():
 
 def test_a_language_without_cues_is_kept_so_that_it_can_recur():
     message = "Zawsze pisz komentarze po angielsku"
-    assert stated(message, Force.ECHO) == [message]
+    assert stated(message, Firmness.ECHO) == [message]

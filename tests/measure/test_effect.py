@@ -5,7 +5,7 @@ from shadowclone.agents import known_names
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.deliveries import record_deliveries
-from shadowclone.measure.report.effect import Sitting, compare
+from shadowclone.measure.report.effect import ScopedSession, compare
 from shadowclone.measure.report.statistics import Frequency, Rate
 from tests.browser import open_page
 from tests.home import DAY, START
@@ -64,7 +64,7 @@ def test_a_drop_to_a_fifth_is_nearly_always_found():
 
 def test_moving_to_other_work_is_no_effect():
     scopes = ["web", "api"] + ["web"] * 28 + ["api"] * 38 + ["web"] * 2
-    sittings = [Sitting(n, n, "agent", scope) for n, scope in enumerate(scopes, 1)]
+    sittings = [ScopedSession(n, n, "agent", scope) for n, scope in enumerate(scopes, 1)]
     said = {each.family for each in sittings if each.scope == "web" and each.family % 2}
     assert compare(sittings, said, {"agent": 35}).verdict == "no clear change"
 

@@ -152,12 +152,15 @@ def test_a_resume_keeps_its_settings_and_obeys_consent_as_it_stands(home, evalua
 def test_where_codex_cannot_be_kept_from_global_instructions_that_is_said(home):
     context = EngineContext(home.paths, None, None, None)  # There is no bubblewrap on the PATH.
     home.write(".agents/skills/ship/SKILL.md", "Mine")
-    assert (coder.impurity(context, ["Go"]), "$ship" in coder.impurity(context, ["Use $ship"])) == (
+    assert (
+        coder.leaked_context(context, ["Go"]),
+        "$ship" in coder.leaked_context(context, ["Use $ship"]),
+    ) == (
         None,
         True,
     )
     home.write(".codex/AGENTS.md", "Mine")
-    assert "AGENTS.md" in coder.impurity(context, ["Go"])
+    assert "AGENTS.md" in coder.leaked_context(context, ["Go"])
 
 
 def test_forgetting_a_rule_deletes_the_evaluations_that_quote_it(home, evaluate):

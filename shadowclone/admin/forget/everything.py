@@ -16,7 +16,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.installer import plan_removal
 from shadowclone.deliver.installs.records import Install, read_installs
 from shadowclone.dispatch.worktree import remove_folder
-from shadowclone.skills.library.departure import leave_skills
+from shadowclone.skills.library.removal import detach_from_skills
 
 
 class Remains(NamedTuple):
@@ -35,7 +35,7 @@ def forget_everything(workspace: Workspace) -> Remains:
     paths = workspace.paths
     with workspace.lock("calls"), workspace.lock("learn"), workspace.lock("changes"):
         lost = _uninstall(workspace)
-        library = leave_skills(workspace)
+        library = detach_from_skills(workspace)
         notices = read_notices(paths, clear=False)
         workspace.close()
         for entry in paths.entries:

@@ -25,7 +25,7 @@ from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.transcripts.index.coverage import places_within
-from shadowclone.transcripts.index.histories import REPEATS
+from shadowclone.transcripts.index.prompt_histories import REPEATS
 from shadowclone.transcripts.index.settle import mark_unsettled
 from shadowclone.transcripts.index.update import update_index
 

@@ -19,7 +19,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import editing_rules, refresh
 from shadowclone.models.decisions import Decider
 from shadowclone.models.marks import UNSCRUBBED, Mark, get_mark, set_mark
-from shadowclone.skills.library.cleanup import clean_up_credentials
+from shadowclone.skills.library.credential_cleanup import clean_up_credentials
 
 SUMMARY = "Take out secrets that an earlier version missed"
 

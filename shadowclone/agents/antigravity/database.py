@@ -48,4 +48,4 @@ def _prompt(payload: bytes) -> Entry | None:
     except ValueError:
         return None
     entry = dated(checked_instant(seconds * 1000) if isinstance(seconds, int) else None)
-    return entry._replace(moments=[Happening(Kind.PROMPT, typed or None)])
+    return entry._replace(happenings=[Happening(Kind.PROMPT, typed or None)])

@@ -78,7 +78,7 @@ def _entry(step: _Step, waiting: deque[tuple[str, str]], shortened: bool) -> Ent
     entry = dated(parse_instant(step.created_at))
     if (step.source, step.type) == ("USER_EXPLICIT", "USER_INPUT"):
         if request := _REQUEST.match(_text(step)):
-            return entry._replace(moments=[Happening(Kind.PROMPT, request[1].strip() or None)])
+            return entry._replace(happenings=[Happening(Kind.PROMPT, request[1].strip() or None)])
     elif step.type == "PLANNER_RESPONSE":
         calls = {str(number): call for number, call in enumerate(step.tool_calls or [])}
         # Calls have no ids, and are answered in order.
@@ -89,7 +89,7 @@ def _entry(step: _Step, waiting: deque[tuple[str, str]], shortened: bool) -> Ent
             for number, call in calls.items()
             if call.name == _SHELL_TOOL
         ]
-        return entry._replace(moments=commands, prose=_text(step))
+        return entry._replace(happenings=commands, prose=_text(step))
     elif step.source == "MODEL":
         return _result(step, waiting)
     return Entry()

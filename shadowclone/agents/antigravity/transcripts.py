@@ -12,7 +12,7 @@ from shadowclone.agents.antigravity.locations import antigravity_data
 from shadowclone.agents.parsing.chat import Chat, Reader, fullest
 from shadowclone.agents.parsing.formats import Format, Positions
 from shadowclone.agents.parsing.pairing import HISTORY
-from shadowclone.agents.parsing.survey import ChatCopy, Found, StoreSurvey, as_one
+from shadowclone.agents.parsing.survey import ChatCopy, FoundTranscript, StoreSurvey, as_one
 from shadowclone.agents.protocols.events import HEADLESS, Kind, Origin
 from shadowclone.core.config.settings import Settings
 
@@ -27,13 +27,13 @@ def roots(settings: Settings) -> list[Path]:
     ]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
+def find(settings: Settings, survey: StoreSurvey) -> Iterator[FoundTranscript]:
     products = [antigravity_data(settings.paths) / name for name in _PRODUCTS]
     copies: dict[str, list[ChatCopy]] = defaultdict(list)
     for product in products:
         typed = history.Workspaces([])
         if copy := survey.file(product / history.NAME):
-            yield Found(HISTORY + copy.address, (copy,))
+            yield FoundTranscript(HISTORY + copy.address, (copy,))
             with survey.opening(product / history.NAME):
                 typed = history.workspaces(copy.address)
         for name, copy in _conversations(product, survey):
@@ -43,7 +43,9 @@ def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
         for product in products
         for child in survey.glob(product, "brain/*/.system_generated/subagents/*.json")
     }
-    yield from (Found(name, tuple(each), "", parents.get(name)) for name, each in copies.items())
+    yield from (
+        FoundTranscript(name, tuple(each), "", parents.get(name)) for name, each in copies.items()
+    )
     for product in products:
         encrypted = survey.glob(product, "conversations/*.pb")
         if count := sum(path.stem not in copies for path in encrypted):
@@ -54,7 +56,7 @@ def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
             )
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     if found.name.startswith(HISTORY):
         return reader.read(found.copies[0].address, Origin())
     origin = Origin(found.name, "", found.parent, is_subagent=bool(found.parent))

@@ -38,7 +38,7 @@ def require_ready(context: EngineContext) -> None:
         raise UserError(f"claude is not logged in, so nothing was run. {engine.LOGIN}")
 
 
-def impurity(context: EngineContext, tasks: list[str]) -> str | None:
+def leaked_context(context: EngineContext, tasks: list[str]) -> str | None:
     return None
 
 

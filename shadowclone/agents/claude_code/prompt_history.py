@@ -11,7 +11,7 @@ from shadowclone.agents.parsing.fields import instant
 from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import decode_record
 from shadowclone.agents.parsing.pairing import HISTORY, is_for_the_client, unnamed_session
-from shadowclone.agents.parsing.survey import Found, StoreSurvey
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey
 from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
 from shadowclone.core.config.settings import Settings
 
@@ -34,12 +34,12 @@ def roots(settings: Settings) -> list[Path]:
     return [folder / "history.jsonl" for folder in claude_folders(settings.paths)]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> list[Found]:
+def find(settings: Settings, survey: StoreSurvey) -> list[FoundTranscript]:
     copies = filter(None, map(survey.file, roots(settings)))
-    return [Found(HISTORY + copy.address, (copy,)) for copy in copies]
+    return [FoundTranscript(HISTORY + copy.address, (copy,)) for copy in copies]
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     return reader.read(found.copies[0].address, Origin())
 
 

@@ -149,7 +149,7 @@ def decode(line: bytes) -> ClaudeRecord:
         return ClaudeRecord()
 
 
-def moments_of(record: ClaudeRecord) -> Iterable[Happening]:
+def happenings_of(record: ClaudeRecord) -> Iterable[Happening]:
     """Return what the user did in a record, or the commands that the agent ran in it."""
     if record.type == "assistant":
         calls = [block for block in record.blocks if block.name in SHELL_TOOLS]
@@ -179,7 +179,7 @@ def notice_in(record: ClaudeRecord) -> str | None:
     else:
         return None
     texts = [moment.text for moment in _typed(content, Kind.PROMPT)]
-    return texts[0] if texts and not list(moments_of(record)) else None
+    return texts[0] if texts and not list(happenings_of(record)) else None
 
 
 def _from_human(origin: PromptOrigin | None) -> bool:

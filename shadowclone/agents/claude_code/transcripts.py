@@ -13,10 +13,10 @@ from shadowclone.agents.claude_code.records import (
     SHELL_TOOLS,
     ClaudeRecord,
     decode,
-    moments_of,
+    happenings_of,
     notice_in,
 )
-from shadowclone.agents.parsing.calls import await_result
+from shadowclone.agents.parsing.calls import remember_call
 from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import RawLine
 from shadowclone.agents.parsing.pairing import prompt_key
@@ -54,7 +54,7 @@ def format_of(address: str) -> Format:
 def _entry(line: bytes) -> Entry:
     record = decode(line)
     said = record.blocks if record.type == "assistant" else []
-    return Entry([*moments_of(record)], "\n".join(b.text for b in said if b.type == "text"))
+    return Entry([*happenings_of(record)], "\n".join(b.text for b in said if b.type == "text"))
 
 
 class _Queued(msgspec.Struct, array_like=True):
@@ -123,7 +123,7 @@ class ClaudeParser:
                     failed = block.is_error or record.tool_denial_kind or record.user_feedback
                     self.outcomes[state.calls.pop(block.tool_use_id)] = not failed
         sightings = self._disown_absorbed(record) if state.absorbed else []
-        for part, moment in enumerate(moments_of(record)):
+        for part, moment in enumerate(happenings_of(record)):
             if sighting := self._sight(record, line, part, moment):
                 sightings.append(sighting)
         return sightings
@@ -146,7 +146,7 @@ class ClaudeParser:
         if kind is Kind.PROMPT:
             key = prompt_key(key, moment.text)
         elif kind is Kind.COMMAND and moment.id:
-            await_result(state.calls, moment.id, key)
+            remember_call(state.calls, moment.id, key)
         replaces = self._claim_absorbed(moment) if state.absorbed else None
         lead = None if kind is Kind.COMMAND else state.lead
         return Sighting(
@@ -161,7 +161,7 @@ class ClaudeParser:
         """
         state = self._state
         if record.operation == "enqueue":
-            typed = next((m.text for m in moments_of(record) if m.kind is Kind.PROMPT), None)
+            typed = next((m.text for m in happenings_of(record) if m.kind is Kind.PROMPT), None)
             at = parse_instant(record.timestamp) or state.at
             key = prompt_key(stable_hash("claude-queue", at, hint_of(typed)), typed)
             state.waiting.append(_Queued(key, at, line.span if typed else None, hint_of(typed)))

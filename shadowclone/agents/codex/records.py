@@ -129,7 +129,7 @@ def decode(line: bytes) -> CodexRecord:
         return CodexRecord()
 
 
-def moments_of(record: CodexRecord) -> Iterator[Happening]:
+def happenings_of(record: CodexRecord) -> Iterator[Happening]:
     """Yield what the user did in a record, and the commands that the agent ran in it."""
     if record.payload is None:
         for item in record.items or [record]:

@@ -12,10 +12,10 @@ from shadowclone.agents.codex.records import (
     CodexRecord,
     decode,
     folder_in,
-    moments_of,
+    happenings_of,
     prose_of,
 )
-from shadowclone.agents.parsing.calls import await_result
+from shadowclone.agents.parsing.calls import remember_call
 from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import RawLine
 from shadowclone.agents.protocols.events import (
@@ -52,7 +52,7 @@ def format_of(address: str) -> Format:
 def _entry(line: bytes) -> Entry:
     record = decode(line)
     is_reply = (record.payload or record).role == "assistant"
-    return Entry([*moments_of(record)], prose_of(record) if is_reply else "")
+    return Entry([*happenings_of(record)], prose_of(record) if is_reply else "")
 
 
 class _CodexState(msgspec.Struct, omit_defaults=True):
@@ -107,7 +107,7 @@ class CodexParser:
         if (record.payload or record).role == "assistant":
             state.lead = line.span
         sightings = []
-        for part, moment in enumerate(moments_of(record)):
+        for part, moment in enumerate(happenings_of(record)):
             if self._counts(moment, batched=record.items is not None):
                 state.at = parse_instant(record.timestamp) or state.at
                 key, text_part = self._key(moment, part), part if moment.text else None
@@ -119,7 +119,7 @@ class CodexParser:
                 # A script's one result says nothing of each command in it.
                 is_script = (record.payload or record).type == "custom_tool_call"
                 if moment.kind is Kind.COMMAND and moment.id and not is_script:
-                    await_result(state.calls, moment.id, key)
+                    remember_call(state.calls, moment.id, key)
         for call, succeeded in outcomes_of(record) if state.calls else ():
             if call in state.calls:
                 self.outcomes[state.calls.pop(call)] = succeeded

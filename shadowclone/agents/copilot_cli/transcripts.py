@@ -15,7 +15,7 @@ from shadowclone.agents.parsing.fields import command_in, instant, reports_failu
 from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import decode_record
 from shadowclone.agents.parsing.markup import Elements
-from shadowclone.agents.parsing.survey import Found, StoreSurvey, each_alone
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, one_for_each_file
 from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
 from shadowclone.core.config.settings import Settings
 from shadowclone.core.scope.names import from_remote
@@ -65,11 +65,11 @@ def roots(settings: Settings) -> list[Path]:
     return [copilot_home(settings.paths) / "session-state"]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> list[Found]:
-    return each_alone(survey.files(roots(settings)[0], "*.jsonl", "*/events.jsonl"))
+def find(settings: Settings, survey: StoreSurvey) -> list[FoundTranscript]:
+    return one_for_each_file(survey.files(roots(settings)[0], "*.jsonl", "*/events.jsonl"))
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     path = Path(found.name)
     return reader.read(found.name, Origin(path.parent.name if path.stem == "events" else path.stem))
 
@@ -84,7 +84,7 @@ def _entry(line: bytes) -> Entry:
         return Entry()
     entry = _READERS[event.type](decode_record(_DATA, bytes(event.data)))
     if event.agent_id:  # A subagent, which writes into its parent's file.
-        commands = [moment for moment in entry.moments if moment.kind is Kind.COMMAND]
+        commands = [moment for moment in entry.happenings if moment.kind is Kind.COMMAND]
         entry = Entry(commands, outcomes=entry.outcomes)
     at = instant(event.timestamp)
     return entry._replace(at=at, identity=f"{event.id} {at}" if event.id and at else "")

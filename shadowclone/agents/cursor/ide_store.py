@@ -171,18 +171,18 @@ def _entry(value: bytes | None, header: _Bubble) -> Entry | None:
 
 
 def _reply(prose: str, tool: _Tool) -> Entry:
-    moments, outcomes = [], []
+    happenings, outcomes = [], []
     refused = tool.user_decision == "rejected"
     if tool.name in SHELL_TOOLS:
         command = _command(tool.params) or _command(tool.raw_args)
-        moments.append(Happening(Kind.COMMAND, command, "call"))
+        happenings.append(Happening(Kind.COMMAND, command, "call"))
         if refused or tool.status in ("error", "cancelled"):
             outcomes.append(("call", False))
         elif tool.status == "completed":
             outcomes.append(("call", not _FAILED.search(tool.result)))
     if refused or tool.status == "cancelled":
-        moments.append(Happening(Kind.DENIAL if refused else Kind.INTERRUPTION))
-    return Entry(moments, prose, outcomes=outcomes)
+        happenings.append(Happening(Kind.DENIAL if refused else Kind.INTERRUPTION))
+    return Entry(happenings, prose, outcomes=outcomes)
 
 
 def _command(arguments: Raw) -> str | None:

@@ -12,7 +12,7 @@ from shadowclone.agents.cursor import cli_store, folders, ide_store, messages, t
 from shadowclone.agents.cursor.locations import cursor_data, cursor_home
 from shadowclone.agents.parsing.chat import Chat, Reader, fullest
 from shadowclone.agents.parsing.formats import Format, Lines, Positions
-from shadowclone.agents.parsing.survey import ChatCopy, Found, StoreSurvey
+from shadowclone.agents.parsing.survey import ChatCopy, FoundTranscript, StoreSurvey
 from shadowclone.agents.protocols.events import Origin
 from shadowclone.core.config.settings import Settings
 
@@ -23,7 +23,7 @@ def roots(settings: Settings) -> list[Path]:
     return [*_projects(settings), *_cli_stores(settings), *_ide_stores(settings)]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
+def find(settings: Settings, survey: StoreSurvey) -> Iterator[FoundTranscript]:
     copies: dict[str, list[ChatCopy]] = defaultdict(list)
     parents: dict[str, str] = {}
     for path in filter(survey.file, _ide_stores(settings)):
@@ -52,10 +52,12 @@ def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
             copies[path.stem].append(copy)
             if path.parent.name == "subagents":
                 parents[path.stem] = path.parents[1].name
-    return (Found(name, tuple(each), "", parents.get(name)) for name, each in copies.items())
+    return (
+        FoundTranscript(name, tuple(each), "", parents.get(name)) for name, each in copies.items()
+    )
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     origin = Origin(found.name, "", found.parent, is_subagent=bool(found.parent))
     chats = [reader.read(c.address, origin, c.changed_ns // 10**6) for c in found.copies]
     # What one store knows about the chat holds for them all.

@@ -92,9 +92,9 @@ def _entry(message: _GeminiRecord, session: str) -> Entry | None:
     if message.type == "user" and not any(part.function_response for part in parts):
         typed = _INJECTED.remove(text.partition(_FILES)[0]).strip()
         if typed and not typed.startswith(_NOT_TYPED) and not is_for_the_client(typed):
-            return entry._replace(moments=[Happening(Kind.PROMPT, typed)])
+            return entry._replace(happenings=[Happening(Kind.PROMPT, typed)])
     elif message.type == "info" and text == "Request cancelled.":
-        return entry._replace(moments=[Happening(Kind.INTERRUPTION)])
+        return entry._replace(happenings=[Happening(Kind.INTERRUPTION)])
     elif message.type == "gemini":
         return _with_calls(entry._replace(prose=text), message.tool_calls or [])
     return entry
@@ -107,14 +107,14 @@ def _parts(content: Raw) -> list[_GeminiPart]:
 
 
 def _with_calls(entry: Entry, calls: list[_GeminiCall]) -> Entry:
-    moments, outcomes = [], []
+    happenings, outcomes = [], []
     for number, call in enumerate(calls):
         if call.name == "run_shell_command":
-            moments.append(Happening(Kind.COMMAND, command_in(call.args), str(number)))
+            happenings.append(Happening(Kind.COMMAND, command_in(call.args), str(number)))
             if call.status in ("success", "error", "cancelled"):
                 # `success` says that the tool ran, whatever the command returned.
                 failed = call.status != "success" or reports_failure(call.result, _EXIT_CODE)
                 outcomes.append((str(number), not failed))
     if any(call.status == "cancelled" for call in calls):
-        moments.append(Happening(Kind.DENIAL))
-    return entry._replace(moments=moments, outcomes=outcomes)
+        happenings.append(Happening(Kind.DENIAL))
+    return entry._replace(happenings=happenings, outcomes=outcomes)

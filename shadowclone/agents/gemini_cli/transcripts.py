@@ -12,7 +12,7 @@ import msgspec
 from shadowclone.agents.gemini_cli.messages import entries
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.formats import Format, Positions
-from shadowclone.agents.parsing.survey import Found, StoreSurvey, small_file
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, small_file
 from shadowclone.agents.protocols.events import Origin
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
@@ -33,7 +33,7 @@ def roots(settings: Settings) -> list[Path]:
     return [_home(settings.paths) / "tmp"]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
+def find(settings: Settings, survey: StoreSurvey) -> Iterator[FoundTranscript]:
     listed = _listed_folders(_home(settings.paths) / "projects.json", survey)
     for chats in survey.glob(roots(settings)[0], "*/chats"):
         marker, folder = chats.with_name(".project_root"), ""
@@ -42,10 +42,12 @@ def find(settings: Settings, survey: StoreSurvey) -> Iterator[Found]:
         folder = folder or listed.get(chats.parent.name, "")
         for copy in survey.files(chats, *_SESSIONS, *_SUBAGENTS):
             above = Path(copy.address).parent
-            yield Found(copy.address, (copy,), folder, None if above == chats else above.name)
+            yield FoundTranscript(
+                copy.address, (copy,), folder, None if above == chats else above.name
+            )
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     origin = Origin(Path(found.name).stem, "", found.parent, is_subagent=bool(found.parent))
     chat = reader.read(found.name, origin)
     return chat.at_site(chat.site._replace(folder=found.folder, start=found.folder))

@@ -88,7 +88,7 @@ def entries_of(
         entry = Entry(at=at, identity=str(at or ""))
         if message.role == "user":
             run_by_user = any(bytes(part.text).startswith(_USERS_COMMAND) for part in parts)
-            yield entry._replace(moments=[Happening(Kind.PROMPT, text)] if text else [])
+            yield entry._replace(happenings=[Happening(Kind.PROMPT, text)] if text else [])
         elif message.role == "assistant" and not run_by_user and bytes(message.summary) != b"true":
             yield _reply(entry._replace(prose=text), message, parts)
 
@@ -100,15 +100,15 @@ def _text(parts: list[_OpenCodePart]) -> str:
 
 def _reply(entry: Entry, message: _OpenCodeMessage, parts: list[_OpenCodePart]) -> Entry:
     calls = [(part.tool, part.state) for part in parts if part.type == "tool" and part.state]
-    moments, outcomes = [], []
+    happenings, outcomes = [], []
     for number, (tool, state) in enumerate(calls):
         if tool == "bash":
-            moments.append(Happening(Kind.COMMAND, command_in(state.input), str(number)))
+            happenings.append(Happening(Kind.COMMAND, command_in(state.input), str(number)))
             if state.status in ("completed", "error"):
                 code = bytes(state.metadata.exit) if state.metadata else b""
                 outcomes.append((str(number), state.status == "completed" and code in (b"", b"0")))
     if any(_REFUSED.match(state.error) for _, state in calls):
-        moments.append(Happening(Kind.DENIAL))
+        happenings.append(Happening(Kind.DENIAL))
     if message.error and message.error.name == "MessageAbortedError":
-        moments.append(Happening(Kind.INTERRUPTION))
-    return entry._replace(moments=moments, outcomes=outcomes)
+        happenings.append(Happening(Kind.INTERRUPTION))
+    return entry._replace(happenings=happenings, outcomes=outcomes)

@@ -5,7 +5,7 @@ from pathlib import Path
 from shadowclone.agents.opencode import database, storage
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.formats import Format, Positions
-from shadowclone.agents.parsing.survey import Found, StoreSurvey
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey
 from shadowclone.agents.protocols.events import Origin
 from shadowclone.core.config.settings import Settings
 
@@ -19,17 +19,17 @@ def roots(settings: Settings) -> list[Path]:
     ]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> list[Found]:
+def find(settings: Settings, survey: StoreSurvey) -> list[FoundTranscript]:
     path, folder = roots(settings)
     sessions = {Path(c.address).stem: c for c in storage.sessions(folder, survey)}
     if survey.file(path):
         with survey.opening(path):
             # Upgrading copies the old sessions into the database, and leaves their files.
             sessions |= database.sessions(path, survey)
-    return [Found(name, (copy,)) for name, copy in sessions.items()]
+    return [FoundTranscript(name, (copy,)) for name, copy in sessions.items()]
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     return reader.read(found.copies[0].address, Origin(found.name))
 
 

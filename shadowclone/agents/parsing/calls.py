@@ -3,7 +3,7 @@
 _LIMIT = 100
 
 
-def await_result(calls: dict[str, int], call: str, key: int) -> None:
+def remember_call(calls: dict[str, int], call: str, key: int) -> None:
     """Remember the event key of a call until its result comes, dropping the oldest if need be."""
     calls[call] = key
     if len(calls) > _LIMIT:  # Some results never come.

@@ -123,9 +123,9 @@ class _Builder:
             self._move(entry.origin)
         if entry.at and entry.at != self._stated_at:
             self._at = self._stated_at = entry.at
-        elif self._at and entry.moments:
+        elif self._at and entry.happenings:
             self._at += 1  # Keeps the order of what has no time, or only a coarse one.
-        for part, moment in enumerate(entry.moments):
+        for part, moment in enumerate(entry.happenings):
             if self._counts(moment):
                 self._sight(span, entry, part, moment)
         for call, succeeded in entry.outcomes:

@@ -64,5 +64,5 @@ Format = Lines | Positions
 
 def _span_of(position: int, entry: Entry) -> Span:
     # The checksum covers the words alone: an agent goes on editing the other fields of a row.
-    words = "\0".join([entry.prose, *(f"{m.kind}:{m.text}" for m in entry.moments)])
+    words = "\0".join([entry.prose, *(f"{m.kind}:{m.text}" for m in entry.happenings)])
     return Span(position, len(words), hint_of(words))

@@ -24,7 +24,7 @@ class ChatCopy(NamedTuple):
     """Whatever else differs once the chat has changed."""
 
 
-class Found(NamedTuple):
+class FoundTranscript(NamedTuple):
     """A transcript: one chat, or one history file."""
 
     name: str
@@ -108,9 +108,9 @@ class StoreSurvey:
         return []
 
 
-def each_alone(copies: Iterable[ChatCopy]) -> list[Found]:
+def one_for_each_file(copies: Iterable[ChatCopy]) -> list[FoundTranscript]:
     """Return each file as a transcript. A copy or a move is recognised by its events' keys."""
-    return [Found(copy.address, (copy,)) for copy in copies]
+    return [FoundTranscript(copy.address, (copy,)) for copy in copies]
 
 
 def as_one(folder: Path, pieces: list[ChatCopy]) -> ChatCopy:

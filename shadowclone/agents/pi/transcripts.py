@@ -10,7 +10,7 @@ from shadowclone.agents.parsing.fields import command_in, instant
 from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import decode_record
 from shadowclone.agents.parsing.markup import Elements
-from shadowclone.agents.parsing.survey import Found, StoreSurvey, each_alone
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, one_for_each_file
 from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
@@ -57,11 +57,11 @@ def roots(settings: Settings) -> list[Path]:
     return [_sessions(settings.paths)]
 
 
-def find(settings: Settings, survey: StoreSurvey) -> list[Found]:
-    return each_alone(survey.files(_sessions(settings.paths), "*.jsonl", "*/*.jsonl"))
+def find(settings: Settings, survey: StoreSurvey) -> list[FoundTranscript]:
+    return one_for_each_file(survey.files(_sessions(settings.paths), "*.jsonl", "*/*.jsonl"))
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     return reader.read(found.name, Origin(_session_of(found.name)))
 
 
@@ -93,9 +93,11 @@ def _entry(line: bytes) -> Entry:
     if message.role == "user":
         typed = _INJECTED.remove(text).strip()
         is_prompt = typed or any(block.type == "image" for block in blocks)
-        return entry._replace(moments=[Happening(Kind.PROMPT, typed or None)] if is_prompt else [])
+        return entry._replace(
+            happenings=[Happening(Kind.PROMPT, typed or None)] if is_prompt else []
+        )
     calls = (block for block in blocks if (block.type, block.name) == ("toolCall", "bash"))
-    moments = [Happening(Kind.COMMAND, command_in(call.arguments), call.id) for call in calls]
+    happenings = [Happening(Kind.COMMAND, command_in(call.arguments), call.id) for call in calls]
     if message.stop_reason == "aborted":
-        moments.append(Happening(Kind.INTERRUPTION))
-    return entry._replace(moments=moments, prose=text)
+        happenings.append(Happening(Kind.INTERRUPTION))
+    return entry._replace(happenings=happenings, prose=text)

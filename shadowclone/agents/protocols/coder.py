@@ -54,7 +54,7 @@ class Coder(Protocol):
 
     def require_ready(self, context: EngineContext) -> None: ...
 
-    def impurity(self, context: EngineContext, tasks: list[str]) -> str | None:
+    def leaked_context(self, context: EngineContext, tasks: list[str]) -> str | None:
         """Return what of the user's would reach the model although it is not in the brief."""
 
     def launch(

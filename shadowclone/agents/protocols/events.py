@@ -100,7 +100,7 @@ class Origin(NamedTuple):
 class Entry(NamedTuple):
     """One decoded record. Its text goes to `transcripts.gate` alone."""
 
-    moments: Sequence[Happening] = ()
+    happenings: Sequence[Happening] = ()
     """What happened in the record. A pointer's `part` is an index into this."""
     prose: str = ""
     """What the agent said to the user."""
@@ -109,7 +109,7 @@ class Entry(NamedTuple):
     """What a fork or another store keeps of the record. If empty, only its session is known."""
     origin: Origin | None = None
     outcomes: Sequence[tuple[str, bool]] = ()
-    """Whether commands succeeded, by the ids of their moments."""
+    """Whether commands succeeded, by the ids of their happenings."""
     subagents: Sequence[str] = ()
     """The sessions that it started."""
     is_verbatim: bool = True

@@ -7,7 +7,7 @@ from typing import Protocol
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.formats import Format
 from shadowclone.agents.parsing.lines import RawLine
-from shadowclone.agents.parsing.survey import Found, StoreSurvey
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey
 from shadowclone.agents.protocols.events import Sighting, Span
 from shadowclone.core.config.settings import Settings
 
@@ -58,7 +58,7 @@ class StoreSource(Source, Protocol):
     A chat that has changed is read whole.
     """
 
-    def find(self, settings: Settings, survey: StoreSurvey) -> Iterable[Found]: ...
+    def find(self, settings: Settings, survey: StoreSurvey) -> Iterable[FoundTranscript]: ...
 
-    def read(self, found: Found, reader: Reader) -> Chat:
+    def read(self, found: FoundTranscript, reader: Reader) -> Chat:
         """Read one transcript. Raise `OSError` if it should be tried again later."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.policy import Policy, read_policy
 from shadowclone.core.config.targets import no_such_target, parse_exclusion
-from shadowclone.core.config.toml_file import complaint
+from shadowclone.core.config.toml_file import config_error
 from shadowclone.core.scope import names
 from shadowclone.core.scope.addresses import lies_within
 from shadowclone.core.scope.folder import FolderScopes, scopes_of
@@ -102,25 +102,29 @@ def read_consent(paths: Paths, config: dict[str, Any], names_known: KnownNames) 
     """Return the consent in a parsed config.toml, narrowed by any policy. Raise on a mistake."""
     sources = config.get("sources", {})
     if not isinstance(sources, dict):
-        raise complaint(paths.config, "sources", "write a [sources] table of NAME = true lines.")
+        raise config_error(paths.config, "sources", "write a [sources] table of NAME = true lines.")
     for name, enabled in sources.items():
         if problem := names_known.source_problem(name):
-            raise complaint(paths.config, name, problem)
+            raise config_error(paths.config, name, problem)
         if not isinstance(enabled, bool):
-            raise complaint(paths.config, name, f"set {name} to true or false, without quotes.")
+            raise config_error(paths.config, name, f"set {name} to true or false, without quotes.")
     targets = config.get("exclude", [])
     if not isinstance(targets, list) or not all(isinstance(each, str) for each in targets):
-        raise complaint(paths.config, "exclude", 'write exclude = ["github.com/acme", "~/work"].')
+        raise config_error(
+            paths.config, "exclude", 'write exclude = ["github.com/acme", "~/work"].'
+        )
     forgotten = config.get("forgotten", [])
     if not isinstance(forgotten, list) or not all(isinstance(each, str) for each in forgotten):
-        raise complaint(paths.config, "forgotten", 'write forgotten = ["SESSION-ID"].')
+        raise config_error(paths.config, "forgotten", 'write forgotten = ["SESSION-ID"].')
     policy, excluded = read_policy(paths), []
     for path, target in (*((paths.config, each) for each in targets), *policy.blocked):
         scope = parse_exclusion(paths, target)
         if scope is None:
-            raise complaint(path, target, no_such_target(target))
+            raise config_error(path, target, no_such_target(target))
         excluded.append(scope)
-    allowed = {name for name in sources if sources[name] and not policy.forbidder("sources", name)}
+    allowed = {
+        name for name in sources if sources[name] and not policy.forbidding_file("sources", name)
+    }
     return Consent(
         frozenset(allowed),
         tuple(dict.fromkeys(excluded)),
@@ -139,8 +143,12 @@ def _read_standing(paths: Paths, config: dict[str, Any], policy: Policy) -> Stan
                 "learn, skills and cross_vendor = true or false, "
                 'and distill and maintain = "ENGINE" or false'
             )
-            raise complaint(paths.config, key, f"an [unattended] table holds {form}.")
+            raise config_error(paths.config, key, f"an [unattended] table holds {form}.")
     standing = StandingConsent(**{key: value for key, value in table.items() if value})
-    if policy.forbidder("unattended"):
+    if policy.forbidding_file("unattended"):
         return StandingConsent()
-    return standing._replace(distill="", maintain="") if policy.forbidder("distill") else standing
+    return (
+        standing._replace(distill="", maintain="")
+        if policy.forbidding_file("distill")
+        else standing
+    )

@@ -8,7 +8,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from shadowclone.core.config.consent import CONSENT_KEYS, KnownNames
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.config.toml_file import complaint
+from shadowclone.core.config.toml_file import config_error
 from shadowclone.core.errors import UserError
 
 
@@ -68,7 +68,7 @@ class Options(BaseSettings):
 def read_options(paths: Paths, tuning: dict[str, Any], names_known: KnownNames) -> Options:
     for key in tuning.keys() - Options.model_fields.keys():
         known = ", ".join([*CONSENT_KEYS, *Options.model_fields])
-        raise complaint(paths.config, key, f"there is no setting '{key}'. Choose from: {known}.")
+        raise config_error(paths.config, key, f"there is no setting '{key}'. Choose from: {known}.")
     try:
         options = Options(**tuning)
     except ValidationError as error:
@@ -85,4 +85,4 @@ def _mistake(paths: Paths, location: tuple[int | str, ...], problem: str) -> Use
     keys = [each for each in location if isinstance(each, str)]
     if (variable := f"SHADOWCLONE_{'__'.join(keys)}".upper()) in os.environ:
         return UserError(f"{variable}: {problem}. Change or unset it.")
-    return complaint(paths.config, keys[-1], f"{keys[-1]}: {problem}.")
+    return config_error(paths.config, keys[-1], f"{keys[-1]}: {problem}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.config.toml_file import complaint, read_config
+from shadowclone.core.config.toml_file import config_error, read_config
 from shadowclone.core.errors import UserError
 
 _FOLDER = "/Library/Application Support" if sys.platform == "darwin" else "/etc"
@@ -25,7 +25,7 @@ class Policy(NamedTuple):
     def blocked(self) -> list[tuple[Path, str]]:
         return [(path, each) for path, limits in self.files for each in limits.get("blocked", [])]
 
-    def forbidder(self, key: str, name: str | None = None) -> Path | None:
+    def forbidding_file(self, key: str, name: str | None = None) -> Path | None:
         """Return the file that leaves `name` out of the list `key` or turns `key` off, if any."""
         for path, limits in self.files:
             # Limiting engines would mean nothing if the local one could be pointed anywhere.
@@ -36,7 +36,7 @@ class Policy(NamedTuple):
 
     def require(self, key: str, name: str | None = None) -> None:
         """Raise `UserError` if a policy forbids `key`, or leaves `name` out of that list."""
-        if path := self.forbidder(key, name):
+        if path := self.forbidding_file(key, name):
             raise UserError(f"The policy in {path} does not allow {name or key}. Ask its owner.")
 
 
@@ -48,7 +48,7 @@ def read_policy(paths: Paths) -> Policy:
     files = []
     try:
         if _is_present(SYSTEM_FILE):
-            _require_roots(SYSTEM_FILE)
+            _require_root_owned(SYSTEM_FILE)
             files.append(SYSTEM_FILE)
         # A second policy can only narrow the first, so anyone may name one.
         if further := paths.environ.get("SHADOWCLONE_POLICY"):
@@ -67,7 +67,7 @@ def _is_present(path: Path) -> bool:
     return True
 
 
-def _require_roots(path: Path) -> None:
+def _require_root_owned(path: Path) -> None:
     for each in (path, path.parent):
         status = os.stat(each)
         if status.st_uid != 0 or status.st_mode & 0o022:
@@ -81,5 +81,5 @@ def _checked(path: Path, limits: dict[str, Any]) -> dict[str, Any]:
             forms = (
                 f"lists of names ({', '.join(_LISTS)}) and true or false ({', '.join(_SWITCHES)})"
             )
-            raise complaint(path, key, f"a policy holds only {forms}.")
+            raise config_error(path, key, f"a policy holds only {forms}.")
     return limits

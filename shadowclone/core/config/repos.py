@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError, field_validator
 from shadowclone.core.config.options import Table
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.targets import no_such_target, parse_target
-from shadowclone.core.config.toml_file import complaint, read_toml
+from shadowclone.core.config.toml_file import config_error, read_toml
 from shadowclone.core.scope import names
 
 Action = Literal["commit", "push", "pull-request"]
@@ -46,13 +46,13 @@ def read_repos(paths: Paths) -> dict[str, RepoSettings]:
     except ValidationError as error:
         first = error.errors()[0]
         key = str(first["loc"][0]) if first["loc"] else "repos"
-        raise complaint(
+        raise config_error(
             paths.config, key, f'{key}, under [repos."TARGET"]: {first["msg"]}.'
         ) from None
     scopes = {}
     for name, settings in found.items():
         if (scope := parse_target(paths, name)) is None:
-            raise complaint(paths.config, name, no_such_target(name))
+            raise config_error(paths.config, name, no_such_target(name))
         scopes[scope] = settings
     return scopes
 

@@ -24,7 +24,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {reason}. Mend that line.") from None
 
 
-def complaint(path: Path, key: str, problem: str) -> UserError:
+def config_error(path: Path, key: str, problem: str) -> UserError:
     """Return an error that names the line on which `key` stands."""
     lines = read_text(path).lower().split("\n")
     found = (n for n, line in enumerate(lines, 1) if key.lower() in line.partition("#")[0])
@@ -35,6 +35,6 @@ def _fold_keys(path: Path, table: dict[str, Any]) -> dict[str, Any]:
     folded: dict[str, Any] = {}
     for key, value in table.items():
         if key.lower() in folded:
-            raise complaint(path, key, f"'{key}' is set twice, in two spellings. Remove one.")
+            raise config_error(path, key, f"'{key}' is set twice, in two spellings. Remove one.")
         folded[key.lower()] = _fold_keys(path, value) if isinstance(value, dict) else value
     return folded

@@ -45,7 +45,7 @@ def redact(text: str) -> str:
     return _without(text, _find(text))
 
 
-def redact_own(text: str) -> str:
+def redact_declared_rule(text: str) -> str:
     """Redact a rule that the user wrote for agents to read, where plain words are no secret."""
     found = _find(text)
     return _without(text, [s for s in found if any(map(_is_no_word, text[slice(*s)].split()))])

@@ -10,12 +10,12 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.breaches import breaches
 from shadowclone.deliver.guards.guard import Guard
 from shadowclone.deliver.guards.switch import Guarded
-from shadowclone.transcripts.index.texts import Said
+from shadowclone.transcripts.index.texts import EventText
 
 
 def past_matches(
-    guards: list[Guarded], history: Iterable[Said], workspace: Workspace
-) -> dict[str, list[Said]]:
+    guards: list[Guarded], history: Iterable[EventText], workspace: Workspace
+) -> dict[str, list[EventText]]:
     """Return, by rule id, the past commands in the rule's scope that its guard matches."""
     home = workspace.paths.home
     scope_of = {each.rule.id: each.rule.scope for each in guards}
@@ -26,7 +26,7 @@ def past_matches(
         places = (scope, names.local(folder))
         return [g for g in every if any(names.contains(scope_of[g.rule], p) for p in places)]
 
-    def holds(guard: Guard, said: Said, where: str) -> bool:
+    def holds(guard: Guard, said: EventText, where: str) -> bool:
         # The folder of a session may be gone, and only the index knows its scope.
         if said.folder and Path(where).is_relative_to(said.folder):
             return True

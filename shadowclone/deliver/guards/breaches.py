@@ -14,7 +14,7 @@ def breaches(
     """Yield each guard that matches, with the folder in which it does. The caller checks scope."""
     bare = without_quotes(command)
     if suspects := [guard for guard in guards if command and guard.may_match(bare)]:
-        from shadowclone.deliver.guards.acts import acts_of
+        from shadowclone.deliver.guards.shell_effects import acts_of
 
         acts = acts_of(command)
         files = [*files, *acts.written]

@@ -11,7 +11,7 @@ from shadowclone.deliver.hooks.news import take_news
 from shadowclone.deliver.hooks.request import HookRequest
 from shadowclone.deliver.hooks.sessions import claim
 from shadowclone.profile.compiler import compile_profile
-from shadowclone.profile.parts import split_guidance
+from shadowclone.profile.guidance_parts import split_guidance
 from shadowclone.profile.standings import Standings
 
 

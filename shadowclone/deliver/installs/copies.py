@@ -17,7 +17,7 @@ from shadowclone.deliver.installs.records import Footprint, Install, plan_record
 from shadowclone.deliver.installs.repository import (
     exclude_file,
     exclude_markers,
-    require_own,
+    require_inside_repo,
     require_private,
 )
 from shadowclone.profile.compiler import compile_profile
@@ -74,7 +74,7 @@ def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]
 
 
 def _require_hidden(plan: Plan, paths: Paths, install: Install, repo: Path, copy: Path) -> None:
-    require_own(repo, copy)
+    require_inside_repo(repo, copy)
     require_private(paths, repo, copy)
     exclude = exclude_file(repo)
     if exclude and not has_block(

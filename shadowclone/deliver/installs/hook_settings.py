@@ -38,7 +38,7 @@ def hook_command(paths: Paths, agent: str, repo: Path | None) -> Command:
     return command
 
 
-def names_state(paths: Paths, content: bytes | None) -> bool:
+def mentions_state_folder(paths: Paths, content: bytes | None) -> bool:
     """Return whether a settings file holds a hook line that names this state folder."""
     return json.dumps(f"--state {shlex.quote(str(paths.state))}")[1:].encode() in (content or b"")
 

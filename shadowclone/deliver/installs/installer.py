@@ -21,7 +21,7 @@ from shadowclone.deliver.installs.block import GUIDANCE, has_block
 from shadowclone.deliver.installs.copies import footprint_for, plan_block, plan_copies
 from shadowclone.deliver.installs.hook_settings import (
     hook_command,
-    names_state,
+    mentions_state_folder,
     with_hooks,
     without_hooks,
 )
@@ -86,7 +86,7 @@ def plan_removal(paths: Paths, installs: Iterable[Install]) -> InstallPlan:
             _plan_clearing_moved(plan, paths, install, read_installs(paths, plan))
             # Without a record, the hook lines that name this state folder can still be recognised.
             hooks = None if install.files else hook_file_of(paths, install)
-            if hooks and names_state(paths, plan.content(hooks.path)):
+            if hooks and mentions_state_folder(paths, plan.content(hooks.path)):
                 install.files[str(hooks.path)] = Footprint("hooks")
             for name, footprint in install.files.items():
                 _plan_leaving(plan, install, Path(name), footprint)
@@ -133,7 +133,7 @@ def _plan_one(
         # The hook delivers what a tracked global file must not hold.
         is_shared = not (repo or copy.front_matter) and repository.is_tracked(paths, copy.path)
         if repo and copy in copies:
-            repository.require_own(repo, copy.path)
+            repository.require_inside_repo(repo, copy.path)
         if str(copy.path) not in install.files and not is_shared:
             install.files[str(copy.path)] = footprint_for(plan, copy)
     for copy in brief:

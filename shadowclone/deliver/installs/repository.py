@@ -47,7 +47,7 @@ def require_private(paths: Paths, repo: Path, file: Path) -> None:
         raise UserError(f"A .gitignore asks for {file} to be committed, {advice}")
 
 
-def require_own(repo: Path, copy: Path) -> None:
+def require_inside_repo(repo: Path, copy: Path) -> None:
     """Refuse a file that a link would put outside the repository."""
     if not copy.resolve().is_relative_to(repo):
         raise UserError(f"{copy} leads out of {repo}, where others may read it. Make it global.")

@@ -9,7 +9,7 @@ import msgspec
 
 from shadowclone.learn.authorship.asides import PARAGRAPH_BREAK, Aside, Reason, blanked
 from shadowclone.learn.authorship.documents import foreign_parts, known_parts
-from shadowclone.learn.authorship.output import printed_parts
+from shadowclone.learn.authorship.machine_output import printed_parts
 from shadowclone.learn.authorship.passages import Passage, kept_passages, passages_of
 from shadowclone.learn.authorship.recurrence import SNIPPET, Block
 from shadowclone.learn.authorship.tags import tagged_parts

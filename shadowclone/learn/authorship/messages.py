@@ -7,10 +7,10 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.learn.authorship.asides import Reason
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.models.index import Event
-from shadowclone.transcripts.index.texts import Said, said_where
+from shadowclone.transcripts.index.texts import EventText, said_where
 
 
-def composed_messages(workspace: Workspace) -> Iterator[Said]:
+def composed_messages(workspace: Workspace) -> Iterator[EventText]:
     """Yield each judged message, cut down to what the user composed.
 
     Code stays in, since it is part of the steps that the user spells out around it.

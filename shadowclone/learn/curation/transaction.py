@@ -13,7 +13,7 @@ from shadowclone.core.revisions.writer import Writer
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.guard import encode_guards, read_guards
 from shadowclone.deliver.installs.copies import refresh_copies
-from shadowclone.learn.curation.withdrawal import follow_consent
+from shadowclone.learn.curation.consent_changes import follow_consent
 from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.models.decisions import Decider
 from shadowclone.models.index import Place

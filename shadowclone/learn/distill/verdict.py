@@ -11,7 +11,7 @@ from shadowclone.core.redact.secrets import PLACEHOLDER, redact
 from shadowclone.core.text import one_line
 from shadowclone.learn.distill.batch import Batch, Moment, Proposals, ProposedLesson
 from shadowclone.learn.signals.assess import analyse
-from shadowclone.learn.signals.firmness import MAX_RULE_CHARACTERS, Force
+from shadowclone.learn.signals.firmness import MAX_RULE_CHARACTERS, Firmness
 from shadowclone.models.rules import Status
 from shadowclone.profile.language.likeness import contradicts, distinctive, resembles, rivals_of
 from shadowclone.profile.language.meaning import meaning_of, stem
@@ -96,7 +96,9 @@ def _evidence_of(batch: Batch, proposal: ProposedLesson) -> list[dict[str, Any]]
     return evidence
 
 
-def _force(proposal: ProposedLesson, text: str, moment: Moment, quote: str) -> tuple[Force, bool]:
+def _force(
+    proposal: ProposedLesson, text: str, moment: Moment, quote: str
+) -> tuple[Firmness, bool]:
     """How far this moment can carry the rule, and whether it says that it holds everywhere."""
     own = [s for s, is_doubtful in sentences_of(own_words(moment.typed)) if not is_doubtful]
     around = [s for s in map(one_line, own) if s in quote or quote in s or _overlap(s, quote)]
@@ -110,14 +112,14 @@ def _force(proposal: ProposedLesson, text: str, moment: Moment, quote: str) -> t
     )
     is_related = restates or bool(meaning.terms & (theirs | _terms_in(moment.lead)))
     if not around or not is_related or contradicts(meaning, said):
-        return Force.WEAK, False
+        return Firmness.WEAK, False
     cues = frozenset[str]().union(*(each.clause.cues for each in clauses))
-    lasts = bool(cues & _LASTING_CUES) or any(each.force is Force.EXPLICIT for each in clauses)
+    lasts = bool(cues & _LASTING_CUES) or any(each.force is Firmness.EXPLICIT for each in clauses)
     # To activate at once, a rule must be made largely of what the user said.
     is_theirs = 2 * len(terms & theirs) >= len(terms) > 0
     if proposal.lasting and lasts and is_theirs and not cues & {"temporary", "reported"}:
-        return Force.EXPLICIT, proposal.everywhere and "everywhere" in cues
-    return Force.DIRECTIVE, False
+        return Firmness.EXPLICIT, proposal.everywhere and "everywhere" in cues
+    return Firmness.DIRECTIVE, False
 
 
 def _is_about(rule: str, texts: list[str]) -> bool:

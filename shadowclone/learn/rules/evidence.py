@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import UNNAMED
 from shadowclone.learn.habits.commands import topic_run_by
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence
 
@@ -60,7 +60,7 @@ def witnesses(
         .join_from(Place, AgentSession)
         .where(Place.visible, Evidence.pending == pending, *conditions)
         .where(
-            (Evidence.force != Force.ECHO)
+            (Evidence.force != Firmness.ECHO)
             | Evidence.quote.is_not(None)
             | Evidence.rule_id.is_not(None),
             Evidence.topic.is_distinct_from(UNNAMED) | Evidence.seen_command.is_not(None),

@@ -3,7 +3,7 @@
 from shadowclone.core.scope import names
 from shadowclone.learn.rules.evidence import Witness, standing
 from shadowclone.learn.rules.rulebook import Rulebook, is_wording
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.language.likeness import contradicts, restates
 from shadowclone.profile.language.meaning import meaning_of
@@ -94,7 +94,7 @@ def _named(book: Rulebook, witness: Witness) -> list[Rule]:
     if rule is None or evidence.replaces or rule.proposed or _is_emptied(book, rule):
         return []
     if evidence.operation == "reword" and (rule.decided_at or rule.scope == names.GLOBAL):
-        evidence.operation, evidence.force = "narrow", min(evidence.force, Force.DIRECTIVE)
+        evidence.operation, evidence.force = "narrow", min(evidence.force, Firmness.DIRECTIVE)
         return []
     is_ours = names.top_of(rule.scope) in _shelves(witness) and book.bears_on(rule, witness.owner)
     return [rule] if is_ours and _reaches(rule, witness) else []
@@ -132,10 +132,10 @@ def _is_another_rule(book: Rulebook, rule: Rule, witness: Witness) -> bool:
 
     Two lasting statements on one topic are two rules, unless one restates the other.
     """
-    if witness.evidence.force != Force.EXPLICIT:
+    if witness.evidence.force != Firmness.EXPLICIT:
         return False
     stated = (w.evidence for w in standing(book.groups[rule.id]))
-    firm = [each.statement for each in stated if each.force == Force.EXPLICIT][:1]
+    firm = [each.statement for each in stated if each.force == Firmness.EXPLICIT][:1]
     firm = [rule.text] if rule.provenance == Provenance.DECLARED else firm
     meaning = meaning_of(witness.evidence.statement)
     return any(not restates(meaning, meaning_of(text)) for text in firm)

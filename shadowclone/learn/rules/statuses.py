@@ -7,7 +7,7 @@ from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.rules.evidence import standing
 from shadowclone.learn.rules.rulebook import EVERY_OWNER, Rulebook
-from shadowclone.learn.rules.support import asserted_by
+from shadowclone.learn.rules.support import activating_evidence
 from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.language.likeness import overrules, resembles
 from shadowclone.profile.language.meaning import meaning_of
@@ -56,7 +56,7 @@ class _Settling:
     def _turn(self, rule: Rule) -> Turn:
         """Return when the rule was last asserted."""
         if rule.id not in self._turns:
-            witness = asserted_by(standing(self._book.groups[rule.id]))
+            witness = activating_evidence(standing(self._book.groups[rule.id]))
             is_held = rule.held is not None
             stands = rule.status == Status.ACTIVE if is_held else rule.restored
             if rule.decided_at is not None:

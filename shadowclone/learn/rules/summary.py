@@ -7,8 +7,8 @@ from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE
 from shadowclone.learn.habits.wording import HabitRequest, habit_text
 from shadowclone.learn.rules.evidence import Witness, standing
 from shadowclone.learn.rules.rulebook import is_block
-from shadowclone.learn.rules.support import asserted_by, chance_of
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.rules.support import activating_evidence, chance_of
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.profile.language.meaning import Meaning, meaning_of
 
@@ -35,7 +35,7 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
         rule.held, rule.restored = None, rule.restored and rule.status == Status.ACTIVE
     worded = _wording(group)
     # If the wording differs, the user may have edited the bullet before the database was lost.
-    if rule.restored and asserted_by(group) and worded and worded[0] == rule.text:
+    if rule.restored and activating_evidence(group) and worded and worded[0] == rule.text:
         rule.restored = False
     rule.hidden = not (visible or rule.proposed or (rule.restored and not had_evidence))
     if rule.restored or (rule.held == len(group) and rule.status == Status.ACTIVE):
@@ -72,7 +72,7 @@ def _is_better_quoted(best: Evidence, group: list[Witness]) -> bool:
     if best.wording or best.says_global:
         return True
     if everywhere < SESSIONS_TO_ACTIVATE:
-        return best.force == Force.EXPLICIT or bool(meaning.unwanted)
+        return best.force == Firmness.EXPLICIT or bool(meaning.unwanted)
     terms, stated = meaning.terms, (each for each in group if not each.evidence.fragment)
     alike = {each.family for each in stated if meaning_of(each.evidence.statement).terms == terms}
     return 2 * len(alike) > everywhere

@@ -8,7 +8,7 @@ from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE, practices
 from shadowclone.learn.habits.steps import TOOL
 from shadowclone.learn.rules.evidence import Witness
 from shadowclone.learn.rules.rulebook import is_block
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 
 # The chance that one session's evidence alone stands for a lasting wish.
 _EXPLICIT, _ECHO, _BLOCK = 0.85, 0.17, 0.4
@@ -25,7 +25,7 @@ _PLAIN_BAN = re.compile(
 )
 
 
-def asserted_by(group: list[Witness]) -> Witness | None:
+def activating_evidence(group: list[Witness]) -> Witness | None:
     """Return the latest evidence that, with all that came after it, would activate the rule.
 
     None if the whole group is not enough.
@@ -37,18 +37,18 @@ def asserted_by(group: list[Witness]) -> Witness | None:
         evidence, family, topic = witness.evidence, witness.family, witness.topic
         if is_block(witness):
             continue
-        if evidence.force >= Force.WEAK:
+        if evidence.force >= Firmness.WEAK:
             said.add(family)
-        if evidence.force >= Force.DIRECTIVE and not (topic and evidence.fragment):
+        if evidence.force >= Firmness.DIRECTIVE and not (topic and evidence.fragment):
             directed.add(family)
         recurs = len(said) >= SESSIONS_TO_ACTIVATE and len(directed) >= SESSIONS_TO_ACTIVATE - 1
-        if (recurs and has_wording) or evidence.force == Force.EXPLICIT:
+        if (recurs and has_wording) or evidence.force == Firmness.EXPLICIT:
             return witness
         if topic:
             (hinted if _is_hint(witness) else asked).add(family)
             # A hint counts half, and only beside a plain request.
             sessions = len(asked) + min(len(hinted - asked), 2 * len(asked)) / 2
-            pointed |= {family} if evidence.force >= Force.DIRECTIVE else set()
+            pointed |= {family} if evidence.force >= Firmness.DIRECTIVE else set()
             is_followed = evidence.occasion or evidence.seen_occasion
             followed |= {family} if is_followed and not _is_hint(witness) else set()
             if _is_habit(topic, sessions, len(pointed), len(followed)):
@@ -68,7 +68,7 @@ def _is_habit(topic: str, asked: float, pointed: int, followed: int) -> bool:
 
 
 def _is_hint(witness: Witness) -> bool:
-    return witness.evidence.force == Force.ECHO and witness.topic in practices()
+    return witness.evidence.force == Firmness.ECHO and witness.topic in practices()
 
 
 def chance_of(group: list[Witness]) -> float:
@@ -92,14 +92,14 @@ def chance_of(group: list[Witness]) -> float:
 
 def _weight(witness: Witness) -> float:
     evidence, topic = witness.evidence, witness.topic
-    is_pointed = evidence.force >= Force.DIRECTIVE
-    if evidence.force == Force.EXPLICIT:
+    is_pointed = evidence.force >= Firmness.DIRECTIVE
+    if evidence.force == Firmness.EXPLICIT:
         return _EXPLICIT
     stated = (0.27 + 0.25 * evidence.score) if is_pointed else 0.35 * evidence.score
     if not evidence.wording and not _PLAIN_BAN.fullmatch(evidence.statement):
         stated *= 0.7 ** sum(bool(sign.search(evidence.statement)) for sign in _PARTICULARS)
     if topic is None:
-        return _ECHO if evidence.force == Force.ECHO else stated
+        return _ECHO if evidence.force == Firmness.ECHO else stated
     if practice := practices().get(topic):
         requested = _REQUEST + 0.1 if is_pointed else _BARE_CHORE if practice.chore else _REQUEST
         requested /= 2 if _is_hint(witness) else 1

@@ -14,7 +14,7 @@ from shadowclone.learn.habits.asks import Ask, asks_in
 from shadowclone.learn.signals.features import clause_features, message_features
 from shadowclone.learn.signals.firmness import (
     MAX_RULE_CHARACTERS,
-    Force,
+    Firmness,
     describes_product,
     force_of,
 )
@@ -66,7 +66,7 @@ class Analysed(NamedTuple):
     """One clause, with its force, its features and the sentence that it is in."""
 
     clause: Clause
-    force: Force
+    force: Firmness
     features: set[str]
     sentence: str
 
@@ -97,7 +97,9 @@ def assess_composition(composition: Composition) -> Assessment:
     model, words = shipped_model(), composition.words()
     found = judge(analyse(words, composition.snippet), model) if words else Assessment(OTHER, 0, [])
     for anchor, block in composition.doubtful:
-        if any(each.force >= Force.DIRECTIVE for each in judge(analyse(block), model).statements):
+        if any(
+            each.force >= Firmness.DIRECTIVE for each in judge(analyse(block), model).statements
+        ):
             found.statements.append(block_statement(anchor, block))
     return found
 
@@ -114,10 +116,10 @@ def analyse(text: str, snippet: str = "") -> Analysis:
     asks = {each: list(asks_in(each)) for each, is_doubtful in sentences if not is_doubtful}
     analysed = []
     for clause, sentence, spoken in _clauses(sentences, lexicon):
-        force = force_of(clause, spoken) if sentence in asks else Force.WEAK
+        force = force_of(clause, spoken) if sentence in asks else Firmness.WEAK
         features = clause_features(clause, force, spoken)
         if snippet and clause.text in snippet and _instructs(clause, sentence, spoken):
-            force = max(force, Force.DIRECTIVE)
+            force = max(force, Firmness.DIRECTIVE)
         analysed.append(Analysed(clause, force, features, sentence))
     clauses = [each.clause for each in analysed]
     return Analysis(lexicon, analysed, message_features(text, words, clauses, lexicon), asks)
@@ -138,7 +140,7 @@ def judge(analysis: Analysis, model: Model) -> Assessment:
     ]
     statements = sorted(statements, key=lambda each: -each.force)[:_MAX_STATEMENTS]
     preference, correction = max(scores, default=0.0), model.correction(analysis.features)
-    is_explicit = any(each.force is Force.EXPLICIT for each in statements)
+    is_explicit = any(each.force is Firmness.EXPLICIT for each in statements)
     if is_explicit or preference >= model.preference.threshold:
         return Assessment(PREFERENCE, preference, statements)
     if correction >= model.correction.threshold:

@@ -7,7 +7,7 @@ from sqlalchemy import distinct, func, select
 from sqlalchemy.orm import Session
 
 from shadowclone.learn.signals.batches import Unjudged, judge_batch
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.models.rules import Evidence
 from shadowclone.transcripts.index.views import readable_events, ref_of
@@ -18,7 +18,7 @@ _CHUNK = 2000
 
 def quote_recurring_echoes(session: Session) -> None:
     """Store the quote of each echo that has been said in two or more sessions of one owner."""
-    is_bare = (Evidence.force == Force.ECHO) & Evidence.quote.is_(None)
+    is_bare = (Evidence.force == Firmness.ECHO) & Evidence.quote.is_(None)
     visible = (
         select(Evidence, Place.owner, AgentSession.family)
         .join_from(Evidence, Place)

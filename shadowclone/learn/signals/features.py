@@ -2,7 +2,7 @@
 
 import re
 
-from shadowclone.learn.signals.firmness import Force, describes_product
+from shadowclone.learn.signals.firmness import Firmness, describes_product
 from shadowclone.profile.language.clauses import DIRECTIVE_HEADS, Clause
 from shadowclone.profile.language.lexicon import Lexicon
 
@@ -20,11 +20,11 @@ _SPECIFIC = re.compile(r"\d|://|\w/\w|[a-z][A-Z]|\w_\w")
 _SHOUTING = re.compile(r"\b(?:NOT?|NEVER|ALWAYS|DON'?T|STOP|ONLY|YOU|ALL)\b|!!|\?[?!]")
 
 
-def clause_features(clause: Clause, force: Force, lexicon: Lexicon) -> set[str]:
+def clause_features(clause: Clause, force: Firmness, lexicon: Lexicon) -> set[str]:
     instructs = bool(clause.heads & (DIRECTIVE_HEADS | {"work", "wish"})) or "should" in clause.cues
     flags = {
-        "explicit": force is Force.EXPLICIT,
-        "directive": force >= Force.DIRECTIVE,
+        "explicit": force is Firmness.EXPLICIT,
+        "directive": force >= Firmness.DIRECTIVE,
         "instruction_on_practice": instructs and "practice" in clause.cues,
         "instruction_on_style": instructs and "style" in clause.cues,
         "ordered_practice": {"order", "practice"} <= clause.cues,

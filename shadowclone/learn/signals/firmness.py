@@ -16,7 +16,7 @@ _INSTRUCTING = DIRECTIVE_HEADS | {"work", "wish", "task", "permit"}
 _TOPICS = frozenset({"practice", "style", "tool"})
 
 
-class Force(IntEnum):
+class Firmness(IntEnum):
     """How firmly a clause is stated. It is stored with evidence, so the numbers never change."""
 
     ECHO = 0
@@ -29,24 +29,24 @@ class Force(IntEnum):
     """Says how to work, and that it is meant to last."""
 
 
-def force_of(clause: Clause, lexicon: Lexicon) -> Force:
+def force_of(clause: Clause, lexicon: Lexicon) -> Firmness:
     """Return how firmly the clause states a way of working, from `WEAK` to `EXPLICIT`."""
     heads, cues = clause.heads, clause.cues
     # Only in English is a question such as "Can you use tabs?" taken as a request.
     is_polite = lexicon.language == "en" and heads & {"team_standing", "cease", "manner"}
     asks = clause.is_question and not is_polite
     if asks or "idiom" in heads or cues & {"temporary", "reported"}:
-        return Force.WEAK
+        return Firmness.WEAK
     if lexicon.language == "en" and is_report(clause):
-        return Force.WEAK
+        return Firmness.WEAK
     if _tells_default(clause, lexicon):
-        return Force.WEAK
+        return Firmness.WEAK
     is_lasting, is_directive = _is_lasting(clause, lexicon), _is_directive(clause)
     if not (is_lasting or is_directive) or describes_product(clause, lexicon):
-        return Force.WEAK
+        return Firmness.WEAK
     if len(clause.text) > MAX_RULE_CHARACTERS:
-        return Force.WEAK
-    return Force.EXPLICIT if is_lasting else Force.DIRECTIVE
+        return Firmness.WEAK
+    return Firmness.EXPLICIT if is_lasting else Firmness.DIRECTIVE
 
 
 def describes_product(clause: Clause, lexicon: Lexicon) -> bool:

@@ -12,7 +12,7 @@ from shadowclone.learn.habits.practices import plain_form
 from shadowclone.learn.habits.steps import STEP
 from shadowclone.learn.signals.firmness import (
     MAX_RULE_CHARACTERS,
-    Force,
+    Firmness,
     describes_product,
     is_report,
 )
@@ -36,7 +36,7 @@ class Statement(NamedTuple):
 
     text: str
     score: float
-    force: Force
+    force: Firmness
     says_global: bool = False
     topic: str | None = None
     occasion: str | None = None
@@ -47,20 +47,20 @@ class Statement(NamedTuple):
         """Return a hash that repeats of the statement share, even before its words are kept."""
         if self.topic and (self.fragment or self.topic.startswith(STEP)):
             return stable_hash(self.topic)
-        if self.force is Force.ECHO:
+        if self.force is Firmness.ECHO:
             meaning = meaning_of(self.text)
             return stable_hash(sorted(meaning.wanted), sorted(meaning.unwanted))
         return stable_hash(self.text, self.topic) if self.topic else stable_hash(self.text)
 
 
 def statement_of(
-    clause: Clause, force: Force, score: float, is_likely: bool, spoken: Lexicon
+    clause: Clause, force: Firmness, score: float, is_likely: bool, spoken: Lexicon
 ) -> Statement | None:
     """Return the clause as a statement, or None if it is no evidence for a rule.
 
     `is_likely` says whether the score passes for a preference.
     """
-    if force is Force.WEAK:
+    if force is Firmness.WEAK:
         if len(clause.text) > MAX_RULE_CHARACTERS or "temporary" in clause.cues:
             return None
         if clause.is_question or "idiom" in clause.heads or is_report(clause):
@@ -68,14 +68,14 @@ def statement_of(
         if not is_likely or describes_product(clause, spoken):
             if not _may_echo(clause, spoken):
                 return None
-            force = Force.ECHO
+            force = Firmness.ECHO
     text = _capitalised(_PLEASE.sub("", one_line(clause.text)))
     if not distinctive(meaning_of(text).terms):
         return None
     if not stands_alone(text):
-        is_evidence = force >= Force.DIRECTIVE
-        return Statement(text, score, Force.DIRECTIVE, fragment=True) if is_evidence else None
-    return Statement(text, score, force, "everywhere" in clause.cues and force is Force.EXPLICIT)
+        is_evidence = force >= Firmness.DIRECTIVE
+        return Statement(text, score, Firmness.DIRECTIVE, fragment=True) if is_evidence else None
+    return Statement(text, score, force, "everywhere" in clause.cues and force is Firmness.EXPLICIT)
 
 
 def with_asks(sentence: str, said: list[Statement], asks: list[Ask]) -> Iterator[Statement]:
@@ -83,25 +83,27 @@ def with_asks(sentence: str, said: list[Statement], asks: list[Ask]) -> Iterator
 
     So a clause never supports two rules.
     """
-    is_stated = any(each.force >= Force.DIRECTIVE and not each.fragment for each in said)
+    is_stated = any(each.force >= Firmness.DIRECTIVE and not each.fragment for each in said)
     asks = [ask for ask in asks if not (ask.is_hint and is_stated)]
     spent: set[Ask] = set()
     for statement in said:
         inside = [ask for ask in asks if ask.is_hint or ask.words in plain_form(statement.text)]
         if not inside:
             yield statement
-        elif statement.force >= Force.DIRECTIVE and not statement.fragment:
+        elif statement.force >= Firmness.DIRECTIVE and not statement.fragment:
             spent.update(inside)
             if len(inside) == 1 and _is_instance(statement, inside[0]):
                 yield statement._replace(topic=inside[0].topic, occasion=inside[0].occasion)
-            elif statement.force is Force.EXPLICIT or len(inside) == 1:
+            elif statement.force is Firmness.EXPLICIT or len(inside) == 1:
                 yield statement
             else:
                 spent.difference_update(inside)
     for ask in asks:
         if ask not in spent and (quote := _quote(sentence, ask)):
-            unpointed = Force.ECHO if ask.is_hint or ask.topic.startswith(STEP) else Force.WEAK
-            pointed = Force.WEAK if ask.is_hint else Force.DIRECTIVE
+            unpointed = (
+                Firmness.ECHO if ask.is_hint or ask.topic.startswith(STEP) else Firmness.WEAK
+            )
+            pointed = Firmness.WEAK if ask.is_hint else Firmness.DIRECTIVE
             force = pointed if ask.is_pointed else unpointed
             yield Statement(quote, 0.0, force, False, ask.topic, ask.occasion, fragment=True)
 
@@ -112,7 +114,7 @@ def block_statement(anchor: int, block: str) -> Statement:
     text = one_line(" ".join(s if s[-1] in ".!?:。！？" else f"{s}." for s in sentences))
     if len(text) > _LONGEST_BLOCK:
         text = text[: max(text.rfind(". ", 0, _LONGEST_BLOCK) + 1, 0) or _LONGEST_BLOCK]
-    return Statement(text, 0.0, Force.WEAK, topic=f"{BLOCK}{anchor:x}")
+    return Statement(text, 0.0, Firmness.WEAK, topic=f"{BLOCK}{anchor:x}")
 
 
 def _may_echo(clause: Clause, spoken: Lexicon) -> bool:
@@ -130,7 +132,7 @@ def _may_echo(clause: Clause, spoken: Lexicon) -> bool:
 def _is_instance(statement: Statement, ask: Ask) -> bool:
     """Return whether the request's habit can absorb the statement, and lose nothing of it."""
     is_plain = stance_of(statement.text) == (ask.topic, True)
-    if is_plain or statement.force is Force.EXPLICIT:
+    if is_plain or statement.force is Firmness.EXPLICIT:
         return is_plain
     meaning, before = meaning_of(statement.text), plain_form(statement.text).partition(ask.words)[0]
     is_main_verb = not distinctive(meaning_of(before).terms) or len(before.split()) <= 2

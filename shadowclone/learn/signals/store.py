@@ -13,7 +13,7 @@ from shadowclone.agents.protocols.events import Kind, Span, TextRef
 from shadowclone.core.text import one_line
 from shadowclone.learn.signals.assess import PREFERENCE
 from shadowclone.learn.signals.batches import Judgement, Unjudged
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.signals.statements import Statement
 from shadowclone.learn.version import VERSION
 from shadowclone.models.index import Event, Transcript
@@ -133,7 +133,7 @@ def add_evidence(session: Session, rows: list[dict[str, Any]]) -> None:
 def _columns(statement: Statement) -> dict[str, Any]:
     columns = statement._asdict()
     text = columns.pop("text")
-    quote = None if statement.force is Force.ECHO else text
+    quote = None if statement.force is Firmness.ECHO else text
     return {
         **columns,
         "digest": statement.digest,

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.agents.protocols.events import Kind
 from shadowclone.learn.signals.assess import assess
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.signals.statements import Statement
 from shadowclone.learn.signals.store import IndexedMessage, add_evidence, revise
 from shadowclone.learn.version import VERSION
@@ -40,7 +40,7 @@ def judge_stored_quotes(session: Session) -> None:
             _judge_by_its_rule(session, evidence)
             continue
         is_own = evidence.digest not in foreign
-        statements = _by_wording(evidence.quote or "", Force(evidence.force)) if is_own else []
+        statements = _by_wording(evidence.quote or "", Firmness(evidence.force)) if is_own else []
         where = (evidence.event_key, evidence.place_id, evidence.at)
         new += revise(
             IndexedMessage(0, *where, Kind.PROMPT, evidence.likely_at), [evidence], statements
@@ -55,12 +55,14 @@ def _judge_by_its_rule(session: Session, evidence: Evidence) -> None:
     That text is never copied into the evidence, since it may be another owner's.
     """
     rule = session.get(Rule, evidence.rule_id) if evidence.rule_id else None
-    forces = [each.force for each in _by_wording(rule.text if rule else "", Force(evidence.force))]
+    forces = [
+        each.force for each in _by_wording(rule.text if rule else "", Firmness(evidence.force))
+    ]
     evidence.force, evidence.withdrawn = max(forces, default=evidence.force), not forces
     evidence.version = VERSION
 
 
-def _by_wording(quote: str, force: Force) -> list[Statement]:
+def _by_wording(quote: str, force: Firmness) -> list[Statement]:
     """Return the statements in a quote, none of them firmer than `force`.
 
     The message round the quote may have cast doubt on it.

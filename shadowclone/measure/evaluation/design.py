@@ -86,9 +86,9 @@ def lay_out(
         for task in range(len(tasks))
         for arm in dice.sample(ARMS, len(ARMS))
     ]
-    impurity = client.coder.impurity(client.chosen.context, tasks) or _committed_profile(
-        paths, repository
-    )
+    leaked_context = client.coder.leaked_context(
+        client.chosen.context, tasks
+    ) or _committed_profile(paths, repository)
     design = Design(
         id=folders.new_id(),
         started_at=format_instant(workspace.clock()),
@@ -107,7 +107,7 @@ def lay_out(
         rubric=rubric,
         rubric_sha256=digest_of(rubric),
         seed=wishes.seed,
-        unclean=dict.fromkeys((BARE, SKILLS), impurity) if impurity else {},
+        unclean=dict.fromkeys((BARE, SKILLS), leaked_context) if leaked_context else {},
         notes=_notes(workspace, client, skills),
     )
     return design, skills

@@ -7,9 +7,9 @@ from typing import Any
 from shadowclone.core.clock import format_instant
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.memory_learner import MemoryLearner
 from shadowclone.learn.rules.rulebook import is_block
-from shadowclone.learn.rules.walk import Walk
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.rules import Evidence, Status
 
 CAVEAT = (
@@ -23,7 +23,7 @@ _KNOWN_THEN = (
 
 
 def backtest(workspace: Workspace) -> dict[str, Any]:
-    walk, said_in = Walk(), defaultdict[str, set[int]](set)
+    walk, said_in = MemoryLearner(), defaultdict[str, set[int]](set)
     repeats, covered, since = Counter[str](), Counter[str](), dict[str, int]()
     found = list(_statements(workspace))
     for witness in filter(None, found):
@@ -69,6 +69,6 @@ def _statements(workspace: Workspace) -> Iterator[Witness | None]:
     for witness in found:
         old = witness.evidence
         # An echo has its words only because it recurred later.
-        if (old.force != Force.ECHO or old.topic) and not is_block(witness):
+        if (old.force != Firmness.ECHO or old.topic) and not is_block(witness):
             kept = {name: getattr(old, name) for name in _KNOWN_THEN}
             yield witness._replace(evidence=Evidence(**kept)) if old.at else None

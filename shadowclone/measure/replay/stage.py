@@ -21,7 +21,7 @@ from shadowclone.learn.distill.lessons import checkpoint, take_lessons
 from shadowclone.learn.distill.verdict import judge_reply
 from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.learn.signals.batches import judge_message
-from shadowclone.learn.signals.firmness import Force
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.signals.store import IndexedMessage, store_judgements
 from shadowclone.measure.replay.trace import Lesson, TraceSession
 from shadowclone.models.calls import Outcome
@@ -79,7 +79,7 @@ class Stage:
     def hear(self, place: int, key: int, prompt: str) -> None:
         """Learn from one prompt, without a model."""
         judgement = judge_message(prompt)
-        if any(each.force > Force.ECHO for each in judgement.assessment.statements):
+        if any(each.force > Firmness.ECHO for each in judgement.assessment.statements):
             message = IndexedMessage(0, key, place, self.now, Kind.PROMPT)
             # The profile's files are written only when guidance is asked for.
             with self.workspace.database.write() as session:

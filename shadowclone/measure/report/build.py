@@ -12,15 +12,15 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.backtest import past_matches
 from shadowclone.deliver.guards.switch import Guarded, list_guards
 from shadowclone.learn.rules.evidence import Witness, witnesses
-from shadowclone.measure.report.effect import Sitting, compare, made_at
-from shadowclone.measure.report.history import Sittings, Steering, steering_over_time
+from shadowclone.measure.report.effect import ScopedSession, compare, made_at
+from shadowclone.measure.report.history import SessionsByScope, Steering, steering_over_time
 from shadowclone.measure.report.statistics import Comparison, Rate
 from shadowclone.models.deliveries import Delivery
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.language.meaning import meaning_of
 from shadowclone.profile.rules import list_rules
-from shadowclone.skills.foundry.offers import propose_tools
 from shadowclone.skills.foundry.ranking import ProposedTool
+from shadowclone.skills.foundry.tools import propose_tools
 from shadowclone.transcripts.index.texts import commands
 
 IDLE_DAYS = 60
@@ -105,7 +105,7 @@ def build_report(workspace: Workspace, scope: str = names.GLOBAL) -> Report:
     evidence: dict[str | None, list[Witness]] = defaultdict(list)
     delivered: dict[str, dict[str, int]] = defaultdict(dict)
     with workspace.database.read() as session:
-        sittings, steering = Sittings(session, scope), steering_over_time(session, scope)
+        sittings, steering = SessionsByScope(session, scope), steering_over_time(session, scope)
         rules = [
             rule
             for rule in list_rules(session, Status.ACTIVE)
@@ -145,7 +145,7 @@ def build_report(workspace: Workspace, scope: str = names.GLOBAL) -> Report:
 def _repeats(
     rule: Rule,
     said: list[Witness],
-    seen: list[Sitting],
+    seen: list[ScopedSession],
     undistilled: set[int],
     given: dict[str, int],
 ) -> Comparison:
@@ -161,7 +161,7 @@ def _repeats(
     return compare(seen, hits, given, made_at(seen, hits, min(given.values())))
 
 
-def _why_dead(report: RuleReport, seen: list[Sitting], latest: int) -> str | None:
+def _why_dead(report: RuleReport, seen: list[ScopedSession], latest: int) -> str | None:
     """Return why a rule seems to be of no use any more, or None.
 
     Silence alone is no sign: a rule that works is never repeated.

@@ -7,7 +7,7 @@ from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE
 from shadowclone.measure.report.statistics import Comparison, SessionSeen, compare_sides
 
 
-class Sitting(NamedTuple):
+class ScopedSession(NamedTuple):
     """A session, as far as one scope saw it."""
 
     start: int
@@ -17,7 +17,10 @@ class Sitting(NamedTuple):
 
 
 def compare(
-    sittings: Iterable[Sitting], hits: Collection[int], delivered: Mapping[str, int], since: int = 0
+    sittings: Iterable[ScopedSession],
+    hits: Collection[int],
+    delivered: Mapping[str, int],
+    since: int = 0,
 ) -> Comparison:
     """Compare the share of sessions with a hit before and after a rule was delivered.
 
@@ -34,7 +37,7 @@ def compare(
     return compare_sides(before, after)
 
 
-def made_at(sittings: list[Sitting], said_in: Collection[int], delivered_at: int) -> int:
+def made_at(sittings: list[ScopedSession], said_in: Collection[int], delivered_at: int) -> int:
     """Return when the last of the sessions that made a rule began. Comparing starts after it.
 
     A rule exists because it came up often just then, so with those sessions counted it would seem

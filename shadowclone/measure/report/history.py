@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 from shadowclone.agents.protocols.events import Kind
 from shadowclone.core.clock import DAY
 from shadowclone.core.scope import names
-from shadowclone.measure.report.effect import Sitting
+from shadowclone.measure.report.effect import ScopedSession
 from shadowclone.measure.report.statistics import Frequency, Rate
 from shadowclone.models.calls import Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
-from shadowclone.transcripts.index.histories import REPEATS
+from shadowclone.transcripts.index.prompt_histories import REPEATS
 from shadowclone.transcripts.index.views import visible_events
 
 _BY_THE_USER = (Event.kind != Kind.COMMAND, Event.composed, Event.at > 0)
@@ -35,7 +35,7 @@ class Steering(NamedTuple):
     by_agent: dict[str, list[Period]]
 
 
-class Sittings:
+class SessionsByScope:
     """The sessions in which the user wrote something, to be looked up by scope."""
 
     def __init__(self, session: Session, within: str) -> None:
@@ -45,17 +45,17 @@ class Sittings:
             *(Place.scope, Place.folder, func.count(Event.part) - func.total(is_distilled)),
         ).outerjoin(Distilled, Distilled.event_key == Event.key)
         typed = query.where(*_BY_THE_USER).group_by(Place.id)
-        self._by_scope: dict[str, dict[int, Sitting]] = defaultdict(dict)
+        self._by_scope: dict[str, dict[int, ScopedSession]] = defaultdict(dict)
         self.undistilled: set[int] = set()
         for start, family, source, scope, folder, waiting in session.execute(typed):
             if names.contains(within, scope):
-                sitting = Sitting(start, family, REPEATS.get(source, source), scope)
+                sitting = ScopedSession(start, family, REPEATS.get(source, source), scope)
                 self.undistilled |= {family} if waiting else set()
                 for each in {*names.widening(scope), *names.widening(names.local(folder))}:
                     known = self._by_scope[each]
                     known[family] = min(sitting, known.get(family, sitting))
 
-    def within(self, scope: str) -> list[Sitting]:
+    def within(self, scope: str) -> list[ScopedSession]:
         return list(self._by_scope.get(scope, {}).values())
 
 

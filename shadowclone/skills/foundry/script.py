@@ -42,7 +42,7 @@ def files_of(tool: ProposedTool, name: str, scope: str) -> Tree:
     body = (
         f"# {name}\n\nFrom the folder that you are working in, run this skill's "
         f"[{SCRIPT}]({SCRIPT}) with these arguments: {usage}\n\n"
-        f"It stands for:\n\n    {document.inert(tool.usage)}\n"
+        f"It stands for:\n\n    {document.escape_for_skill(tool.usage)}\n"
     )
     shown = re.sub(r"<(\w+)>", lambda hole: hole[1].upper(), tool.usage)[:800]
     description = f"Runs: {shown}. Use it instead of typing that command out."

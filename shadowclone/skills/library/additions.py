@@ -18,7 +18,7 @@ from shadowclone.core.user_files import read_bytes
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.block import Markers, checksums, with_block
 from shadowclone.profile.compiler import CompiledRule, compile_scopes
-from shadowclone.skills.library.document import inert
+from shadowclone.skills.library.document import escape_for_skill
 from shadowclone.skills.library.faults import fault_in
 from shadowclone.skills.library.records import (
     SkillRecord,
@@ -62,7 +62,7 @@ def lines_for(workspace: Workspace, scope: str, additions: Additions | None) -> 
     """Return the Markdown line of each rule that belongs in a skill's block, by rule id."""
     rules = rules_for(workspace, scope) if additions and additions.rules else []
     wanted = additions.rules if additions else []
-    return {rule.id: f"- {inert(rule.text)}\n" for rule in rules if rule.id in wanted}
+    return {rule.id: f"- {escape_for_skill(rule.text)}\n" for rule in rules if rule.id in wanted}
 
 
 def with_lines(tree: Tree, lines: dict[str, str], additions: Additions | None) -> Tree:

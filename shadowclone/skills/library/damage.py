@@ -54,7 +54,7 @@ class Inspection:
         self.damage += [
             Damage(slot.place, SKILL_FILE, _MISSING)
             for slot in found.slots
-            if found.held and slot.has_lost_its_text and not slot.is_restored
+            if found.held and slot.lacks_skill_file and not slot.is_restored
         ]
 
     def sound_sides(self, winner: Path | None, restores: bool) -> list[Side]:

@@ -71,7 +71,7 @@ def mended(name: str, text: str) -> str:
 
 def render(name: str, description: str, scope: str, body: str) -> str:
     return (
-        f"---\nname: {quoted(name)}\ndescription: {quoted(inert(description)[:1024])}\n"
+        f"---\nname: {quoted(name)}\ndescription: {quoted(escape_for_skill(description)[:1024])}\n"
         f"metadata:\n  shadowclone-scope: {quoted(scope)}\n---\n\n{body}"
     )
 
@@ -89,7 +89,7 @@ def with_scope(content: bytes, scope: str) -> bytes:
     return _SCOPE.sub(lambda found: found[1] + quoted(scope).encode(), content, count=1)
 
 
-def inert(text: str) -> str:
+def escape_for_skill(text: str) -> str:
     """Return the text changed so that no agent runs or expands any of it.
 
     Claude Code runs !`command` when it loads a skill, and fills in $ARGUMENTS and $1.

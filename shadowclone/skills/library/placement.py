@@ -14,13 +14,13 @@ from shadowclone.deliver.installs import repository
 from shadowclone.deliver.installs.block import checksums
 from shadowclone.deliver.installs.copies import plan_block
 from shadowclone.deliver.installs.records import Footprint
+from shadowclone.skills.library.linked_files import links_for, sources_of
 from shadowclone.skills.library.modes import Modes
 from shadowclone.skills.library.records import SkillCopy, SkillRecord
 from shadowclone.skills.library.shelves import LIBRARY
 from shadowclone.skills.library.slot import Slot
 from shadowclone.skills.library.survey import SkillSurvey
 from shadowclone.skills.library.tree import Tree, changes_to, folders_of
-from shadowclone.skills.library.unshared import links_for, sources_of
 
 
 def choose_slots(survey: SkillSurvey, agents: frozenset[str]) -> list[Slot]:
@@ -62,7 +62,7 @@ def plan_slots(
             wanted = tree | links[slot.folder]
             changes = changes_in(slot, modes.for_slot(slot, wanted))
             if changes and slot.shelf.repo:
-                repository.require_own(slot.shelf.repo, slot.place)
+                repository.require_inside_repo(slot.shelf.repo, slot.place)
                 for file in (slot.place, *(slot.place / name for name in tree)):
                     repository.require_private(
                         paths, repository.root_of(paths, slot.shelf.repo), file

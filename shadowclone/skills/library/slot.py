@@ -53,6 +53,6 @@ class Slot:
         return self.copy is not None and self.copy.presence == "present"
 
     @property
-    def has_lost_its_text(self) -> bool:
+    def lacks_skill_file(self) -> bool:
         """Return whether its SKILL.md was deleted, and not the whole copy."""
         return self.was_present and self.folder.is_dir() and SKILL_FILE not in self.tree

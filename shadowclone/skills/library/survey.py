@@ -11,13 +11,13 @@ from shadowclone.core.scope import names
 from shadowclone.deliver.installs.repository import is_tracked
 from shadowclone.skills.library.additions import Additions, with_lines
 from shadowclone.skills.library.document import scope_in
+from shadowclone.skills.library.linked_files import set_aside
 from shadowclone.skills.library.managers import Managers
 from shadowclone.skills.library.merge import Side
 from shadowclone.skills.library.records import SkillRecord, read_record
 from shadowclone.skills.library.shelves import LIBRARY, Shelves, library_of
 from shadowclone.skills.library.slot import Slot
 from shadowclone.skills.library.tree import read_contents
-from shadowclone.skills.library.unshared import set_aside
 
 
 @dataclass

@@ -15,6 +15,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.skills.library.additions import lines_for, read_additions, with_lines
 from shadowclone.skills.library.damage import Inspection
 from shadowclone.skills.library.document import faults_of
+from shadowclone.skills.library.linked_files import diverged_credentials, sources_of
 from shadowclone.skills.library.litter import is_litter
 from shadowclone.skills.library.merge import Conflict, Side, base_of, merge, texts_of
 from shadowclone.skills.library.placement import choose_slots, is_blocked, plan_slots
@@ -28,7 +29,6 @@ from shadowclone.skills.library.records import (
 from shadowclone.skills.library.shelves import Shelves
 from shadowclone.skills.library.survey import SkillSurvey, survey
 from shadowclone.skills.library.tree import Tree, changes_to
-from shadowclone.skills.library.unshared import diverged_credentials, sources_of
 
 Spread = Callable[[str, list[str]], bool | None]
 """Asks whether what the user deleted in their own copy goes from ours too. None means ask later."""
@@ -110,7 +110,7 @@ class Sync:
         """Plan one skill, with `edit` made to its merged files."""
         record, name = found.record, found.name
         for slot in found.slots:
-            slot.is_restored |= bool(winner or restores) and slot.has_lost_its_text
+            slot.is_restored |= bool(winner or restores) and slot.lacks_skill_file
         texts = base_texts(self.workspace.paths, name)
         inspection = Inspection(found, texts)
         sides = inspection.sound_sides(winner, restores)
@@ -154,7 +154,7 @@ class Sync:
         for slot in found.slots:
             if slot.copy and not slot.holds_skill:
                 slot.is_restored = not (slot.is_foreign or is_blocked(slot.place)) and (
-                    bool(slot.tree) or not slot.is_spare or slot.has_lost_its_text
+                    bool(slot.tree) or not slot.is_spare or slot.lacks_skill_file
                 )
                 if not slot.is_restored:
                     del found.record.copies[str(slot.place)]
@@ -164,7 +164,7 @@ class Sync:
     def remove(self, found: SkillSurvey) -> None:
         """Plan to delete every copy, whatever state it is in."""
         for slot in found.slots:
-            slot.is_restored = slot.has_lost_its_text
+            slot.is_restored = slot.lacks_skill_file
         self._plan(found, {}, base_texts(self.workspace.paths, found.name))
         self.notes += [
             f"{self.workspace.paths.shorten(slot.folder / name)} stays, since undo could not "

@@ -78,7 +78,11 @@ class Checkup:
             with self._writing:
                 self.added += add_rules(self.workspace, skill.name, [r.id for r in advice.rules])
         elif advice.rules:
-            lines = ["", *(f"- {document.inert(rule.text)}" for rule in advice.rules), ""]
+            lines = [
+                "",
+                *(f"- {document.escape_for_skill(rule.text)}" for rule in advice.rules),
+                "",
+            ]
             text += newline_of(text).join([""] * (not text.endswith("\n")) + lines)
             grounds = [*grounds, *(rule.id for rule in advice.rules)]
         with self.workspace.database.write() as session:

@@ -48,8 +48,12 @@ class Procedure:
         when = f'Use when the user asks for this: "{title}".' if title else "Use for that work."
         description = f"The user's own procedure: {'; '.join(steps)[:600]}. {when}"
         lines = whole.splitlines() or [f"{n}. {step}" for n, step in enumerate(steps, 1)]
-        words = "".join(" " * (len(x) - len(x.lstrip())) + document.inert(x) + "\n" for x in lines)
-        body = f"# {document.inert(title or name)}\n\nIn the user's own words:\n\n{words}"
+        words = "".join(
+            " " * (len(x) - len(x.lstrip())) + document.escape_for_skill(x) + "\n" for x in lines
+        )
+        body = (
+            f"# {document.escape_for_skill(title or name)}\n\nIn the user's own words:\n\n{words}"
+        )
         return document.render(name, description, self.scope, body)
 
 

@@ -37,7 +37,7 @@ def follow_events(session: Session) -> None:
     session.execute(_FOLLOW, {"unnamed": f"{UNNAMED}%"})
 
 
-def drop_briefs(session: Session) -> None:
+def drop_subagent_prompts(session: Session) -> None:
     """Delete the evidence of subagents, and all their events but commands.
 
     A subagent can be read before the parent that shows it to be one, and its brief is then taken

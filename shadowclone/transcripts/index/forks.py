@@ -9,7 +9,7 @@ from shadowclone.agents.parsing.pairing import FORK_OF, HISTORY
 from shadowclone.core.config.consent import Consent
 from shadowclone.models.index import AgentSession, Event
 from shadowclone.transcripts.index.evidence import follow_events
-from shadowclone.transcripts.index.histories import REPEATS
+from shadowclone.transcripts.index.prompt_histories import REPEATS
 
 # Of several copies the original comes first: one that is allowed and can still be read, outside
 # a prompt history, in a session that names no parent, then the earliest, then the one whose

@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.index import Transcript
 from shadowclone.models.marks import get_mark, set_mark
-from shadowclone.transcripts.index.evidence import drop_briefs
+from shadowclone.transcripts.index.evidence import drop_subagent_prompts
 from shadowclone.transcripts.index.forks import settle_forks
-from shadowclone.transcripts.index.histories import pair_histories
 from shadowclone.transcripts.index.places import settle_places
+from shadowclone.transcripts.index.prompt_histories import pair_histories
 
 _MARK = "index"
 
@@ -39,7 +39,7 @@ def settle_index(workspace: Workspace, vanished: Sequence[int]) -> None:
         mark_unsettled(session)
         # Their events stay: agents delete old transcripts, and the totals should not shrink.
         session.execute(update(Transcript), [{"id": each, "present": False} for each in vanished])
-        drop_briefs(session)
+        drop_subagent_prompts(session)
         pair_histories(session)
         settle_forks(session, workspace.consent)
         settle_places(session, workspace.settings)

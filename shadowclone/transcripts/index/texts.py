@@ -16,7 +16,7 @@ from shadowclone.transcripts.index.views import readable_events, ref_of
 _CHUNK = 5000
 
 
-class Said(NamedTuple):
+class EventText(NamedTuple):
     """The redacted text of one event, with where and when it happened."""
 
     text: str
@@ -31,7 +31,7 @@ class Said(NamedTuple):
     succeeded: bool | None
 
 
-def commands(workspace: Workspace) -> Iterator[Said]:
+def commands(workspace: Workspace) -> Iterator[EventText]:
     """Yield the commands that agents and the user ran, as consent allows.
 
     A command is left out if redaction fired in it, or if it names something excluded.
@@ -47,7 +47,7 @@ def commands(workspace: Workspace) -> Iterator[Said]:
 
 def said_where(
     workspace: Workspace, wanted: ColumnElement[bool]
-) -> Iterator[tuple[Said, bytes | None]]:
+) -> Iterator[tuple[EventText, bytes | None]]:
     """Yield the text of each wanted event, and the event's `context`."""
     where = (Place.scope, Place.owner, Place.folder, AgentSession.family, Place.id)
     facts = (*where, Event.at, Event.succeeded)
@@ -58,4 +58,4 @@ def said_where(
             texts = resolve_redacted([ref_of(row) for row in chunk])
             for row, text in zip(chunk, texts, strict=True):
                 if text:
-                    yield Said(text, row.source, *row[: len(facts)]), row.context
+                    yield EventText(text, row.source, *row[: len(facts)]), row.context

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.formats import Format
-from shadowclone.agents.parsing.survey import Found, StoreSurvey, each_alone
+from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, one_for_each_file
 from shadowclone.agents.protocols.events import Origin
 from shadowclone.core.config.settings import Settings
 from shadowclone.transcripts.shell.dialects import dialect_of
@@ -27,15 +27,15 @@ def roots(settings: Settings) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def find(settings: Settings, survey: StoreSurvey) -> list[Found]:
+def find(settings: Settings, survey: StoreSurvey) -> list[FoundTranscript]:
     by_target: dict[str, Path] = {}
     for path in roots(settings):
         by_target.setdefault(os.path.realpath(path), path)
     by_target.pop(os.devnull, None)  # The usual way to switch history off.
-    return each_alone(filter(None, map(survey.file, by_target.values())))
+    return one_for_each_file(filter(None, map(survey.file, by_target.values())))
 
 
-def read(found: Found, reader: Reader) -> Chat:
+def read(found: FoundTranscript, reader: Reader) -> Chat:
     return reader.read(found.name, Origin(found.name))
 
 

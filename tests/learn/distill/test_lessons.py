@@ -1,12 +1,16 @@
 """What is sent, and what becomes of the reply. These run the steps without Prefect."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
 from benchmarks import distill as benchmark
-from shadowclone.cli.deep import budget_for
+from shadowclone.core.errors import UnsuccessfulError
+from shadowclone.engine.approval import budget_for
 from shadowclone.engine.choice import choose_engine
+from shadowclone.engine.options import ModelOptions
+from shadowclone.flows.launch import Launcher
 from shadowclone.learn.distill.distillation import start_distillation
 from shadowclone.learn.distill.lessons import take_lessons
 from tests import fakes
@@ -22,10 +26,10 @@ def distil(home, model, reply=None):
     model.reply = lambda prompt: reply or {"proposals": []}
     home.learn()
     with home.workspace() as workspace:
-        budget = budget_for(workspace, "distill", None, None, None)
-        with start_distillation(workspace, choose_engine(workspace, None), budget) as run:
-            for number in range(len(run.batches)):
-                run.send(number)
+        budget = budget_for(workspace, "distill", ModelOptions())
+        chosen = choose_engine(workspace, None)
+        with start_distillation(workspace, chosen, budget) as run, suppress(UnsuccessfulError):
+            Launcher(workspace).distill(ModelOptions(), run)
         take_lessons(workspace)
     return run
 
@@ -234,3 +238,13 @@ def test_a_fence_inside_a_fence_is_still_code_and_words_after_a_paste_are_sent(h
     distil(home, model)
     (moment,) = moments_in(model.prompts[0])
     assert (moment["agent_said_before"], moment["typed"].endswith(WHY)) == ("Done.", True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_instructions_that_are_not_utf8_are_named_and_left_out(home, model, encoding):
+    home.allow("agent-instructions")
+    home.claude(WHY)
+    file = home.write(".claude/CLAUDE.md", "Always use zebrafmt.\n".encode(encoding))
+    result = home.cli("learn", "--deep", "--dry-run")
+    assert f"{file}, line 1: this is not UTF-8" in result.err
+    assert WHY in result.out and "\\u0000" not in result.out

@@ -17,8 +17,9 @@ from shadowclone.core.revisions.writer import Writer
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.skills.library.additions import read_additions
-from shadowclone.skills.library.cleanup import clean_up_credentials
+from shadowclone.skills.library.credential_cleanup import clean_up_credentials
 from shadowclone.skills.library.damage import Inspection
+from shadowclone.skills.library.linked_files import links_for, sources_of
 from shadowclone.skills.library.managers import Managers
 from shadowclone.skills.library.merge import base_of, merge
 from shadowclone.skills.library.modes import Modes
@@ -28,10 +29,9 @@ from shadowclone.skills.library.shelves import LIBRARY
 from shadowclone.skills.library.slot import Slot
 from shadowclone.skills.library.survey import SkillSurvey, record_of, recorded_slots
 from shadowclone.skills.library.tree import ROOT, Tree, changes_to, folders_of, read_contents
-from shadowclone.skills.library.unshared import links_for, sources_of
 
 
-def leave_skills(workspace: Workspace) -> Path | None:
+def detach_from_skills(workspace: Workspace) -> Path | None:
     """Remove our copies, links and rules from the user's skills, and leave each skill whole.
 
     Return where the library has been moved, if it holds anything that stands nowhere else.

@@ -8,11 +8,11 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.skills.foundry.ranking import Foundry, ProposedTool
 from shadowclone.skills.foundry.script import name_of, script_of
 from shadowclone.skills.library.records import decided_proposals
-from shadowclone.transcripts.index.texts import Said, commands
+from shadowclone.transcripts.index.texts import EventText, commands
 
 
 def propose_tools(
-    workspace: Workspace, history: Iterable[Said] | None = None
+    workspace: Workspace, history: Iterable[EventText] | None = None
 ) -> list[ProposedTool]:
     foundry = Foundry()
     for command in commands(workspace) if history is None else history:

@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.core.config.consent import AGENT_COMMANDS
 from shadowclone.core.config.settings import Settings
-from shadowclone.learn.habits.aftermath import forget_commands, note_commands_again
+from shadowclone.learn.habits.later_commands import forget_commands, note_commands_again
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.transcripts.index.forks import settle_forks
 from shadowclone.transcripts.index.places import have_remotes_changed, settle_places

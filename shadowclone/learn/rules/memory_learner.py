@@ -9,7 +9,7 @@ from shadowclone.learn.rules.summary import summarise
 from shadowclone.models.rules import Rule, Status
 
 
-class Walk:
+class MemoryLearner:
     """Learns rules from evidence in the order it was said, with no database and no model."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from shadowclone.core.clock import format_instant
 from shadowclone.measure.report.build import Report, RuleReport
 from shadowclone.measure.report.history import Period
-from shadowclone.skills.foundry.offers import tool_json
+from shadowclone.skills.foundry.tools import tool_json
 
 
 def report_json(report: Report) -> dict[str, Any]:

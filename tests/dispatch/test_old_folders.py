@@ -1,0 +1,57 @@
+"""Release 0.1 kept receipts and evaluations as JSON files."""
+
+import json
+import os
+
+import pytest
+
+from tests import released
+
+NAME = "release-0001-runs"
+
+
+@pytest.fixture
+def files(home):
+    released.restore(home, "release-0001")
+    return [home.write(*each) for each in released.files_of(home, NAME).items()]
+
+
+def named(files, name):
+    return next(file for file in files if file.name == name)
+
+
+def test_they_show_as_the_release_showed_them_and_their_files_go(home, files):
+    shown = released.shown_by(home, NAME)
+    for _ in range(2):
+        assert home.cli("runs", "--json").json == shown["runs"]
+        assert home.cli("eval", "--show", "--json").json == shown["eval"]
+    assert [file for file in files if file.exists()] == []
+
+
+def test_the_latest_is_the_one_that_started_last_whatever_was_touched(home, files):
+    receipt = json.loads(named(files, "receipt.json").read_text())
+    earlier = {**receipt, "id": "00000000", "started_at": "2020-01-01T00:00:00Z"}
+    os.utime(home.write("state/runs/00000000/receipt.json", json.dumps(earlier)), (2**32, 2**32))
+    assert home.cli("runs", "show", "--json").json["id"] == receipt["id"]
+
+
+def test_a_damaged_file_is_named_and_all_of_its_folder_waits_until_it_is_mended(home, files):
+    whole = (vote := named(files, "vote-2.json")).read_bytes()
+    vote.write_bytes(whole[:-5])
+    assert str(vote) in home.cli("eval", "--show", fails=True).err
+    assert all(file.exists() for file in files if "evals" in file.parts)
+    vote.write_bytes(whole)
+    assert home.cli("eval", "--show", "--json").json == released.shown_by(home, NAME)["eval"]
+
+
+def test_an_import_that_was_cut_off_while_it_deleted_loses_nothing(home, files):
+    design = (file := named(files, "evaluation.json")).read_bytes()
+    home.cli("eval", "--list")
+    file.write_bytes(design)
+    assert home.cli("eval", "--show", "--json").json == released.shown_by(home, NAME)["eval"]
+
+
+def test_a_worktree_whose_receipt_was_lost_is_named_and_kept(home):
+    work = home.write("state/runs/0badcafe/work/app.txt", "unsaved")
+    assert "runs/0badcafe/work" in home.cli("runs", "clean").out
+    assert work.exists()
