@@ -29,7 +29,7 @@ _SET_ASIDE = "[set aside]"
 
 
 def list_revisions(workspace: Workspace, last: int, number: int | None = None) -> list[Revision]:
-    """The newest first, or just the one with that number."""
+    """Return the last revisions, newest first, or just the one with that number."""
     query = select(Revision).where(Revision.applied).options(selectinload(Revision.files))
     query = query if number is None else query.filter_by(id=number)
     with workspace.database.read() as session:
@@ -68,7 +68,7 @@ class SetAside:
         self._lines = {as_plain_text(rule.text) for rule in rules if rule.text not in shown}
 
     def text_of(self, rule_id: str, text: str) -> str:
-        """A rule that was written by hand has not passed the gate."""
+        """Return a rule's text as it may be shown. One written by hand has not passed the gate."""
         return _SET_ASIDE if rule_id in self.ids else redact(text)
 
     def hide_in(self, diff: str) -> str:

@@ -32,7 +32,7 @@ _QUOTES_SHOWN = 5
 
 
 def build_server(paths: Paths, start: Path) -> MCPServer:
-    """`start` is the folder that the agent started it in. It answers for that owner alone."""
+    """Return an MCP server that answers only for the owner of the folder `start`."""
     if is_server_silenced(paths, start):
         return MCPServer("shadowclone", version=version("shadowclone"), log_level="ERROR")
     server = MCPServer(

@@ -39,7 +39,7 @@ def eval(
     context: typer.Context,
     key: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="For --resume or --show. By default, the latest."),
+        typer.Argument(metavar="[ID]", help="Which earlier one. By default, the latest."),
     ] = None,
     task: Annotated[list[str] | None, typer.Option(help="What to do. Repeat for more.")] = None,
     tasks: Annotated[
@@ -69,6 +69,7 @@ def eval(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with an unfinished one.")] = False,
     show: Annotated[bool, typer.Option("--show", help="Report on an earlier one.")] = False,
     listing: Annotated[bool, typer.Option("--list", help="List the earlier ones.")] = False,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete an earlier one.")] = False,
     html: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="For the page. By default, in the state folder."),
@@ -79,15 +80,18 @@ def eval(
     """Run tasks bare, with your skills, and with your profile too, and compare the three."""
     workspace, trouble = workspace_of(context), None
     paths = workspace.paths
-    if sum(map(bool, (task or tasks, resume, show, listing))) != 1 or (
-        key and not (resume or show)
-    ):
+    jobs = sum(map(bool, (task or tasks, resume, show, listing, delete)))
+    if jobs != 1 or (key and not (resume or show or delete)):
         raise UserError(
-            'Name one thing to do: --task "TASK", --tasks FILE, --resume, --show or --list.'
+            'Name one thing to do: --task "TASK", --tasks FILE, --resume, --show, --list '
+            "or --delete."
         )
     store, user, panel = evaluations_of(workspace), user_of(context, yes), None
     if listing:
         _list(store, as_json)
+        return
+    if delete:
+        say(f"Deleted the evaluation {store.delete(user, key)}.")
         return
     if resume:
         sources = (context.get_parameter_source(name) for name in _FROZEN)

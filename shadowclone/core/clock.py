@@ -16,7 +16,7 @@ def system_clock() -> int:
 
 
 def parse_instant(text: str | None) -> int | None:
-    """An ISO 8601 time, taken as UTC unless it says otherwise. None if it is not one."""
+    """Parse an ISO 8601 time, as UTC unless it says otherwise. Return None if it is not one."""
     try:
         moment = datetime.fromisoformat(text or "")
     except ValueError:

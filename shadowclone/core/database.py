@@ -62,7 +62,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """One transaction, which takes the write lock at once and so never fails to upgrade."""
+        """Open a transaction that takes the write lock at once, and so never fails to upgrade."""
         engine = self.engine.execution_options(writes=True)
         with Session(engine, expire_on_commit=False) as session, session.begin():
             yield session

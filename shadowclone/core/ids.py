@@ -4,5 +4,5 @@ from hashlib import sha256
 
 
 def short_id(*parts: object) -> str:
-    """The same for the same parts, in every process."""
+    """Return an id that is the same for the same parts, in every process."""
     return sha256(repr(parts).encode()).hexdigest()[:8]

@@ -21,7 +21,7 @@ UNATTENDED = "unattended"
 
 
 def leave(paths: Paths, kind: str, name: str = "", **facts: object) -> None:
-    """A note replaces an earlier one of the same name."""
+    """Write a note, in place of any earlier one of the same name."""
     folder, now = paths.hooks / kind, time.time_ns()
     draft = folder / f"{now}-{os.getpid()}.draft"
     try:

@@ -8,7 +8,7 @@ MAX_BYTES = 8 * 1024 * 1024
 
 
 def read_bytes(path: Path) -> bytes | None:
-    """The file's content, or None if there is no such file."""
+    """Return the file's content, or None if there is no such file."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is larger than {MAX_BYTES >> 20} MB. Shorten or move it.")

@@ -24,7 +24,7 @@ from shadowclone.models.marks import get_mark, set_mark
 
 
 class Workspace:
-    """Nothing is created on disk until the database or a lock is first used."""
+    """One user's state. Nothing is created on disk until the database or a lock is first used."""
 
     def __init__(self, paths: Paths, names_known: KnownNames, clock: Clock = system_clock) -> None:
         self.paths = paths
@@ -97,7 +97,7 @@ class Workspace:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Re-entrant, and released if we are killed. The order is `calls`, `learn`, `changes`."""
+        """Hold a re-entrant lock that a kill releases. The order: `calls`, `learn`, `changes`."""
         if name not in self._locks:
             self.make_state_folder()
             self._locks[name] = FileLock(self.paths.locks / name, thread_local=False)
@@ -116,7 +116,7 @@ class Workspace:
 
     @contextmanager
     def changing(self) -> Iterator[Writer]:
-        """The right to change rules and files, under consent as it stands now."""
+        """Take the lock on rules and files, reload consent, and yield the writer."""
         with self.lock("changes"):
             writer = Writer(self.database, self.clock)
             writer.recover()

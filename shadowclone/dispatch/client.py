@@ -35,7 +35,7 @@ Watch = Callable[[str], None]
 
 
 class CodingClient:
-    """Making one spends nothing, and refuses whatever could not work."""
+    """An agent's client, ready to work. Making one spends nothing, and refuses what would fail."""
 
     def __init__(
         self, workspace: Workspace, repository: Repository, engine: str | None, model: str | None
@@ -110,7 +110,7 @@ def checked_task(task: str) -> str:
 
 
 def skills_for(workspace: Workspace, repository: Repository) -> list[Skill]:
-    """Without their managed blocks, which are part of the profile."""
+    """Return the skills for a repository, less their managed blocks, which hold rules."""
     if SKILLS not in workspace.consent.sources:
         return []
     places = (scope_of_folder(workspace, repository.folder), names.local(repository.root))

@@ -68,7 +68,7 @@ def _credential_stores(paths: Paths) -> list[Path]:
 
 
 def _work_in(folder: Path, home: Path) -> list[Path]:
-    """An excluded home keeps the folders in which the clients and toolchains are installed."""
+    """Return what to hide of an excluded folder. A home keeps its clients and toolchains."""
     if not home.is_relative_to(folder := folder.resolve()):
         return [folder]
     entries = (each for each in folder.iterdir() if each.name[0] != "." and each.name not in _TOOLS)

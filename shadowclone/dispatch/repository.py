@@ -37,7 +37,7 @@ class Repository(Struct):
         return settings_for(paths, str(main), next(map(scope_in, spellings), None))
 
     def shared_folders(self, names: tuple[str, ...]) -> dict[str, Path]:
-        """Those that exist, in this worktree of the user's or else in their first."""
+        """Return the named folders that exist, in this checkout or else in the main one."""
         roots = (git_files.main_root(self.folder), self.folder)
         return {name: root / name for root in roots for name in names if (root / name).exists()}
 

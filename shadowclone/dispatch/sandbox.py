@@ -85,7 +85,7 @@ def _run(
 
 
 def _toolchains(paths: Paths, search: str) -> list[Path]:
-    """The folders on the PATH, with the rest of any that is a whole installation."""
+    """Return the folders on the PATH, with the rest of any that is a whole installation."""
     found = [paths.home / name for name in _TOOLCHAINS]
     for folder in (Path(each) for each in search.split(":") if each.startswith("/")):
         is_installation = folder.name == "bin" and (folder.parent / "lib").is_dir()

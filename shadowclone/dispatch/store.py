@@ -19,7 +19,7 @@ _OLD_FILE = "receipt.json"
 
 
 class RunStore:
-    """Change a receipt only while holding its folder's lock."""
+    """Loads and saves receipts. Change one only while holding its folder's lock."""
 
     def __init__(self, paths: Paths, database: Database) -> None:
         self.paths, self._database = paths, database

@@ -48,7 +48,7 @@ class Worktree:
 
     @contextmanager
     def copy(self, tree: str, shared: tuple[str, ...]) -> Iterator[Path]:
-        """Of one snapshot, to be thrown away with whatever a check does to it."""
+        """Yield a copy of one snapshot, and throw it away with whatever a check did to it."""
         copy = Worktree(self._paths, self._repository, self.ours.parent / "check")
         try:
             copy.create(shared)
@@ -68,7 +68,7 @@ class Worktree:
         return git(self._paths, self.folder, *where, *arguments, given=given)
 
     def snapshot(self) -> str:
-        """The tree of what the folder holds now, less what is ignored."""
+        """Return the git tree of what the folder holds now, less what is ignored."""
         (self.ours / "index.lock").unlink(missing_ok=True)
         self.git("read-tree", self._repository.commit)
         # Git would start itself inside a nested repository, whose config the agent can write.
@@ -83,7 +83,7 @@ class Worktree:
         return self.git("write-tree")
 
     def holds_more(self, since: float) -> bool:
-        """Whether there is work that no snapshot has. Ignored files count if they are newer."""
+        """Return whether there is work that no snapshot has. Newer ignored files count."""
         entries = (each.split("\t", 1) for each in self._list("--stage"))
         submodules = (self.folder / name for mode, name in entries if mode.startswith("160000"))
         ignored = self._list("--others", "--ignored", "--exclude-standard")
@@ -123,7 +123,7 @@ class Worktree:
 
 
 def _mirror(source: Path, target: Path, top: Path) -> None:
-    """A folder of links, so that tools can keep their caches in it."""
+    """Make a folder of links to `source`, so that tools can keep their caches in it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if not source.is_dir():
         target.symlink_to(source)
@@ -140,7 +140,7 @@ def _mirror(source: Path, target: Path, top: Path) -> None:
 
 
 def remove_folder(folder: Path) -> None:
-    """Tools such as Go leave folders that are read-only."""
+    """Delete a folder, even with the read-only folders that tools such as Go leave in it."""
     for parent, folders, _ in os.walk(folder):
         for each in (Path(parent, name) for name in folders):
             if not each.is_symlink():

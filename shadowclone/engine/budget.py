@@ -24,7 +24,7 @@ class BudgetLimits(NamedTuple):
 
 
 class BudgetSpentError(Exception):
-    """Its message names the limit."""
+    """A limit has been reached. The message names it."""
 
 
 class Ticket(NamedTuple):
@@ -34,7 +34,7 @@ class Ticket(NamedTuple):
 
 
 def ledger_line(engine: str, model: str | None, sent: str, now: int, seconds: float) -> Call:
-    """Of what is sent it keeps the size and the hash alone."""
+    """Return the record of a call, with only the size and the hash of what is sent."""
     content = sent.encode(errors="replace")
     return Call(
         engine=engine,
@@ -52,7 +52,7 @@ def latest_calls(session: Session, count: int) -> list[Call]:
 
 
 class Budget:
-    """Shared by every run that overlaps this one, or by a whole day's if it is unattended.
+    """What may still be spent. Runs that overlap share it, and so do a day's unattended runs.
 
     Make it before waiting for the `calls` lock, and hold that lock while it is used.
     """
@@ -153,7 +153,7 @@ class Budget:
         return self.limits.minutes * 60 - (others + now - (self._started_at or now)) / 1000
 
     def _dollars_left(self, counted: list[Call]) -> float:
-        """A call whose cost is not known yet is taken to be as dear as its engine's dearest."""
+        """Return the dollars left. A call of unknown cost counts as its engine's dearest."""
         dearest: dict[str, float] = {}
         for call in counted:
             dearest[call.engine] = max(dearest.get(call.engine, 0), call.cost or 0)

@@ -21,7 +21,7 @@ _NEVER_LOCAL = {
 
 
 class Listing:
-    """Raises `OSError` if the server does not answer. It is sent no words."""
+    """A server's models. Asking sends no words, and raises `OSError` if there is no answer."""
 
     def __init__(self, url: str, key: str | None, is_here: bool) -> None:
         listed = _entries(f"{url}/models", key, "data")

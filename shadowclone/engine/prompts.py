@@ -19,7 +19,7 @@ def as_data(value: Any) -> str:
 
 
 def build_question(package: str, name: str, reply: type, **facts: Any) -> Question:
-    """From the blocks `instructions` and `prompt` of a package's template."""
+    """Render the blocks `instructions` and `prompt` of a package's template as a question."""
     template = _environment(package).get_template(f"{name}.j2")
     instructions, prompt = (
         "".join(template.blocks[block](template.new_context(facts))).strip()
@@ -40,7 +40,7 @@ def _environment(package: str) -> jinja2.Environment:
 
 
 def _schema_of(reply: type) -> dict[str, Any]:
-    """In the strict form that Codex needs: no references, and every property required."""
+    """Return a JSON schema as Codex needs it: no references, and every property required."""
     schema = msgspec.json.schema(reply)
 
     def strict(node: Any) -> Any:

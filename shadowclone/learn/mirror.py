@@ -79,7 +79,7 @@ def _changed_since(decision: int, actions: list[Action]) -> Select[str]:
 
 
 def mark_told(workspace: Workspace, mirror: Mirror) -> None:
-    """A scheduled run has no reader, so what it changes is told by the next one that has."""
+    """Record that a person has seen these changes. Those of a scheduled run wait until then."""
     if mirror.withdrawn or mirror.reworded:
         with workspace.database.write() as session:
             set_mark(session, _TOLD_MARK, str(session.scalar(select(func.max(Decision.id)))))

@@ -48,7 +48,7 @@ def finish_judging(session: Session) -> None:
 
 
 def _judge_restored_rules(session: Session) -> None:
-    """They have no evidence but their own wording."""
+    """Judge the rules that were restored from the profile, by their own wording."""
     quoted = select(Rule).where(Rule.restored, Rule.provenance == Provenance.QUOTED)
     for rule in session.scalars(quoted.where(Rule.decided_at.is_(None))):
         statements = assess(rule.text).statements

@@ -170,3 +170,13 @@ def test_forgetting_a_rule_deletes_the_evaluations_that_quote_it(home, evaluate)
     assert b"zebrafmt" in home.stored()
     home.cli("forget", "--session", "one", "--yes")
     assert b"zebrafmt" not in home.stored()
+
+
+def test_deleting_an_evaluation_needs_approval_and_leaves_nothing_of_it(home, evaluate):
+    kept = evaluate("--yes", "--repeat", 1).json["id"]
+    doomed = evaluate("--yes", "--repeat", 1, "--task", "Tame the quagga").json["id"]
+    assert "approval" in home.cli("eval", "--delete", doomed, fails=True).err
+    assert b"quagga" in home.stored()
+    home.cli("eval", "--delete", doomed, "--yes")
+    assert [each["id"] for each in home.cli("eval", "--list", "--json").json] == [kept]
+    assert b"quagga" not in home.stored()

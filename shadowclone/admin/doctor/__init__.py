@@ -10,7 +10,7 @@ from shadowclone.core.workspace import Workspace
 
 
 def examine(workspace: Workspace) -> Iterator[Finding]:
-    """Each check, and the command to run once the file that stopped it has been mended."""
+    """Run every check, and yield what each finds. A damaged file stops only its own check."""
     checks = (
         ("policy", state.check_policy, "shadowclone doctor"),
         ("consent", state.check_consent, "shadowclone sources"),

@@ -49,7 +49,10 @@ def forget_everything(workspace: Workspace) -> Remains:
 
 
 def _uninstall(workspace: Workspace) -> list[Install]:
-    """The state goes only once this has worked, since it is the record of what is installed."""
+    """Undo every install, and return those that could not be found.
+
+    The state goes only once this has worked, since it is the record of what is installed.
+    """
     try:
         writer = Writer(workspace.database, workspace.clock)
         writer.recover()

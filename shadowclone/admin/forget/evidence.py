@@ -39,7 +39,7 @@ class Forgotten(NamedTuple):
 
 
 def forget_source(workspace: Workspace, source: str) -> Forgotten:
-    """Its consent goes too, or the next `learn` would read it again."""
+    """Delete all that was read from a source, and turn it off so that it is not read again."""
     sessions = select(AgentSession.id).filter_by(source=source)
     transcripts = select(Transcript.id).filter_by(source=source)
 
@@ -72,7 +72,7 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
 
 
 def _part_from_twins(session: Session, source: str) -> None:
-    """Where another source holds the same prompt, only what that one shows too may stay."""
+    """Keep only the evidence that another source, which holds the same prompt, shows too."""
     own = select(Event.key, Event.place_id).join(Transcript).where(Transcript.source == source)
     places = dict(session.execute(own.where(Event.key.in_(select(Evidence.event_key)))).all())
     if source in REPEATS.values():
@@ -94,7 +94,7 @@ def _part_from_twins(session: Session, source: str) -> None:
 
 
 def forget_place(workspace: Workspace, scope: str) -> Forgotten:
-    """An owner, a repository or a folder. It is excluded from now on."""
+    """Delete all that was read in an owner, a repository or a folder, and exclude it."""
     scopes = {scope}
     if names.is_local(scope) and (folder := Path(scope.removeprefix(names.LOCAL))).is_dir():
         # The top of a clone stands for its repository, with every other clone and worktree.
@@ -119,14 +119,14 @@ def forget_place(workspace: Workspace, scope: str) -> Forgotten:
 
 
 def _can_be_read_again() -> ColumnElement[bool]:
-    """The held places. Their words may be the excluded ones, and return if the user places them."""
+    """Select the held places, whose words may be excluded ones and return if they are placed."""
     readable = select(Event.place_id).join(Transcript).where(Transcript.present)
     decided = select(Evidence.place_id).join(Rule).where(Rule.decided_at.is_not(None))
     return Place.held & Place.id.in_(readable) & Place.id.not_in(decided)
 
 
 def forget_session(workspace: Workspace, name: str) -> Forgotten:
-    """Its forks go too, since they hold copies of it."""
+    """Delete all that was read from a session, and from its forks, which hold copies of it."""
     with workspace.lock("learn"):
         with workspace.database.read() as session:
             family = AgentSession.family.in_(select(AgentSession.family).filter_by(name=name))

@@ -15,7 +15,7 @@ from shadowclone.profile.markdown import id_for
 
 
 def purge_guards(workspace: Workspace, rule_ids: set[str], words: set[str]) -> None:
-    """A guard's patterns are its rule's words, so they go with those."""
+    """Delete the guards of forgotten rules, since their patterns are those rules' words."""
     wordings = {id_for("", text) for text in words}
     with workspace.database.read() as session:
         texts = dict(session.execute(select(Rule.id, Rule.text)).all())

@@ -31,7 +31,7 @@ _MARK = re.compile(r"<!--\s*rule\s[\w\s]*-->", re.IGNORECASE)
 
 
 def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -> None:
-    """Each bullet goes from both sides of a revision, so what is left can still be undone."""
+    """Delete forgotten bullets from both sides of each revision, so the rest can be undone."""
     spellings = {_plain(text) for text in words}
 
     def is_forgotten(bullet: bytes) -> bool:
@@ -87,7 +87,7 @@ def _plain(text: str) -> str:
 
 
 def _purge_decisions(session: Session, rule_ids: set[str], words: set[str]) -> None:
-    """A rule that stays has its present text put in place of any forgotten one."""
+    """Delete forgotten text from decisions. A rule that stays gets its present text there."""
     texts = dict(session.execute(select(Rule.id, Rule.text)).all())
     for decision in session.scalars(select(Decision)).all():
         states = (decision.before, decision.after)

@@ -28,7 +28,7 @@ _UNPURGED_MARK = "unpurged"
 
 
 def rescreen(workspace: Workspace) -> None:
-    """What cannot be finished now is left for the next command."""
+    """Redact all stored text again. What cannot be finished now is left for the next command."""
     paths, is_done = workspace.paths, True
     with workspace.changing():
         if not workspace.needs_rescreening():

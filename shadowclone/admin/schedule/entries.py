@@ -61,7 +61,7 @@ def render_entry(paths: Paths, scheduler: str, hours: int) -> dict[Path, str]:
 
 
 def _environment(paths: Paths) -> dict[str, str]:
-    """A scheduler starts with next to none, so all that says where things are is written out."""
+    """Return the variables that say where things are, since a scheduler sets next to none."""
     agents = all_facts().values()
     programs = [*(each.engine.name for each in agents if each.engine), "node", "git"]
     found = filter(None, (shutil.which(name, path=paths.environ.get("PATH")) for name in programs))

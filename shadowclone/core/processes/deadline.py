@@ -37,7 +37,7 @@ def run_bounded(
     cancelled: threading.Event | None = None,
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
-    """`watch` is handed each line of output as it comes."""
+    """Run a client to its end or its deadline, and hand `watch` each line of its output."""
     lifeline, held = os.pipe()
     guard = [sys.executable, "-I", "-S", watchdog.__file__, str(lifeline), str(seconds)]
     guard.append(str(Path(psutil.__file__).parents[1]))

@@ -10,7 +10,7 @@ NOT_RUN = 127
 
 
 class Completed(NamedTuple):
-    """Bytes that are not UTF-8 are kept as surrogates, and line ends as they are."""
+    """How a program ended. Its output keeps its line ends, and other bytes as surrogates."""
 
     code: int
     stdout: str = ""

@@ -47,7 +47,7 @@ def pending_lessons(workspace: Workspace) -> list[Witness]:
 
 
 def take_lessons(workspace: Workspace, only: Collection[int] | None = None) -> None:
-    """`only` are the keys of moments."""
+    """Turn the model's pending evidence into rules. `only` limits it to those moments."""
     with editing_rules(workspace, "Distil") as session:
         for witness in witnesses(session, pending=True):
             witness.evidence.pending = only is not None and witness.evidence.event_key not in only

@@ -55,7 +55,7 @@ def waiting_sources(workspace: Workspace) -> Counter[str]:
 def select_batches(
     workspace: Workspace, chosen: Chosen, limit: int, first: Collection[str], unattended: bool
 ) -> Selection:
-    """`first` are sessions that have just ended. They lead, if the user steered in them."""
+    """Choose the moments to send. The sessions in `first` lead, if the user steered in them."""
     size, unshown = chosen.facts.batch_moments, chosen.withheld_rules(workspace)
     with workspace.database.read() as session:
         due = [r for r in _waiting(session) if not unattended or r.tries < _UNATTENDED_TRIES]

@@ -42,7 +42,7 @@ class ReplyVerdict:
 
 
 def judge_reply(batch: Batch, reply: Any) -> ReplyVerdict:
-    """Raises `msgspec.ValidationError` if the reply is not a list of proposals."""
+    """Check a model's proposals. Raise `msgspec.ValidationError` if it sent something else."""
     proposals = msgspec.convert(reply, Proposals).proposals
     verdict = ReplyVerdict(dropped=len(proposals[_MAX_PROPOSALS:]))
     for proposal in proposals[:_MAX_PROPOSALS]:
@@ -99,7 +99,7 @@ def _evidence_of(batch: Batch, proposal: ProposedLesson) -> list[dict[str, Any]]
 def _force(
     proposal: ProposedLesson, text: str, moment: Moment, quote: str
 ) -> tuple[Firmness, bool]:
-    """How far this moment can carry the rule, and whether it says that it holds everywhere."""
+    """Return how firmly a moment supports the rule, and whether it says "everywhere"."""
     own = [s for s, is_doubtful in sentences_of(own_words(moment.typed)) if not is_doubtful]
     around = [s for s in map(one_line, own) if s in quote or quote in s or _overlap(s, quote)]
     meaning, said = meaning_of(text), meaning_of(quote)
@@ -123,7 +123,7 @@ def _force(
 
 
 def _is_about(rule: str, texts: list[str]) -> bool:
-    """Whether any of the texts shares its subject, or takes something back."""
+    """Return whether any of the texts shares the rule's subject, or takes something back."""
     terms = meaning_of(rule).terms
     subject = terms.union(*map(rivals_of, terms))
     return any(

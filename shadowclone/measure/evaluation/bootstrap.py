@@ -25,7 +25,7 @@ def interval(arm: Arm, seed: int) -> Interval | None:
 
 
 def difference(arm: Arm, other: Arm, seed: int) -> tuple[float | None, Interval | None]:
-    """On the tasks that both have, and with the same tasks drawn for both."""
+    """Return how two arms differ, with an interval. Both are resampled by their shared tasks."""
     pair = [{task: each[task] for task in arm.keys() & other.keys()} for each in (arm, other)]
     first, second = map(ratio, pair)
     if first is None or second is None:

@@ -7,8 +7,9 @@ from sqlalchemy import delete, select, update
 
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.database import Database
+from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
-from shadowclone.dispatch import rows
+from shadowclone.dispatch import folders, rows
 from shadowclone.dispatch.worktree import remove_folder
 from shadowclone.measure.evaluation.records import VOTES, Design, Trial, Vote
 from shadowclone.models.runs import EvaluationRow, TrialRow, VoteRow
@@ -97,6 +98,15 @@ class EvaluationStore:
     def add(self, design: Design) -> None:
         with self._database.write() as session:
             session.add(EvaluationRow(**rows.columns_of(design)))
+
+    def delete(self, user: User, key: str | None) -> str:
+        """Delete an evaluation that is not running, if the user approves. Return its id."""
+        evaluation = self.find(key)
+        design = evaluation.design
+        user.approve(f"Delete the evaluation {design.id} of {design.started_at}, for good?")
+        with folders.holding(evaluation.folder):
+            evaluation.remove()
+        return design.id
 
     def _import(self, folder: Path) -> None:
         """Store all of a folder or none of it, and only then delete its files."""

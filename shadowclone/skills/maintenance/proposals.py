@@ -26,7 +26,7 @@ _IS_WAITING = Proposal.status == ProposalStatus.WAITING
 
 
 def source_of(skill: Skill) -> str | None:
-    """None for a file that we could not write back as it is."""
+    """Return a skill's SKILL.md, or None if we could not write it back as it is."""
     try:
         return skill.tree[SKILL_FILE].content.decode()
     except UnicodeDecodeError:
@@ -79,7 +79,7 @@ def waiting(workspace: Workspace) -> list[Proposal]:
 
 
 def find_proposal(workspace: Workspace, key: str) -> Proposal:
-    """By the start of its id, or by its skill's name."""
+    """Return the waiting proposal whose id starts with `key`, or whose skill has that name."""
     found = [p for p in waiting(workspace) if key and (p.id.startswith(key) or p.name == key)]
     if len(found) != 1:
         problem = "More than one proposal fits" if found else "No proposal waits as"
