@@ -13,6 +13,7 @@ from prefect.client.schemas.objects import State
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Crashed
 
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.workspace import Workspace
 from shadowclone.flows.deployments import attach_ended_runs, deploy, flows_allowed
@@ -43,7 +44,7 @@ def _serve(workspace: Workspace, client: SyncPrefectClient, stop: threading.Even
         now = datetime.now(UTC)
         if ids and (due := client.get_scheduled_flow_runs_for_deployments(ids, now, limit=1)):
             with suppress(ObjectNotFound):  # The user has deleted the run meanwhile.
-                _do_run(workspace, client, due[0].id, stop)
+                _do_run(workspace.paths, client, due[0].id, stop)
         stop.wait(_POLL_SECONDS)
 
 
@@ -54,11 +55,9 @@ def _allowed_now(workspace: Workspace) -> set[str]:
         return set()  # Nothing runs while the config cannot be read.
 
 
-def _do_run(
-    workspace: Workspace, client: SyncPrefectClient, run_id: UUID, stop: threading.Event
-) -> None:
+def _do_run(paths: Paths, client: SyncPrefectClient, run_id: UUID, stop: threading.Event) -> None:
     """Run it with the user's own environment, which Prefect's runner would not pass on."""
-    paths, is_cancelled = workspace.paths, False
+    is_cancelled = False
     command = [sys.executable, "-P", "-m", "shadowclone", "flow", "scheduled", str(run_id)]
     process = subprocess.Popen(
         command, cwd=paths.expand("."), env=paths.environ, stdin=subprocess.DEVNULL

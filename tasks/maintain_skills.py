@@ -32,11 +32,11 @@ def inspect_skills(database: Database, checkup: Checkup) -> int:
 def draft_skills(workspace: Workspace, checkup: Checkup) -> int:
     """Propose a skill for each procedure that the user keeps spelling out, and count those."""
     procedures = Procedures()
-    for message in composed_messages(workspace):
+    for message in composed_messages(workspace.database):
         procedures.add(message.text, message.scope, message.owner, message.session, message.place)
     recurring = procedures.recurring()
     with workspace.database.write() as session:
-        proposals.propose_drafts(workspace, session, recurring)
+        proposals.propose_drafts(workspace.paths, session, recurring)
         checkup.mark_checked(session)
     return len(recurring)
 

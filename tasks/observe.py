@@ -74,4 +74,4 @@ def update_rules(workspace: Workspace, is_upgrade: bool, is_all_judged: bool) ->
         # A store may have turned busy since it was indexed. The next run then tries again.
         if is_all_judged:
             settle.mark_settled(session)
-    return len(active_ids(workspace))
+    return len(active_ids(workspace.database))

@@ -8,6 +8,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from shadowclone.admin.schedule.control import change_schedule
+from shadowclone.core.clock import Clock
+from shadowclone.core.database import Database
 from shadowclone.core.errors import UserError
 from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.redact.secrets import redact
@@ -28,11 +30,11 @@ from shadowclone.profile.standings import Standings
 _SET_ASIDE = "[set aside]"
 
 
-def list_revisions(workspace: Workspace, last: int, number: int | None = None) -> list[Revision]:
+def list_revisions(database: Database, last: int, number: int | None = None) -> list[Revision]:
     """Return the last revisions, newest first, or just the one with that number."""
     query = select(Revision).where(Revision.applied).options(selectinload(Revision.files))
     query = query if number is None else query.filter_by(id=number)
-    with workspace.database.read() as session:
+    with database.read() as session:
         found = list(session.scalars(query.order_by(Revision.id.desc()).limit(last)))
     if number is not None and not found:
         raise UserError(f"There is no revision {number}. List them with: shadowclone history")
@@ -80,8 +82,8 @@ class SetAside:
         )
 
 
-def decisions_of(workspace: Workspace, number: int) -> list[Decision]:
-    with workspace.database.read() as session:
+def decisions_of(database: Database, number: int) -> list[Decision]:
+    with database.read() as session:
         return decisions_in(session, number)
 
 
@@ -109,12 +111,12 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tup
             raise UserError("There is nothing to undo. See: shadowclone history")
         if number in undone:
             raise UserError(f"Revision {number} is undone already. To redo it, undo its undo.")
-        (revision,) = list_revisions(workspace, 1, number)
+        (revision,) = list_revisions(workspace.database, 1, number)
         plan = _reversed(revision)
         with workspace.database.read() as session:
             check_reversible(session, number)
         if not dry_run:
-            restore = partial(_restore_rules, workspace, revision)
+            restore = partial(_restore_rules, workspace.clock, revision)
             apply = partial(writer.apply, plan, undoes=number, alongside=restore)
             if any(change.path.parent == workspace.paths.schedule.resolve() for change in plan):
                 change_schedule(workspace.paths, apply)
@@ -124,8 +126,8 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tup
     return plan, number
 
 
-def _restore_rules(workspace: Workspace, undone: Revision, session: Session, number: int) -> None:
-    journal = Journal(session, workspace.clock())
+def _restore_rules(clock: Clock, undone: Revision, session: Session, number: int) -> None:
+    journal = Journal(session, clock())
     before, after = (
         {mark for side in sides for mark in marks_in(side or b"")}
         for sides in ([f.before for f in undone.files], [f.after for f in undone.files])

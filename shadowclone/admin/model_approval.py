@@ -41,7 +41,7 @@ def approved_distillation(
     workspace: Workspace, user: User, options: ModelOptions, budget: Budget, dry_run: bool
 ) -> Iterator[Distillation]:
     """Choose what to send, and have it approved. A dry run is told the same, and not asked."""
-    sources = waiting_sources(workspace)
+    sources = waiting_sources(workspace.database)
     chosen = choose_engine(
         workspace, options.engine, options.model, must_exist=not dry_run, typed_to=sources
     )
@@ -59,7 +59,7 @@ def approved_distillation(
 
 def offer_lessons(workspace: Workspace, user: User) -> None:
     """Show what a model has found, and take it in if the user agrees."""
-    pending = (each.evidence for each in pending_lessons(workspace))
+    pending = (each.evidence for each in pending_lessons(workspace.database))
     lessons = {(each.operation, each.wording): each.quote for each in pending}
     for (operation, wording), quote in lessons.items():
         user.tell(f'  {operation}: {wording}\n      you said: "{quote}"')
@@ -121,7 +121,7 @@ def grant_standing_consent(
             f"In any 24 hours: {daily.daily_calls} calls, {daily.daily_minutes:g} minutes{money}."
         )
     if skills:
-        require_consent(workspace)
+        require_consent(workspace.consent)
         choices |= {"skills": True, "maintain": choices.get("distill", False)}
         user.say("It also spreads edits between your skills, but no deletions, and checks them.")
     if choices.get("maintain"):
@@ -163,6 +163,6 @@ def _sources_sent(checkup: Checkup, chosen: Chosen) -> set[str]:
     rule_ids = {rule.id for review in checkup.reviews for rule in review.rules}
     agents = allowed_agents(checkup.workspace.consent)
     return {
-        *sources_of(checkup.workspace, rule_ids),
+        *sources_of(checkup.workspace.database, rule_ids),
         *(agents if chosen.foreign(agents) == agents else ()),
     }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import func, select
 
 from shadowclone.core import notes
+from shadowclone.core.database import Database
 from shadowclone.core.errors import StepError, UserError, describe_fault
 from shadowclone.core.storage import hidden_cause
 from shadowclone.core.workspace import Workspace
@@ -52,7 +53,7 @@ def reporting(workspace: Workspace, job: str) -> Iterator[None]:
 def making_news(workspace: Workspace) -> Iterator[None]:
     """Leave a note for the next session of the rules that are learned meanwhile."""
     workspace.consent.policy.require("unattended")
-    before, revision = active_ids(workspace), _latest_revision(workspace)
+    before, revision = active_ids(workspace.database), _latest_revision(workspace.database)
     try:
         yield
     finally:
@@ -101,8 +102,8 @@ def standing_checkup(workspace: Workspace, options: ModelOptions | None) -> Iter
         yield checkup
 
 
-def _latest_revision(workspace: Workspace) -> int:
-    with workspace.database.read() as session:
+def _latest_revision(database: Database) -> int:
+    with database.read() as session:
         return session.scalar(select(func.max(Revision.id))) or 0
 
 
@@ -114,5 +115,5 @@ def _leave_news(workspace: Workspace, before: set[str], revision: int) -> None:
         )
         revisions = list(session.scalars(made))
     if revisions:
-        learned = sorted(active_ids(workspace) - before)
+        learned = sorted(active_ids(workspace.database) - before)
         notes.leave(workspace.paths, notes.NEWS, rules=learned, revisions=revisions)

@@ -20,6 +20,7 @@ from shadowclone.cli.terminal import (
 )
 from shadowclone.cli.user import TerminalUser, user_of
 from shadowclone.core.config.consent import GIT_METADATA, SKILLS
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.targets import exclusion_named
 from shadowclone.core.errors import UserError
 from shadowclone.core.user import User
@@ -71,7 +72,7 @@ def init(
         choices = dict.fromkeys(named, True)
     else:
         say(f"\n{_WITHOUT_GIT}\n")
-        excluded += _ask_for_exclusions(workspace)
+        excluded += _ask_for_exclusions(workspace.paths)
         enabled = workspace.consent.sources
         choices = {n: typer.confirm(f"Allow {n}?", default=n in enabled) for n in offered}
     consent.set_consent(workspace, user, choices, excluded)
@@ -104,14 +105,14 @@ def _first_run(workspace: Workspace, user: User) -> None:
         say("Next: shadowclone install")
 
 
-def _ask_for_exclusions(workspace: Workspace) -> list[str]:
+def _ask_for_exclusions(paths: Paths) -> list[str]:
     say("You can exclude an owner (github.com/acme), a repository or a folder (~/clients).")
     scopes = []
     while target := typer.prompt(
         "Exclude (Enter to go on)", default="", show_default=False
     ).strip():
         try:
-            scopes.append(exclusion_named(workspace.paths, target))
+            scopes.append(exclusion_named(paths, target))
         except UserError as error:
             warn(str(error))
     return scopes

@@ -38,7 +38,7 @@ def learn_deeply(
 ) -> tuple[Mirror, dict[str, Any]]:
     """Observe, then distil. Return the mirror, and what happened for --json."""
     budget, launcher = distilling_budget(workspace, options, dry_run), Launcher(workspace, user)
-    before = active_ids(workspace)
+    before = active_ids(workspace.database)
     views.warn_of_gaps(observed := launcher.observe(rebuild))
     with approved_distillation(workspace, user, options, budget, dry_run) as distillation:
         if dry_run:

@@ -38,6 +38,6 @@ def demo(
             say(f"  {line}".rstrip())
         pretend_installed(workspace)
         say("\nThe report, if the rules were installed halfway. The effect is invented too.\n")
-        show_report(workspace, report := build_report(workspace))
+        show_report(workspace.paths, report := build_report(workspace))
         write_page(page, report_page(report, paths))
     say(f"\nThe page: {page}\nTo learn from your own history: shadowclone init")

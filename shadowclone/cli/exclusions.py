@@ -17,6 +17,7 @@ from shadowclone.cli.terminal import (
 from shadowclone.cli.user import user_of
 from shadowclone.core.clock import format_instant
 from shadowclone.core.config.consent import GIT_METADATA
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.targets import as_target, exclusion_named
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
@@ -68,7 +69,7 @@ def held(context: typer.Context, as_json: JsonOption = False) -> None:
         print_json(list(facts))
         return
     for name, group in by_folder(found).items():
-        show_held(workspace, name, group)
+        show_held(workspace.paths, name, group)
     if found:
         say("\nPlace a folder's sessions, or one by its id: shadowclone sources place NAME TARGET")
     else:
@@ -91,11 +92,11 @@ def place_and_tell(workspace: Workspace, name: str, target: str) -> None:
     say(f"Placed {count(sessions, 'session')} in {scope_label(workspace.paths, scope)}{ending}")
 
 
-def show_held(workspace: Workspace, name: str, group: list[Held]) -> None:
-    say(workspace.paths.shorten(name), bold=True)
+def show_held(paths: Paths, name: str, group: list[Held]) -> None:
+    say(paths.shorten(name), bold=True)
     for each in group[:5]:
         say(f"  {day(each.at)}  {each.source}  {each.session}")
-        say(f"              {workspace.paths.shorten(each.transcript)}", dim=True)
+        say(f"              {paths.shorten(each.transcript)}", dim=True)
     if len(group) > 5:
         say(f"  and {len(group) - 5:,} more", dim=True)
 

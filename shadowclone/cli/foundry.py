@@ -65,5 +65,5 @@ def accept(
 def reject(context: typer.Context, key: Key) -> None:
     """Never propose it again."""
     workspace = workspace_of(context)
-    reject_tool(workspace, find_tool(workspace, key))
+    reject_tool(workspace.database, find_tool(workspace, key))
     say("Rejected.")

@@ -8,8 +8,8 @@ import typer
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.rules import RuleId
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.labels import count, scope_label
-from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.backtest import past_matches
 from shadowclone.deliver.guards.switch import Guarded, guard_for, list_guards, turn_off
 from shadowclone.deliver.installs.records import read_installs
@@ -46,7 +46,7 @@ def listing(context: typer.Context, as_json: JsonOption = False) -> None:
         print_json([_guard_json(each) for each in found])
         return
     for each in found:
-        _show(workspace, each)
+        _show(workspace.paths, each)
     if found:
         say("\nNext: shadowclone guard test ID, then: shadowclone guard on ID --mode warn|block")
     else:
@@ -76,7 +76,7 @@ def test(
         total = texts.total() if history else None
         results.append({**_guard_json(each), "matches": total, "examples": examples})
         if not as_json and history:
-            _show(workspace, each)
+            _show(workspace.paths, each)
             say(f"            would have stopped {count(texts.total(), 'command')}")
             for text, times in texts.most_common(_EXAMPLES):
                 say(f"            {times:>5} × {' '.join(text.split())[:100]}")
@@ -102,7 +102,7 @@ def on(
     """Turn a rule's guard on."""
     workspace = workspace_of(context)
     guarded = guard_for(workspace, rule_id, commands or [], paths or [])
-    _show(workspace, turn_guard_on(workspace, guarded, mode))
+    _show(workspace.paths, turn_guard_on(workspace, guarded, mode))
     if not read_installs(workspace.paths):
         say("It acts through the plugin, or after: shadowclone install")
 
@@ -114,8 +114,8 @@ def off(context: typer.Context, rule_id: RuleId) -> None:
     say("Off.")
 
 
-def _show(workspace: Workspace, each: Guarded) -> None:
-    say(f"  {each.rule.id}  {each.rule.text}  ({scope_label(workspace.paths, each.rule.scope)})")
+def _show(paths: Paths, each: Guarded) -> None:
+    say(f"  {each.rule.id}  {each.rule.text}  ({scope_label(paths, each.rule.scope)})")
     patterns = [*each.guard.commands, *(f"edits to {path}" for path in each.guard.paths)]
     say(f"            {each.state}: {'; '.join(patterns)}", bold=each.state != "proposed")
     if each.state == "paused":

@@ -9,8 +9,8 @@ from shadowclone.cli.changes import DryRunOption, is_shown, show_changes
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.terminal import JsonOption, day, print_json, say, workspace_of
 from shadowclone.core.clock import format_instant
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.redact.secrets import redact
-from shadowclone.core.workspace import Workspace
 from shadowclone.models.decisions import Action
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Status
@@ -27,7 +27,7 @@ def history(
 ) -> None:
     """Show each change to a rule or a file, the newest first. Keys are masked."""
     workspace = workspace_of(context)
-    found = revisions.list_revisions(workspace, last, number)
+    found = revisions.list_revisions(workspace.database, last, number)
     aside = revisions.SetAside(workspace)
 
     def shown(rule_id: str, state: dict[str, Any] | None) -> dict[str, str] | None:
@@ -50,11 +50,11 @@ def history(
                     {"rule": each.rule_id, "action": each.action, "by": each.decider}
                     | {"before": shown(each.rule_id, each.before)}
                     | {"after": shown(each.rule_id, each.after)}
-                    for each in revisions.decisions_of(workspace, revision.id)
+                    for each in revisions.decisions_of(workspace.database, revision.id)
                 ],
                 "files": [
                     {"path": file.path, "diff": diff_of(file, file.path)}
-                    for file in _shown_files(workspace, revision)
+                    for file in _shown_files(workspace.paths, revision)
                 ],
             }
             for revision in found
@@ -63,10 +63,10 @@ def history(
         return
     for revision in found:
         say(f"\n{revision.id}  {day(revision.at)}  {revision.summary}", bold=True)
-        for each in revisions.decisions_of(workspace, revision.id):
+        for each in revisions.decisions_of(workspace.database, revision.id):
             text = aside.text_of(each.rule_id, each.after["text"])
             say(f"  {each.action:<8}  {each.rule_id}  {text}")
-        for file in _shown_files(workspace, revision):
+        for file in _shown_files(workspace.paths, revision):
             if brief:
                 show_changes(workspace.paths, [revisions.outline_of(file)], diffs=False)
             else:
@@ -85,7 +85,9 @@ def undo(
     workspace = workspace_of(context)
     plan, undone = revisions.undo(workspace, number, dry_run)
     say(plan.summary, bold=True)
-    firsts = {each.rule_id: each for each in reversed(revisions.decisions_of(workspace, undone))}
+    firsts = {
+        each.rule_id: each for each in reversed(revisions.decisions_of(workspace.database, undone))
+    }
     for each in reversed(firsts.values()):
         unmade = "removed" if each.action == Action.DECLARE else Status.CANDIDATE
         status, text = (
@@ -96,7 +98,5 @@ def undo(
     show_changes(workspace.paths, plan, diffs=True)
 
 
-def _shown_files(workspace: Workspace, revision: Revision) -> list[RevisionFile]:
-    return [
-        file for file in revision.files if is_shown(workspace.paths, revisions.outline_of(file))
-    ]
+def _shown_files(paths: Paths, revision: Revision) -> list[RevisionFile]:
+    return [file for file in revision.files if is_shown(paths, revisions.outline_of(file))]

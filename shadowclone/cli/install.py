@@ -50,10 +50,16 @@ def install(
     """Deliver your profile to agents: by default to all that are found, in every repository."""
     workspace = workspace_of(context)
     _refuse_both(everywhere, repo)
-    root = None if repo is None else repository_root(workspace.paths, folder_named(workspace, repo))
+    root = (
+        None
+        if repo is None
+        else repository_root(workspace.paths, folder_named(workspace.paths, repo))
+    )
     agents = agents_to_install(workspace.paths, agent or [], subagent)
     rules = rules_to_deliver(workspace, root)
-    views.show_rules(workspace, "These rules will be delivered, each in its scope", rules, None)
+    views.show_rules(
+        workspace.paths, "These rules will be delivered, each in its scope", rules, None
+    )
     say("" if rules else "There are no active rules yet. New ones are delivered as they come.")
     user = user_of(context, yes)
     show_installed(install_agents(workspace, user, agents, root, subagent, dry_run), root)

@@ -54,10 +54,10 @@ def learn(
         views.warn_of_gaps(mirror)
     if as_json:
         print_json(views.mirror_json(mirror) | ({"distill": distilled} if deep else {}))
-        mark_told(workspace, mirror)
+        mark_told(workspace.database, mirror)
     elif not dry_run:
         views.show_mirror(workspace, mirror)
-        say(f"Next: {views.next_command(workspace, mirror)}")
+        say(f"Next: {views.next_command(workspace.paths, mirror)}")
     if distilled.get("error"):
         raise UserError(distilled["error"])
 
@@ -79,7 +79,7 @@ def signals(
     workspace = workspace_of(context)
     refresh(workspace)
     limit = last or (None if as_json or everything else _SIGNALS_SHOWN)
-    found = list(list_signals(workspace, everything, limit))
+    found = list(list_signals(workspace.database, everything, limit))
     if as_json:
         print_json([{**each._asdict(), "at": format_instant(each.at)} for each in found])
         return

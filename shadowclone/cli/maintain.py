@@ -132,7 +132,9 @@ def apply(
 def reject(context: typer.Context, key: Key) -> None:
     """Turn a proposal down for good."""
     workspace = workspace_of(context)
-    proposals.decide(workspace, proposals.find_proposal(workspace, key), ProposalStatus.REJECTED)
+    proposals.decide(
+        workspace.database, proposals.find_proposal(workspace, key), ProposalStatus.REJECTED
+    )
     say("Rejected.")
 
 

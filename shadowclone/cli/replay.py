@@ -7,6 +7,7 @@ import typer
 
 from shadowclone.agents.known_names import source_named
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.workspace import Workspace
@@ -45,8 +46,8 @@ def replay(
         _adapt(workspace, source_named(source), as_json)
     elif backtest:
         refresh(workspace)
-        result = run_backtest(workspace)
-        print_json(result) if as_json else _show_backtest(workspace, result)
+        result = run_backtest(workspace.database)
+        print_json(result) if as_json else _show_backtest(workspace.paths, result)
     else:
         bundled = Path(traces.__file__).with_name("example.json")
         summary = replay_trace(
@@ -78,7 +79,7 @@ def _adapt(workspace: Workspace, source: str, as_json: bool) -> None:
     say("They hold commands and times, and no prompts. Next: shadowclone replay TRACE")
 
 
-def _show_backtest(workspace: Workspace, result: dict[str, Any]) -> None:
+def _show_backtest(paths: Paths, result: dict[str, Any]) -> None:
     if result["repeats"]:
         say(
             f"You repeated yourself {count(result['repeats'], 'time')}. A rule would already have "
@@ -88,7 +89,7 @@ def _show_backtest(workspace: Workspace, result: dict[str, Any]) -> None:
     else:
         say("No repeat is indexed, so coverage is not measured. See: shadowclone learn")
     for rule in result["rules"][:_RULES_SHOWN]:
-        place = scope_label(workspace.paths, rule["scope"])
+        place = scope_label(paths, rule["scope"])
         say(f"  {rule['covered']:>4} of {rule['repeats']:<4} {rule['text']}  ({place})")
     if gone := result["statements_gone"]:
         say(f"Left out, as undated or no longer readable: {count(gone, 'statement')}.")

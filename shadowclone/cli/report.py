@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from shadowclone.cli.terminal import JsonOption, day, print_json, say, warn, workspace_of
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
-from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import scope_named
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.measure.report.build import Report, RuleReport, build_report
@@ -38,14 +38,14 @@ def report(
         raise UserError("A file is for the page. Add --html.")
     refresh(workspace)
     built = build_report(workspace, scope_named(workspace, scope))
-    print_json(report_json(built)) if as_json else show_report(workspace, built)
+    print_json(report_json(built)) if as_json else show_report(workspace.paths, built)
     if html:
         path = workspace.paths.expand(file) if file else workspace.paths.report
         write_page(path, report_page(built, workspace.paths))
         (warn if as_json else say)(f"\nThe page: {path}")
 
 
-def show_report(workspace: Workspace, built: Report) -> None:
+def show_report(paths: Paths, built: Report) -> None:
     say(f"{count(built.sessions, 'session')}, {count(built.overall.total, 'prompt')}.", bold=True)
     if shares := [period.rate.share or 0 for period in built.steering.total][-60:]:
         bars = "".join(_BARS[round(7 * share / (max(shares) or 1))] for share in shares)
@@ -58,17 +58,17 @@ def show_report(workspace: Workspace, built: Report) -> None:
     judged = [each for each in built.rules if each.verdict in ("fewer", "no clear change")]
     repeated = [each for each in built.rules if each.is_still_repeated]
     _show(
-        workspace,
+        paths,
         "Repeated less since it was delivered",
         [e for e in judged if e.verdict == "fewer"],
     )
-    _show(workspace, "Still being repeated", repeated)
+    _show(paths, "Still being repeated", repeated)
     unclear = [
         each
         for each in judged
         if each.verdict != "fewer" and not (each.is_still_repeated or each.dead)
     ]
-    _show(workspace, "No clear change", unclear)
+    _show(paths, "No clear change", unclear)
     if dead := [each for each in built.rules if each.dead]:
         say("\nLooks dead", bold=True)
         for each in dead[:_RULES_SHOWN]:
@@ -81,11 +81,11 @@ def show_report(workspace: Workspace, built: Report) -> None:
         say("This is before and after, and no experiment. For one, see: shadowclone eval", dim=True)
 
 
-def _show(workspace: Workspace, title: str, rules: list[RuleReport]) -> None:
+def _show(paths: Paths, title: str, rules: list[RuleReport]) -> None:
     if rules:
         say(f"\n{title}", bold=True)
     for each in rules[:_RULES_SHOWN]:
-        place = scope_label(workspace.paths, each.rule.scope)
+        place = scope_label(paths, each.rule.scope)
         say(f"  {each.rule.id}  {each.rule.text}  ({place}, since {day(each.delivered_at or 0)})")
         for label, comparison in (("said again", each.repeats), ("guard matched", each.matches)):
             if comparison:

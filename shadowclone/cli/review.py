@@ -48,7 +48,7 @@ def review_inbox(workspace: Workspace) -> None:
     with workspace.database.read() as session:
         shared = shared_between_owners(session)
     for like in shared:
-        views.show_rules(workspace, "You want this under several owners", like, None)
+        views.show_rules(workspace.paths, "You want this under several owners", like, None)
         key = _press("[g] make the first one global  [s]kip  [q]uit", "gsq")
         if key == "q":
             return
@@ -65,7 +65,7 @@ def review_inbox(workspace: Workspace) -> None:
 def _review_held(workspace: Workspace, name: str, group: list[Held]) -> bool:
     """Return whether to go on."""
     say("\nHeld back, since it may belong to something excluded:")
-    exclusions.show_held(workspace, name, group)
+    exclusions.show_held(workspace.paths, name, group)
     while (key := _press("[p]lace  [s]kip  [q]uit", "psq")) == "p":
         try:
             exclusions.place_and_tell(workspace, name, _ask_for_place())
@@ -95,8 +95,10 @@ def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool
         # An earlier answer may have settled this one too.
         if rule is None or not awaits_review(rule):
             return True
-        views.show_rules(workspace, position, [rule], None)
-        views.show_quotes(workspace, witnesses(session, Evidence.rule_id == rule.id), _QUOTES_SHOWN)
+        views.show_rules(workspace.paths, position, [rule], None)
+        views.show_quotes(
+            workspace.paths, witnesses(session, Evidence.rule_id == rule.id), _QUOTES_SHOWN
+        )
         if rule.contradicts and (rival := session.get(Rule, rule.contradicts)):
             say(f"  It contradicts your active rule: {rival.text}")
     if names.is_unknown(rule.scope):

@@ -8,9 +8,9 @@ import typer
 from shadowclone.cli import views
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.clock import format_instant
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
-from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import evidence_of
@@ -53,7 +53,7 @@ def show(
     say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
     for status in Status if everything else (Status.ACTIVE, Status.CANDIDATE):
         having = [rule for rule in found if rule.status == status]
-        views.show_rules(workspace, status.capitalize(), having, None)
+        views.show_rules(workspace.paths, status.capitalize(), having, None)
 
 
 @rules.command()
@@ -78,7 +78,7 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
         print_json({**views.rule_json(rule), "evidence": evidence})
         return
     say(rule.status.capitalize(), bold=True)
-    views.show_rule(workspace, rule)
+    views.show_rule(workspace.paths, rule)
     if trigger := trigger_of(rule.text):
         moments = [f"before {each}" for each in trigger.before] + [
             f"for {p}" for p in trigger.paths
@@ -89,7 +89,7 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
         return
     lead = "This no longer counts, but was found" if said[0].evidence.withdrawn else "You said it"
     say(f"\n{lead} {count(len(said), 'time')} in {count(rule.sessions, 'session')}", bold=True)
-    views.show_quotes(workspace, said, None)
+    views.show_quotes(workspace.paths, said, None)
 
 
 @rules.command()
@@ -144,7 +144,7 @@ def remember(
     if everywhere and repo:
         raise UserError("Choose either --global or --repo.")
     workspace = workspace_of(context)
-    folder = None if everywhere else folder_named(workspace, repo)
+    folder = None if everywhere else folder_named(workspace.paths, repo)
     rule = actions.remember(workspace, " ".join(text), folder)
     say(f"Remembered {rule.id} for {scope_label(workspace.paths, rule.scope)}: {rule.text}")
     say(
@@ -156,7 +156,7 @@ def remember(
 def profile(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = False) -> None:
     """Print the guidance that an agent gets in this folder."""
     workspace = workspace_of(context)
-    folder = folder_named(workspace, repo)
+    folder = folder_named(workspace.paths, repo)
     refresh(workspace)
     guidance = compile_profile(workspace.paths, workspace.consent, folder)
     if as_json:
@@ -172,8 +172,8 @@ def profile(context: typer.Context, repo: RepoOption = None, as_json: JsonOption
         warn(f"Dropped to stay within {MAX_BYTES // 1024} KiB: {rule.id}  {rule.text[:70]}")
 
 
-def folder_named(workspace: Workspace, name: str | None) -> Path:
-    folder = workspace.paths.expand(name or ".")
+def folder_named(paths: Paths, name: str | None) -> Path:
+    folder = paths.expand(name or ".")
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Name one with --repo DIR.")
     return folder

@@ -16,11 +16,11 @@ from shadowclone.cli.terminal import (
     workspace_of,
 )
 from shadowclone.cli.user import user_of
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.revisions.plan import Change, Plan
-from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import scope_named
 from shadowclone.skills.library import actions
 from shadowclone.skills.library.merge import Conflict
@@ -105,18 +105,18 @@ def sync(
     for message in (*planned.notes, *planned.problems):
         warn(message)
     for name, conflicts in planned.conflicts.items():
-        _show_conflicts(workspace, name, conflicts)
+        _show_conflicts(workspace.paths, name, conflicts)
     if left := len(planned.conflicts) + len(planned.problems):
         raise UserError(f"Left as they are, for the reasons above: {count(left, 'skill')}.")
 
 
-def _show_conflicts(workspace: Workspace, name: str, conflicts: list[Conflict]) -> None:
+def _show_conflicts(paths: Paths, name: str, conflicts: list[Conflict]) -> None:
     for file, versions in conflicts:
         say(f"\nConflict in {name}: {file}", bold=True)
         distinct = {entry and entry.content: place for place, entry in versions.items()}
         (first, origin), *others = distinct.items()
         for content, place in others:
-            labels = (workspace.paths.shorten(each / file) for each in (origin, place))
+            labels = (paths.shorten(each / file) for each in (origin, place))
             say(masked_diff(Change(place, first, content), *labels).removesuffix("\n"))
     say(f"Make the copies alike, or run: shadowclone skills resolve {name} --keep FOLDER")
 

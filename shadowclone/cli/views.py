@@ -5,6 +5,7 @@ from typing import Any
 
 from shadowclone.cli.terminal import day, say, warn
 from shadowclone.core.config.consent import AGENT_COMMANDS, SHELL
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
@@ -60,9 +61,9 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
     }
 
 
-def show_rule(workspace: Workspace, rule: Rule) -> None:
+def show_rule(paths: Paths, rule: Rule) -> None:
     say(f"  {rule.id}  {rule.text}")
-    facts = [scope_label(workspace.paths, rule.scope), rule.provenance]
+    facts = [scope_label(paths, rule.scope), rule.provenance]
     if rule.proposed:
         facts.append("proposed by an agent")
     if rule.sessions:
@@ -75,20 +76,20 @@ def show_rule(workspace: Workspace, rule: Rule) -> None:
     say(f"            {', '.join(facts)}", dim=True)
 
 
-def show_rules(workspace: Workspace, title: str, rules: list[Rule], limit: int | None) -> None:
+def show_rules(paths: Paths, title: str, rules: list[Rule], limit: int | None) -> None:
     if rules:
         say(f"\n{title}", bold=True)
         for rule in rules[:limit]:
-            show_rule(workspace, rule)
+            show_rule(paths, rule)
         if limit is not None and len(rules) > limit:
             say(f"  and {len(rules) - limit:,} more", dim=True)
 
 
-def show_quotes(workspace: Workspace, said: list[Witness], limit: int | None) -> None:
+def show_quotes(paths: Paths, said: list[Witness], limit: int | None) -> None:
     quoted = [witness for witness in said if witness.evidence.quote]
     shown = quoted if limit is None or len(quoted) <= limit else [quoted[0], *quoted[1 - limit :]]
     for witness in shown:
-        origin = f"{witness.source}, {scope_label(workspace.paths, witness.place.scope)}"
+        origin = f"{witness.source}, {scope_label(paths, witness.place.scope)}"
         say(f'  {day(witness.evidence.at)}  "{witness.evidence.quote}"  ({origin})')
     if len(said) > len(shown):
         say(f"  and {count(len(said) - len(shown), 'more time')}", dim=True)
@@ -118,15 +119,17 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
             "refusal": totals.denials,
         }
         say(", ".join(count(number, kind) for kind, number in kinds.items()) + ".")
-    _show_briefly(workspace, "Now active", mirror.activated)
-    _show_briefly(workspace, "Reworded or moved, after what you said since", mirror.reworded)
-    _show_briefly(workspace, "What you repeat most", mirror.repeated)
-    show_rules(workspace, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN)
-    show_rules(workspace, _WITHDRAWN, mirror.withdrawn, None)
+    _show_briefly(workspace.paths, "Now active", mirror.activated)
+    _show_briefly(workspace.paths, "Reworded or moved, after what you said since", mirror.reworded)
+    _show_briefly(workspace.paths, "What you repeat most", mirror.repeated)
+    show_rules(
+        workspace.paths, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN
+    )
+    show_rules(workspace.paths, _WITHDRAWN, mirror.withdrawn, None)
     _show_inbox(workspace, mirror.candidates)
     active, waiting = len(mirror.active), len(mirror.candidates)
     say(f"\n{count(active, 'active rule')} ({len(mirror.activated)} new), {waiting:,} waiting.")
-    mark_told(workspace, mirror)
+    mark_told(workspace.database, mirror)
 
 
 def _show_set_aside(totals: Totals) -> None:
@@ -138,13 +141,13 @@ def _show_set_aside(totals: Totals) -> None:
         say(f"Set aside as not your own words: {', and '.join(parts)}.")
 
 
-def _show_briefly(workspace: Workspace, title: str, rules: list[Rule]) -> None:
+def _show_briefly(paths: Paths, title: str, rules: list[Rule]) -> None:
     if rules:
         say(f"\n{title}", bold=True)
     for rule in rules[:_RULES_SHOWN]:
         sessions = f"{rule.sessions:>3} session{' ' if rule.sessions == 1 else 's'}"
         kind = "a habit, " if rule.provenance == Provenance.HABIT else ""
-        where = scope_label(workspace.paths, rule.scope)
+        where = scope_label(paths, rule.scope)
         say(f"  {rule.id} {sessions}  {rule.text}  ({kind}{where})")
     if len(rules) > _RULES_SHOWN:
         say(f"  and {len(rules) - _RULES_SHOWN:,} more: shadowclone rules", dim=True)
@@ -190,11 +193,11 @@ def needs_review(mirror: Mirror) -> bool:
     return bool(mirror.candidates) or any(names.is_unknown(rule.scope) for rule in mirror.active)
 
 
-def next_command(workspace: Workspace, mirror: Mirror) -> str:
+def next_command(paths: Paths, mirror: Mirror) -> str:
     if needs_review(mirror):
         return "shadowclone review"
     if mirror.active:
-        return "shadowclone rules" if read_installs(workspace.paths) else "shadowclone install"
+        return "shadowclone rules" if read_installs(paths) else "shadowclone install"
     if mirror.totals.held_back:
         return "shadowclone sources held"
     if not (mirror.totals.prompts or mirror.totals.history_entries):

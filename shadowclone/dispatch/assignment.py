@@ -71,7 +71,7 @@ def approved_assignment(
     client = CodingClient(workspace, repository, setup.engine, setup.model)
     assignment = Assignment(workspace, client, repository, task, setup.limits)
     receipt = assignment.receipt
-    settle_crossing(user, client.chosen, sources_of(workspace, receipt.rule_ids))
+    settle_crossing(user, client.chosen, sources_of(workspace.database, receipt.rule_ids))
     given = f"{count(len(receipt.rule_ids), 'rule')} and {count(len(receipt.skills), 'skill')}"
     user.tell(f"To {client.chosen.destination}: the task, {given}, and whatever the agent reads.")
     tell_start(workspace.paths, user, repository, client, setup.limits)

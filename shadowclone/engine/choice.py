@@ -60,7 +60,7 @@ class Chosen(NamedTuple):
 
     def withheld_rules(self, workspace: Workspace) -> set[str]:
         """Return the ids of the rules that rest on such words."""
-        found = {} if self.cross_vendor else sources_by_rule(workspace)
+        found = {} if self.cross_vendor else sources_by_rule(workspace.database)
         return {rule_id for rule_id, sources in found.items() if self.foreign(sources)}
 
     def require_ready(self) -> None:
@@ -129,7 +129,7 @@ def choose_engine(
 
 
 def _closest(workspace: Workspace, names: list[str], typed_to: Mapping[str, int] | None) -> str:
-    counts = sources_of(workspace) if typed_to is None else typed_to
+    counts = sources_of(workspace.database) if typed_to is None else typed_to
     allowed = allowed_agents(workspace.consent)
 
     def closeness(name: str) -> tuple[int, bool]:

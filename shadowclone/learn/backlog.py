@@ -24,7 +24,7 @@ class Backlog:
     def __init__(self, workspace: Workspace, pool: Pool, rebuild: bool) -> None:
         self.pool = pool
         refresh(workspace)
-        self.active_before = active_ids(workspace)
+        self.active_before = active_ids(workspace.database)
         with workspace.database.write() as session:
             self.is_upgrade = is_outdated(session)
             begin_upgrade(session)

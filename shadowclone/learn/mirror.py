@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Select, func, select
 
+from shadowclone.core.database import Database
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.rules.inbox import inbox
 from shadowclone.models.decisions import Action, Decider, Decision
@@ -33,8 +34,8 @@ class Mirror:
     candidates: list[Rule]
 
 
-def active_ids(workspace: Workspace) -> set[str]:
-    with workspace.database.read() as session:
+def active_ids(database: Database) -> set[str]:
+    with database.read() as session:
         return set(session.scalars(select(Rule.id).filter_by(status=Status.ACTIVE, hidden=False)))
 
 
@@ -78,8 +79,8 @@ def _changed_since(decision: int, actions: list[Action]) -> Select[str]:
     return later.filter_by(decider=Decider.PROGRAM)
 
 
-def mark_told(workspace: Workspace, mirror: Mirror) -> None:
+def mark_told(database: Database, mirror: Mirror) -> None:
     """Record that a person has seen these changes. Those of a scheduled run wait until then."""
     if mirror.withdrawn or mirror.reworded:
-        with workspace.database.write() as session:
+        with database.write() as session:
             set_mark(session, _TOLD_MARK, str(session.scalar(select(func.max(Decision.id)))))

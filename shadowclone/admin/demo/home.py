@@ -33,4 +33,6 @@ def pretend_installed(workspace: Workspace) -> None:
     """Record the active rules as delivered halfway through the history."""
     halfway = installed_at(workspace.clock())
     workspace.clock = lambda: halfway
-    record_deliveries(workspace, dict.fromkeys(agents_with("demo"), sorted(active_ids(workspace))))
+    record_deliveries(
+        workspace, dict.fromkeys(agents_with("demo"), sorted(active_ids(workspace.database)))
+    )

@@ -8,6 +8,7 @@ from shadowclone.admin.doctor.finding import Finding
 from shadowclone.agents.parsing.survey import StoreSurvey
 from shadowclone.agents.protocols.events import Kind
 from shadowclone.core.config.consent import SHELL
+from shadowclone.core.database import Database
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.index import Event, Transcript
@@ -33,7 +34,7 @@ def check_sources(workspace: Workspace) -> Iterator[Finding]:
             list(store_adapter(source).find(workspace.settings, survey))
         )
         if is_readable or not survey.unsupported:
-            yield _check_yield(workspace, source, name)
+            yield _check_yield(workspace.database, source, name)
         for detail in survey.unsupported:
             yield Finding(name, "warning", detail, None if is_readable else disable)
         if survey.unreadable:
@@ -52,7 +53,7 @@ def check_exclusions(workspace: Workspace) -> Iterator[Finding]:
             yield Finding("exclusions", "warning", detail, "shadowclone sources held")
 
 
-def _check_yield(workspace: Workspace, source: str, name: str) -> Finding:
+def _check_yield(database: Database, source: str, name: str) -> Finding:
     kind = Kind.COMMAND if source == SHELL else Kind.PROMPT
     events = select(func.count()).where(Event.transcript_id == Transcript.id, Event.kind == kind)
     query = select(
@@ -61,7 +62,7 @@ def _check_yield(workspace: Workspace, source: str, name: str) -> Finding:
         Transcript.skipped_lines,
         Transcript.stamp,
     ).where(Transcript.source == source, Transcript.present)
-    with workspace.database.read() as session:
+    with database.read() as session:
         rows = sorted(session.execute(query), key=lambda row: -int(row.stamp.split(":")[1]))
     if not rows:
         return Finding(name, "warning", "Nothing has been read.", _LEARN)

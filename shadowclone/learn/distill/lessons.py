@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import Session
 
+from shadowclone.core.database import Database
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import editing_rules
 from shadowclone.learn.distill.batch import Batch
@@ -41,8 +42,8 @@ def checkpoint(
         session.connection().execute(insert(Evidence).on_conflict_do_nothing(), found)
 
 
-def pending_lessons(workspace: Workspace) -> list[Witness]:
-    with workspace.database.read() as session:
+def pending_lessons(database: Database) -> list[Witness]:
+    with database.read() as session:
         return witnesses(session, pending=True)
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from shadowclone.agents.protocols.events import PROSE, Kind, Span
+from shadowclone.core.database import Database
 from shadowclone.core.redact.secrets import redact
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
@@ -46,9 +47,9 @@ class Selection(NamedTuple):
     """Those that were typed to another vendor, and may not go to this one."""
 
 
-def waiting_sources(workspace: Workspace) -> Counter[str]:
+def waiting_sources(database: Database) -> Counter[str]:
     """Count the moments that are still to be dealt with, by their source."""
-    with workspace.database.read() as session:
+    with database.read() as session:
         return Counter(row.source for row in _waiting(session))
 
 

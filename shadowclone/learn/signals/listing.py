@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shadowclone.agents.protocols.events import Kind
-from shadowclone.core.workspace import Workspace
+from shadowclone.core.database import Database
 from shadowclone.learn.authorship.composition import composition_of
 from shadowclone.learn.signals.assess import OTHER
 from shadowclone.models.index import AgentSession, Event, Place
@@ -30,7 +30,7 @@ class Signal(NamedTuple):
     own_words: str
 
 
-def list_signals(workspace: Workspace, everything: bool, last: int | None) -> Iterator[Signal]:
+def list_signals(database: Database, everything: bool, last: int | None) -> Iterator[Signal]:
     """Yield the signals, oldest first, leaving out those whose transcript has been deleted.
 
     `everything` adds the messages that did not steer, and `last` keeps only the newest so many.
@@ -40,7 +40,7 @@ def list_signals(workspace: Workspace, everything: bool, last: int | None) -> It
     typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
     query = query.where((Event.signal != OTHER) | typed if everything else Event.signal != OTHER)
     order = (Event.at, AgentSession.name, Event.offset, Event.part)
-    with workspace.database.read() as session:
+    with database.read() as session:
         rows = session.execute(query.order_by(*(each.desc() for each in order)).limit(last)).all()
     rows = rows[::-1]
     for start in range(0, len(rows), _CHUNK):

@@ -64,7 +64,9 @@ def _ask(
     trials, votes = evaluation.calls_left()
     if votes:
         judge.require_ready()
-    settle_crossing(user, coding, sources_of(workspace, (each.id for each in design.rubric)))
+    settle_crossing(
+        user, coding, sources_of(workspace.database, (each.id for each in design.rubric))
+    )
     user.tell(f"To {coding.destination}: {count(trials, 'trial')}, and all that the agent reads.")
     tell_start(workspace.paths, user, design.repository, client, design.limits)
     coded = len(design.rubric) - len(design.judged)

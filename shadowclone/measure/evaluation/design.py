@@ -10,6 +10,7 @@ from shadowclone.agents.protocols.coder import RunLimits
 from shadowclone.agents.registry import all_facts
 from shadowclone.core.clock import format_instant
 from shadowclone.core.config.consent import SKILLS as SKILLS_SOURCE
+from shadowclone.core.config.consent import Consent
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.git import git
@@ -108,7 +109,7 @@ def lay_out(
         rubric_sha256=digest_of(rubric),
         seed=wishes.seed,
         unclean=dict.fromkeys((BARE, SKILLS), leaked_context) if leaked_context else {},
-        notes=_notes(workspace, client, skills),
+        notes=_notes(workspace.consent, client, skills),
     )
     return design, skills
 
@@ -134,10 +135,10 @@ def _committed_profile(paths: Paths, repository: Repository) -> str | None:
     return "The repository's own instructions hold a copy of the profile."
 
 
-def _notes(workspace: Workspace, client: CodingClient, skills: list[Skill]) -> list[str]:
+def _notes(consent: Consent, client: CodingClient, skills: list[Skill]) -> list[str]:
     notes = []
     if not skills:
-        is_allowed = SKILLS_SOURCE in workspace.consent.sources
+        is_allowed = SKILLS_SOURCE in consent.sources
         cause = "You have no skills here" if is_allowed else "The source skills is off"
         notes.append(f"{cause}, so the skills arm is the same as the bare one.")
     if client.chosen.is_redirected:

@@ -27,7 +27,7 @@ def require_still_allowed(workspace: Workspace, design: Design) -> None:
     workspace.consent.policy.require("engines", design.engine)
     design.repository.require_allowed(workspace)
     if design.skills:
-        require_consent(workspace)
+        require_consent(workspace.consent)
 
 
 def work_on_trial(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shadowclone.core.clock import format_instant
-from shadowclone.core.workspace import Workspace
+from shadowclone.core.database import Database
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.memory_learner import MemoryLearner
 from shadowclone.learn.rules.rulebook import is_block
@@ -22,10 +22,10 @@ _KNOWN_THEN = (
 )
 
 
-def backtest(workspace: Workspace) -> dict[str, Any]:
+def backtest(database: Database) -> dict[str, Any]:
     walk, said_in = MemoryLearner(), defaultdict[str, set[int]](set)
     repeats, covered, since = Counter[str](), Counter[str](), dict[str, int]()
-    found = list(_statements(workspace))
+    found = list(_statements(database))
     for witness in filter(None, found):
         rule, was_in_force = walk.add(witness)
         for other in walk.merged:
@@ -58,13 +58,13 @@ def backtest(workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def _statements(workspace: Workspace) -> Iterator[Witness | None]:
+def _statements(database: Database) -> Iterator[Witness | None]:
     """Yield the user's statements, oldest first, with nothing of what later became of them.
 
     An undated one gives None.
     """
     is_quoted = Evidence.operation.is_(None) & Evidence.quote.is_not(None)
-    with workspace.database.read() as session:
+    with database.read() as session:
         found = witnesses(session, is_quoted)
     for witness in found:
         old = witness.evidence

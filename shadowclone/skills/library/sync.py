@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.agents.shelves import SKILL_FILE
-from shadowclone.core.config.consent import SKILLS
+from shadowclone.core.config.consent import SKILLS, Consent
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.plan import Plan
 from shadowclone.core.workspace import Workspace
@@ -48,8 +48,8 @@ class Skill(NamedTuple):
     """Where each folder of installed packages really stands."""
 
 
-def require_consent(workspace: Workspace) -> None:
-    if SKILLS not in workspace.consent.sources:
+def require_consent(consent: Consent) -> None:
+    if SKILLS not in consent.sources:
         raise UserError("Skills may not be read. Run: shadowclone sources enable skills")
 
 
@@ -75,7 +75,7 @@ class Sync:
     foreign: list[Path] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        require_consent(self.workspace)
+        require_consent(self.workspace.consent)
         self.shelves = Shelves(self.workspace)
         self.additions = read_additions(self.workspace.paths)
         self._excludes = Plan("")

@@ -8,6 +8,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from shadowclone.agents.shelves import SKILL_FILE
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.database import Database
 from shadowclone.core.errors import UserError
 from shadowclone.core.ids import short_id
 from shadowclone.core.workspace import Workspace
@@ -55,9 +57,9 @@ def drop_outdated(session: Session, skills: list[Skill]) -> None:
     session.flush()
 
 
-def propose_drafts(workspace: Workspace, session: Session, procedures: Iterable[Procedure]) -> None:
+def propose_drafts(paths: Paths, session: Session, procedures: Iterable[Procedure]) -> None:
     session.execute(delete(Proposal).where(_IS_WAITING).filter_by(kind=DRAFT))
-    decided = [p for p in decided_proposals(workspace.paths, session) if p.kind == DRAFT]
+    decided = [p for p in decided_proposals(paths, session) if p.kind == DRAFT]
     for each in procedures:
         terms = each.first.terms
         if any(p.scope == each.owner and are_alike(terms, frozenset(p.terms)) for p in decided):
@@ -99,15 +101,15 @@ def apply(workspace: Workspace, proposal: Proposal, scope: str | None) -> Sync:
     else:
         sides = (proposal.before.encode(), proposal.after.encode())
         sync = actions.rewrite(workspace, proposal.name, *sides)
-    decide(workspace, proposal, ProposalStatus.APPLIED, sync.skills[0].name)
+    decide(workspace.database, proposal, ProposalStatus.APPLIED, sync.skills[0].name)
     return sync
 
 
 def decide(
-    workspace: Workspace, proposal: Proposal, decision: ProposalStatus, name: str = ""
+    database: Database, proposal: Proposal, decision: ProposalStatus, name: str = ""
 ) -> None:
     kept = Proposal(id=proposal.id, kind=proposal.kind, status=decision, terms=proposal.terms or [])
-    with workspace.database.write() as session:
+    with database.write() as session:
         kept.scope, kept.name = Owners(session).of(proposal.scope), name
         session.execute(delete(Proposal).filter_by(id=proposal.id))
         # A change that is undone may well be wanted again.

@@ -9,7 +9,8 @@ from typing import Any
 from sqlalchemy import Row, select
 
 from shadowclone.agents.parsing.survey import StoreSurvey
-from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA
+from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA, Consent
+from shadowclone.core.config.settings import Settings
 from shadowclone.core.ids import short_id
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.index import Transcript
@@ -60,9 +61,8 @@ def scan_sources(workspace: Workspace, rebuild: bool = False) -> Scan:
     return scan
 
 
-def _slices(workspace: Workspace, source: str) -> frozenset[str]:
+def _slices(consent: Consent, source: str) -> frozenset[str]:
     """Return the optional parts of a transcript that may be read, such as commands and remotes."""
-    consent = workspace.consent
     slices = consent.sources & {AGENT_COMMANDS, GIT_METADATA}
     if (
         SOURCE_FACTS[source].records_remotes
@@ -78,8 +78,8 @@ def _scan_logs(workspace: Workspace, source: str, known: _Known, rebuild: bool, 
 
     Each log that is found is removed from `known`, so what is left there has gone.
     """
-    slices = _slices(workspace, source)
-    for name, (path, status) in sorted(_find(workspace, source, scan).items()):
+    slices = _slices(workspace.consent, source)
+    for name, (path, status) in sorted(_find(workspace.settings, source, scan).items()):
         stamp = f"{status.st_size}:{status.st_mtime_ns}"
         checkpoint = Checkpoint()
         row = known.pop(name, None)
@@ -100,7 +100,7 @@ def _scan_logs(workspace: Workspace, source: str, known: _Known, rebuild: bool, 
 def _scan_stores(
     workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan
 ) -> None:
-    slices, survey = _slices(workspace, source), StoreSurvey()
+    slices, survey = _slices(workspace.consent, source), StoreSurvey()
     listed = {found.name: found for found in store_adapter(source).find(workspace.settings, survey)}
     scan.unreadable += len(survey.unreadable)
     # A busy store has not gone, and another store's copy must not take its place meanwhile.
@@ -119,11 +119,11 @@ def _scan_stores(
         scan.jobs.append(Job(source, name, path, stamp, found.size, slices, checkpoint, found))
 
 
-def _find(workspace: Workspace, source: str, scan: Scan) -> dict[str, tuple[str, os.stat_result]]:
+def _find(settings: Settings, source: str, scan: Scan) -> dict[str, tuple[str, os.stat_result]]:
     adapter = log_adapter(source)
     found: dict[str, tuple[str, os.stat_result]] = {}
     visited: set[str] = set()
-    for root in adapter.roots(workspace.settings):
+    for root in adapter.roots(settings):
         for path in _walk(str(root), visited, scan):
             name = adapter.name_of(path)
             # While a file is being compressed both forms exist, and the plain one is whole.

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement
 
 from shadowclone.agents.protocols.events import Kind
 from shadowclone.core.config.consent import AGENT_COMMANDS, SHELL
+from shadowclone.core.database import Database
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.transcripts.gate import resolve_redacted
@@ -40,19 +41,19 @@ def commands(workspace: Workspace) -> Iterator[EventText]:
     if AGENT_COMMANDS not in workspace.consent.sources:
         wanted &= Transcript.source == SHELL
     mentions = Mentions(workspace.settings)
-    for said, _ in said_where(workspace, wanted):
+    for said, _ in said_where(workspace.database, wanted):
         if not mentions.in_event(said.text, said.source, said.folder, said.place, said.at):
             yield said
 
 
 def said_where(
-    workspace: Workspace, wanted: ColumnElement[bool]
+    database: Database, wanted: ColumnElement[bool]
 ) -> Iterator[tuple[EventText, bytes | None]]:
     """Yield the text of each wanted event, and the event's `context`."""
     where = (Place.scope, Place.owner, Place.folder, AgentSession.family, Place.id)
     facts = (*where, Event.at, Event.succeeded)
     query = readable_events(*facts, Event.context).where(wanted, Event.part.is_not(None))
-    with workspace.database.read() as session:
+    with database.read() as session:
         rows = session.execute(query.order_by(Event.at, Event.id))
         for chunk in rows.partitions(_CHUNK):
             texts = resolve_redacted([ref_of(row) for row in chunk])
