@@ -21,8 +21,8 @@ class Round(NamedTuple):
     idle: Cost
 
 
-def prepare(home: Path, scale: float) -> Cost:
-    """Return the cost of the very first `learn`, which includes Prefect's one-time set-up."""
+def prepare(home: Path, scale: float) -> None:
+    """Generate the history if need be, and learn it once."""
     if not (home / "truth.json").exists():
         home.mkdir(parents=True, exist_ok=True)
         measure(
@@ -30,7 +30,7 @@ def prepare(home: Path, scale: float) -> Cost:
         )
     shutil.rmtree(home / "state", ignore_errors=True)
     shadowclone(home, "init", "--yes", *(f"--source={name}" for name in SOURCES))
-    return shadowclone(home, "learn", "--json")
+    shadowclone(home, "learn", "--json")
 
 
 def run_baseline(home: Path) -> Cost:
@@ -65,18 +65,17 @@ def is_right(home: Path, learned: Cost) -> bool:
 
 def report(folder: Path, scale: float, count: int) -> bool:
     large, small = folder / f"scale-{scale:g}", folder / f"scale-{scale / 10:g}"
-    first = prepare(small, scale / 10)
+    prepare(small, scale / 10)
     prepare(large, scale)
     tenth = median(one_round(small).full.seconds for _ in range(count))
     rounds = [one_round(large) for _ in range(count)]
     baseline, full, idle = (median(c.seconds for c in costs) for costs in zip(*rounds, strict=True))
     print(f"medians of {count}: baseline {baseline:.1f} s, learn {full:.1f} s, idle {idle:.2f} s")
-    print(f"Prefect's one-time set-up: {first.seconds - tenth:.1f} s")
     database = sum(path.stat().st_size for path in (large / "state").glob("shadowclone.db*"))
     checks = [
         is_right(large, rounds[-1].full),
-        verdict("learn with an empty index / baseline", full / baseline, 0.8),
-        verdict("learn with nothing new / baseline", idle / baseline, 0.05),
+        verdict("learn with an empty index / baseline", full / baseline, 0.5),
+        verdict("learn with nothing new / baseline", idle / baseline, 0.02),
         verdict("learn / learn on a tenth of the history", full / tenth, 10),
         verdict("largest process", max(each.full.peak_megabytes for each in rounds), 400, " MB"),
         verdict("database", database / 1e6, 100, " MB"),
@@ -87,7 +86,7 @@ def report(folder: Path, scale: float, count: int) -> bool:
 def history_arguments(description: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--scale", type=float, default=1, help="1 is 3.8 GB. The limits are for 1.")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="A folder in which to keep the histories.")
     return parser.parse_args()
 

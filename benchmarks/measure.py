@@ -15,6 +15,8 @@ class Cost(NamedTuple):
     peak_megabytes: float
     """Of the largest single process, workers included."""
     output: str
+    seconds_to_output: float
+    """Until the first line was printed."""
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -27,12 +29,15 @@ def measure(home: Path, command: list[str], stdin: str = "") -> Cost:
     with subprocess.Popen(command, env=environment(home), text=True, **pipes) as process:
         process.stdin.write(stdin)
         process.stdin.close()
-        output = process.stdout.read()
+        output = process.stdout.readline()
+        seconds_to_output = time.perf_counter() - start
+        output += process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if status:
         raise SystemExit(f"Failed: {' '.join(command)}")
-    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Cost(seconds, megabytes, output, seconds_to_output)
 
 
 def shadowclone(home: Path, *arguments: str) -> Cost:
