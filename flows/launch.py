@@ -14,7 +14,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.engine.options import ModelOptions
 from shadowclone.flows.handover import Handover, handing_over
 from shadowclone.learn.backlog import open_backlog
-from shadowclone.learn.mirror import Mirror, build_mirror
+from shadowclone.learn.mirror import Mirror, Render, build_mirror, save_mirror
 
 if TYPE_CHECKING:
     from shadowclone.dispatch.assignment import Assignment
@@ -39,8 +39,13 @@ class Launcher:
     ) -> None:
         self._workspace, self._user, self._starter = workspace, user, starter
 
-    def observe(self, rebuild: bool = False, always: bool = False) -> Mirror:
-        """Learn from what is new. With nothing new it skips the flow, unless `always` is set."""
+    def observe(
+        self, rebuild: bool = False, always: bool = False, render: Render | None = None
+    ) -> Mirror:
+        """Learn from what is new. With nothing new it skips the flow, unless `always` is set.
+
+        With `render`, a mirror is also saved for the next `learn`.
+        """
         with open_backlog(self._workspace, rebuild) as backlog:
             unreadable = backlog.unreadable
             if backlog.has_work or always:
@@ -48,6 +53,8 @@ class Launcher:
                     from shadowclone.flows.observe import UNREADABLE, observe
 
                     unreadable = observe(rebuild)[UNREADABLE]
+            if render and not unreadable:
+                save_mirror(self._workspace, backlog.inventory, render)
             return build_mirror(self._workspace, backlog.active_before, unreadable)
 
     def distill(self, options: ModelOptions, approved: "Distillation | None" = None) -> None:

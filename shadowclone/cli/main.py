@@ -26,7 +26,12 @@ JOBS = {
         "rules": "rules",
         "install": "install",
     },
-    "Your profile": {"remember": "rules", "profile": "rules", "signals": "learn", "guard": "guard"},
+    "Your profile": {
+        "remember": "rules",
+        "profile": "rules",
+        "signals": "signals",
+        "guard": "guard",
+    },
     "Skills": {"skills": "skills", "foundry": "foundry"},
     "See whether it works": {
         "demo": "demo",
@@ -55,8 +60,9 @@ JOBS = {
 COMMANDS = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
 
-# These show no stored text, and must work whatever is damaged. The MCP server checks at each call.
-_NEED_NO_RESCREENING = ("demo", "doctor", "forget", "uninstall", "hook", "mcp")
+# These show no stored text, and must work whatever is damaged. The MCP server checks at each call,
+# and `learn` unless it has a saved mirror.
+_NEED_NO_RESCREENING = ("demo", "doctor", "forget", "uninstall", "hook", "mcp", "learn")
 
 
 class _GroupedByJob(TyperGroup):

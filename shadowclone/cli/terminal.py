@@ -2,6 +2,9 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -13,6 +16,8 @@ from shadowclone.core.workspace import Workspace
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Approve without being asked.")]
 
+_NOTED: ContextVar[list[dict[str, Any]]] = ContextVar("noted")
+
 
 def workspace_of(context: typer.Context) -> Workspace:
     workspace: Workspace = context.obj
@@ -20,9 +25,22 @@ def workspace_of(context: typer.Context) -> Workspace:
 
 
 def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
+    if (noted := _NOTED.get(None)) is not None:
+        noted.append({"text": text, "bold": bold, "dim": dim, "err": err})
+        return
     encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
     shown = printable(text, keep="\n\t").encode(encoding, "replace").decode(encoding)
     typer.secho(shown, bold=bold or None, dim=dim or None, err=err)
+
+
+@contextmanager
+def noting_lines() -> Iterator[list[dict[str, Any]]]:
+    """Collect the arguments of each `say` in the block, and print nothing."""
+    token = _NOTED.set([])
+    try:
+        yield _NOTED.get()
+    finally:
+        _NOTED.reset(token)
 
 
 def warn(text: str) -> None:

@@ -81,6 +81,11 @@ class Database:
             with self.write() as session:
                 session.execute(delete(Mark).filter_by(name=UNSCRUBBED))
 
+    def checkpoint(self) -> None:
+        """Move what is in the log into the file, which then stays as it is until the next write."""
+        with closing(self.engine.raw_connection()) as connection, suppress(sqlite3.Error):
+            connection.cursor().execute("PRAGMA wal_checkpoint(PASSIVE)")
+
     def obstacle(self) -> StorageError | None:
         """Return why the database cannot be written, going by its files and its disk."""
         real = self.path.resolve()

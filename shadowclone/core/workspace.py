@@ -5,22 +5,24 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from shadowclone.core.clock import Clock, system_clock
 from shadowclone.core.config.consent import Consent, KnownNames
-from shadowclone.core.config.edits import Edit, edited
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
-from shadowclone.core.database import Database
 from shadowclone.core.errors import UserError
 from shadowclone.core.redact.version import GATE_MARK, gate_version
 from shadowclone.core.revisions.plan import Plan
-from shadowclone.core.revisions.writer import Writer
 from shadowclone.core.storage import read_only, storage_error
-from shadowclone.models.marks import get_mark, set_mark
+
+# These are imported on first use. A `learn` with nothing new takes less time than SQLAlchemy does.
+if TYPE_CHECKING:
+    from shadowclone.core.config.edits import Edit
+    from shadowclone.core.database import Database
+    from shadowclone.core.revisions.writer import Writer
 
 
 class Workspace:
@@ -63,7 +65,10 @@ class Workspace:
         vars(self).pop("settings", None)
 
     @cached_property
-    def database(self) -> Database:
+    def database(self) -> "Database":
+        from shadowclone.core.database import Database
+        from shadowclone.models.marks import set_mark
+
         self.make_state_folder()
         is_new = not self._has_stored_text()
         database = Database(self.paths.database)
@@ -74,6 +79,8 @@ class Workspace:
 
     def needs_rescreening(self) -> bool:
         """Return whether anything is stored that the present gate has not seen."""
+        from shadowclone.models.marks import get_mark
+
         if not self._has_stored_text():
             return False
         with self.database.read() as session:
@@ -115,15 +122,21 @@ class Workspace:
             lock.release()
 
     @contextmanager
-    def changing(self) -> Iterator[Writer]:
+    def changing(self) -> Iterator["Writer"]:
         """Take the lock on rules and files, reload consent, and yield the writer."""
+        from shadowclone.core.revisions.writer import Writer
+
         with self.lock("changes"):
+            # It quotes rules, which may be about to change or to be forgotten.
+            self.paths.saved_mirror.unlink(missing_ok=True)
             writer = Writer(self.database, self.clock)
             writer.recover()
             self.reload_settings()
             yield writer
 
-    def configure(self, summary: str, *edits: Edit, derived: bool = False) -> None:
+    def configure(self, summary: str, *edits: "Edit", derived: bool = False) -> None:
+        from shadowclone.core.config.edits import edited
+
         with self.changing() as writer:
             self.read_settings()  # Refuses a file that we could not read back.
             plan = Plan(summary, derived)

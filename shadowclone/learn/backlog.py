@@ -32,6 +32,7 @@ class Backlog:
         scan = scan_sources(workspace, rebuild)
         self.has_work = bool(scan.jobs or scan.vanished) or is_unfinished
         self.vanished, self.unreadable = scan.vanished, scan.unreadable
+        self.inventory = scan.inventory
         # Reading begins now, on the cores that would idle while Prefect starts.
         self.readings = Lookahead(pool, read_batch, scan.batches())
 

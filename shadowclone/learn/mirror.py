@@ -1,17 +1,29 @@
 """What `learn` reports: how often the user steered, and what came of it."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+import msgspec
 from sqlalchemy import Select, func, select
 
 from shadowclone.core.database import Database
+from shadowclone.core.revisions.files import replace_file
+from shadowclone.core.storage import StorageError
 from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.installs.records import read_installs
+from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.inbox import inbox
+from shadowclone.learn.saved_mirror import SavedMirror, stamp_of
 from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.rules import list_rules
+from shadowclone.transcripts.index.inventory import Inventory
+from shadowclone.transcripts.index.places import files_behind_scopes
+from shadowclone.transcripts.index.settle import is_unsettled
 from shadowclone.transcripts.index.views import Totals, count_totals
 
 _MOST_REPEATED = 8
@@ -32,6 +44,10 @@ class Mirror:
     reworded: list[Rule]
     """Likewise, the active ones whose text or scope the learner has changed."""
     candidates: list[Rule]
+
+
+Render = Callable[[Mirror], object]
+"""Turns a mirror into what is printed, in a form that JSON can hold."""
 
 
 def active_ids(database: Database) -> set[str]:
@@ -84,3 +100,42 @@ def mark_told(database: Database, mirror: Mirror) -> None:
     if mirror.withdrawn or mirror.reworded:
         with database.write() as session:
             set_mark(session, _TOLD_MARK, str(session.scalar(select(func.max(Decision.id)))))
+
+
+def save_mirror(workspace: Workspace, inventory: Inventory, render: Render) -> None:
+    """Save what the next `learn` is to show if it finds nothing new, unless it has work even so.
+
+    Call it under the lock on learning, or it could write back what `forget` has just deleted.
+    """
+    paths = workspace.paths
+    # Copies of rules lie in other programs' files, and each `learn` checks them.
+    footprints = (each for install in read_installs(paths) for each in install.files.values())
+    if paths.additions.exists() or any(each.kind == "copy" for each in footprints):
+        return
+    with workspace.lock("changes"):
+        # Stamped before they are read, so that no edit can fall between the two.
+        stamp = stamp_of(paths, sources := _sources_of_mirror(workspace))
+        refresh(workspace)
+        idle = build_mirror(workspace, active_ids(workspace.database), 0)
+        with workspace.database.read() as session:
+            if is_unsettled(session) or idle.withdrawn or idle.reworded:
+                return
+        shown = render(idle)
+        workspace.database.checkpoint()
+        stamps = (inventory.stamp, sources, stamp, stamp_of(paths, [str(paths.database)]))
+        saved = msgspec.json.encode(SavedMirror(shown, workspace.clock(), *stamps))
+        with suppress(OSError, StorageError):  # It only saves time.
+            replace_file(paths.saved_mirror, saved)
+
+
+def _sources_of_mirror(workspace: Workspace) -> list[str]:
+    paths = workspace.paths
+    with workspace.database.read() as session:
+        found = files_behind_scopes(session, workspace.settings)
+    found += [paths.config, paths.guards, paths.standing, paths.additions]
+    for top in (paths.profile, paths.installs):
+        found.append(top)
+        for folder, folders, files in os.walk(top, followlinks=True):
+            folders[:] = [name for name in folders if name != ".git"]
+            found += [Path(folder, name) for name in folders + files]
+    return list(map(str, found))

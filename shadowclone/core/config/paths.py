@@ -39,6 +39,7 @@ class Paths:
         self.evals = self.state / "evals"
         self.standing = self.state / "standing.json"
         self.remotes = self.state / "remotes.json"
+        self.saved_mirror = self.state / "mirror.json"
         self.database = self.state / "shadowclone.db"
         self.prefect = self.state / "prefect"
         self.installs = self.state / "installs"

@@ -60,17 +60,23 @@ def have_remotes_changed(session: Session, settings: Settings) -> bool:
     return get_mark(session, _STAMP_MARK) != _stamp(session, settings)
 
 
-def _stamp(session: Session, settings: Settings) -> str:
+def files_behind_scopes(session: Session, settings: Settings) -> list[Path]:
+    """Return the files from which owners and verdicts are worked out."""
     paths, excluded = settings.paths, settings.consent.excluded
     if not excluded and GIT_METADATA not in settings.consent.sources:
-        return ""
+        return []
     roots = session.scalars(select(Place.root).distinct().order_by(Place.root))
-    files = [
+    return [
         *(git_files.common_folder(Path(root)) / "config" for root in roots if root),
         *(Path(each.removeprefix(names.LOCAL)) for each in excluded if names.is_local(each)),
         *(paths.home / ".gitconfig", paths.user_config / "git/config", paths.ssh_config),
     ]
-    return str(stable_hash(*(os.path.exists(f) and os.stat(f).st_mtime_ns for f in files)))
+
+
+def _stamp(session: Session, settings: Settings) -> str:
+    files = files_behind_scopes(session, settings)
+    times = [os.path.exists(each) and os.stat(each).st_mtime_ns for each in files]
+    return str(stable_hash(*times)) if times else ""
 
 
 def _locate(

@@ -1,21 +1,18 @@
-"""Finds the transcripts of enabled sources, and which of them have changed."""
+"""Compares the transcripts on disk with the index, to find which have changed."""
 
 import os
-import stat
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Row, select
 
-from shadowclone.agents.parsing.survey import StoreSurvey
 from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA, Consent
-from shadowclone.core.config.settings import Settings
 from shadowclone.core.ids import short_id
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.index import Transcript
+from shadowclone.transcripts.index.inventory import Inventory
 from shadowclone.transcripts.readings import FOR_EXCLUSIONS, Checkpoint, Job
-from shadowclone.transcripts.sources import ADAPTERS, SOURCE_FACTS, log_adapter, store_adapter
+from shadowclone.transcripts.sources import ADAPTERS, SOURCE_FACTS
 
 _BATCH_BYTES = 160 * 1024 * 1024
 _BATCH_FILES = 500
@@ -27,6 +24,7 @@ _Known = dict[str, Row[*tuple[Any, ...]]]
 class Scan:
     """The result of a scan: the transcripts to read, and the ids of those that have gone."""
 
+    inventory: Inventory
     jobs: list[Job] = field(default_factory=list)
     vanished: list[int] = field(default_factory=list)
     unreadable: int = 0
@@ -49,14 +47,14 @@ class Scan:
 
 
 def scan_sources(workspace: Workspace, rebuild: bool = False) -> Scan:
-    scan = Scan()
+    inventory = Inventory(workspace.settings)
+    scan = Scan(inventory, unreadable=inventory.unreadable)
     for source in sorted(workspace.consent.sources & ADAPTERS):
         with workspace.database.read() as session:
             rows = session.execute(select(Transcript.__table__).filter_by(source=source))
             known = {row.name: row for row in rows}
-        (_scan_logs if SOURCE_FACTS[source].is_log else _scan_stores)(
-            workspace, source, known, rebuild, scan
-        )
+        compare = _scan_logs if source in inventory.logs else _scan_stores
+        compare(scan, source, _slices(workspace.consent, source), known, rebuild)
         scan.vanished += [row.id for row in known.values() if row.present]
     return scan
 
@@ -73,38 +71,37 @@ def _slices(consent: Consent, source: str) -> frozenset[str]:
     return slices
 
 
-def _scan_logs(workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan) -> None:
+def _scan_logs(
+    scan: Scan, source: str, slices: frozenset[str], known: _Known, rebuild: bool
+) -> None:
     """Add a job for each new or changed log.
 
     Each log that is found is removed from `known`, so what is left there has gone.
     """
-    slices = _slices(workspace.consent, source)
-    for name, (path, status) in sorted(_find(workspace.settings, source, scan).items()):
-        stamp = f"{status.st_size}:{status.st_mtime_ns}"
+    for name, (path, size, changed_ns) in sorted(scan.inventory.logs[source].items()):
+        stamp = f"{size}:{changed_ns}"
         checkpoint = Checkpoint()
         row = known.pop(name, None)
         if row and not rebuild and slices <= set(row.slices.split()) and row.path == path:
             if row.stamp == stamp and row.present:
                 continue
             # Only growth can be an append. Any other change is a rewrite.
-            if status.st_size > int(row.stamp.partition(":")[0]):
+            if size > int(row.stamp.partition(":")[0]):
                 checkpoint = Checkpoint(
                     row.offset, row.fingerprint, row.parser_state, row.skipped_lines
                 )
         if os.access(path, os.R_OK):
-            scan.jobs.append(Job(source, name, path, stamp, status.st_size, slices, checkpoint))
+            scan.jobs.append(Job(source, name, path, stamp, size, slices, checkpoint))
         else:
             scan.unreadable += 1
 
 
 def _scan_stores(
-    workspace: Workspace, source: str, known: _Known, rebuild: bool, scan: Scan
+    scan: Scan, source: str, slices: frozenset[str], known: _Known, rebuild: bool
 ) -> None:
-    slices, survey = _slices(workspace.consent, source), StoreSurvey()
-    listed = {found.name: found for found in store_adapter(source).find(workspace.settings, survey)}
-    scan.unreadable += len(survey.unreadable)
+    listed = dict(scan.inventory.stores[source])
     # A busy store has not gone, and another store's copy must not take its place meanwhile.
-    held = tuple(path + end for path in survey.unreadable for end in "#/")
+    held = tuple(path + end for path in scan.inventory.busy[source] for end in "#/")
     for name in [name for name, row in known.items() if f"{row.path}#".startswith(held)]:
         del known[name]
         listed.pop(name, None)
@@ -117,43 +114,6 @@ def _scan_stores(
             checkpoint = Checkpoint(row.offset, row.fingerprint)
         path = found.copies[0].address
         scan.jobs.append(Job(source, name, path, stamp, found.size, slices, checkpoint, found))
-
-
-def _find(settings: Settings, source: str, scan: Scan) -> dict[str, tuple[str, os.stat_result]]:
-    adapter = log_adapter(source)
-    found: dict[str, tuple[str, os.stat_result]] = {}
-    visited: set[str] = set()
-    for root in adapter.roots(settings):
-        for path in _walk(str(root), visited, scan):
-            name = adapter.name_of(path)
-            # While a file is being compressed both forms exist, and the plain one is whole.
-            if name is None or (name in found and path.endswith(".zst")):
-                continue
-            try:
-                path.encode()
-                status = os.stat(path)
-            except (OSError, UnicodeEncodeError):
-                status = None
-            if status and stat.S_ISREG(status.st_mode):
-                found[name] = (path, status)
-            else:
-                scan.unreadable += 1
-    return found
-
-
-def _walk(root: str, visited: set[str], scan: Scan) -> Iterator[str]:
-    def note(error: OSError) -> None:
-        scan.unreadable += not isinstance(error, FileNotFoundError)
-
-    # People link a project's folder to another disk, so links are followed, but only once.
-    for folder, folders, files in os.walk(root, onerror=note, followlinks=True):
-        real = os.path.realpath(folder)
-        if real in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders.sort()
-        yield from (os.path.join(folder, file) for file in sorted(files))
 
 
 def _unread(job: Job) -> int:
