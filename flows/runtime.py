@@ -99,6 +99,8 @@ def _build_app(login: str, with_ui: bool) -> "FastAPI":
 def _server_thread(app: "FastAPI", listener: socket.socket, home: Path) -> Iterator[None]:
     import uvicorn
 
+    # asyncio leaves this off for a socket that it did not make, which delays each reply by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="critical"))
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()

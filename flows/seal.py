@@ -17,6 +17,13 @@ _SWITCHED_OFF = (
     "SERVER_SERVICES_TRIGGERS_ENABLED",
     "SERVER_SERVICES_EVENT_PERSISTER_ENABLED",
 )
+_FOR_ITS_LIBRARIES = {
+    "DO_NOT_TRACK": "1",
+    "NO_PROXY": "127.0.0.1",
+    "no_proxy": "127.0.0.1",
+    # Type checks at run time, for a store that we never use. They slow the start by a twentieth.
+    "PY_KEY_VALUE_DISABLE_BEARTYPE": "true",
+}
 
 
 def sealed(
@@ -41,4 +48,4 @@ def sealed(
         **settings,
     }
     ours = {f"PREFECT_{name}": value for name, value in settings.items()}
-    return {**kept, **ours, "DO_NOT_TRACK": "1", "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+    return {**kept, **ours, **_FOR_ITS_LIBRARIES}

@@ -4,7 +4,8 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,7 +58,19 @@ class Remotes:
         self._listings: dict[str, list[Listing]] = dict(self._saved.get("repositories", {}))
         self._hosts: dict[str, str] = dict(self._saved.get("hosts", {})) if ssh_config else {}
         self._asked: set[str] = set()
+        self._ahead: dict[Path, Listing | None] = {}
         self._aliases: dict[str, str] = {}
+
+    def ask_ahead(self, roots: Iterable[Path]) -> None:
+        """Ask git about several work trees at once, so that `of` need not wait for each in turn."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        from shadowclone.core.scope.lookup import ask_git
+
+        folders = list(set(map(git_files.common_folder, roots)))
+        with ThreadPoolExecutor() as threads:
+            answers = threads.map(partial(ask_git, self._environ), folders)
+            self._ahead = dict(zip(folders, answers, strict=True))
 
     def of(self, root: Path) -> Checkout:
         """Return the remotes of the work tree at `root`."""
@@ -125,7 +138,10 @@ class Remotes:
             from shadowclone.core.scope.lookup import ask_git
 
             self._asked.add(key)
-            if (answer := ask_git(self._environ, folder)) is not None:
+            answer = (
+                self._ahead[folder] if folder in self._ahead else ask_git(self._environ, folder)
+            )
+            if answer is not None:
                 answered, is_kept = self._listing(root, answer), True
                 self._listings[key] = [written, answered]
                 if is_plain and answered == written:

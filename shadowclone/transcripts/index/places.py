@@ -88,13 +88,23 @@ def _locate(
     further = (str(each) for found in exclusions.folders.values() for each in found)
     locator = Locator(settings.paths.home, places, further)
     keeps_remotes, checkout_at = GIT_METADATA in consent.sources, cache(remotes.of)
-    for located in places:
-        place = located.place
-        is_kept = keeps_remotes and located.source in consent.sources
-        is_kept = is_kept and not consent.excludes(names.local(located.folder))
+    kept = [
+        keeps_remotes
+        and each.source in consent.sources
+        and not consent.excludes(names.local(each.folder))
+        for each in places
+    ]
+    for located, is_kept in zip(places, kept, strict=True):
         if is_kept or exclusions:
             locator.locate(located)
-        checkout = None
+    asked = (
+        each
+        for each, is_kept in zip(places, kept, strict=True)
+        if is_kept or consent.excludes_remotes
+    )
+    remotes.ask_ahead({each.root for each in asked if each.root})
+    for located, is_kept in zip(places, kept, strict=True):
+        place, checkout = located.place, None
         if located.root and (is_kept or consent.excludes_remotes):
             checkout = checkout_at(located.root)
             had = None if place.placed else place.remote or place.recorded
