@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Putting pip into the venv takes five seconds, so a pip that is at hand fetches uv if it can.
+HAS_PIP = $(shell $(PYTHON) -m pip --help 2>/dev/null | grep -o -e '--python ')
+PIP = $(if $(HAS_PIP),$(PYTHON) -m pip --python .venv,$(BIN)/python -m pip)
 # uv does not read pip's settings, so it is told of a mirror that pip has been given.
-MIRROR = $(or $(UV_DEFAULT_INDEX),$(UV_INDEX_URL),$(PIP_INDEX_URL),$(shell $(BIN)/python -m pip config get global.index-url 2>/dev/null))
-INSTALL = $(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt $(addprefix --default-index ,$(MIRROR))
+MIRROR = $(or $(UV_DEFAULT_INDEX),$(UV_INDEX_URL),$(PIP_INDEX_URL),$(shell $(PIP) config get global.index-url 2>/dev/null))
+INSTALL = $(BIN)/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt $(addprefix --default-index ,$(MIRROR))
 
 .PHONY: docs demo test lint test-browser test-packaging test-clients constraints prefect-schema
 
@@ -48,13 +51,13 @@ constraints: $(BIN)/uv
 		--no-annotate --no-header -o constraints.txt
 
 $(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	$(PYTHON) -m venv $(if $(HAS_PIP),--without-pip) .venv
+	$(PIP) install --quiet --disable-pip-version-check --constraint constraints.txt uv
 
 .venv/product: pyproject.toml constraints.txt | $(BIN)/uv
 	@$(INSTALL) --editable .
 	touch $@
 
 .venv/lint .venv/test: .venv/%: pyproject.toml constraints.txt | $(BIN)/uv
-	@$(INSTALL) --compile-bytecode --editable '.[$*]'
+	@$(INSTALL) --editable '.[$*]'
 	touch $@
