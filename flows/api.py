@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Response
 from fastapi.datastructures import Headers
-from prefect.server.api import artifacts, events, flow_runs, flows, logs
+from prefect.server.api import artifacts, deployments, events, flow_runs, flows, logs
 from prefect.server.services.task_run_recorder import TaskRunRecorder
 from sqlalchemy.exc import OperationalError
 from starlette.types import Receive, Scope, Send
@@ -21,7 +21,8 @@ def build_api(login: str) -> FastAPI:
     api = FastAPI(openapi_url=None)
     # The client tries again after a 503, as it should while another command is writing.
     api.add_exception_handler(OperationalError, lambda *_: Response(status_code=503))
-    for part in (flow_runs, flows, logs, artifacts):
+    # A run that was started in the UI looks up its deployment for each event.
+    for part in (flow_runs, flows, logs, artifacts, deployments):
         api.router.routes += part.router.routes  # `include_router` would build each one again.
 
     async def with_login(scope: Scope, receive: Receive, send: Send) -> None:

@@ -17,6 +17,7 @@ from shadowclone.measure.evaluation.approval import Panel
 from shadowclone.measure.evaluation.judge import judging_caller
 from shadowclone.measure.evaluation.store import Evaluation, evaluations_of
 from shadowclone.measure.evaluation.trials import place_of
+from shadowclone.models.calls import Outcome
 from shadowclone.tasks.evaluate import cast_vote, run_trial
 from shadowclone.tasks.step import Failure
 
@@ -41,6 +42,10 @@ def evaluate(evaluation_id: str | None = None) -> Counts:
             reached = caller.limit and f"Reached {caller.limit}."
             trouble = caller.stop or caller.last_failure or reached or failed_trial
             raise UnsuccessfulError(trouble or "It is unfinished.")
+        if set(caller.outcomes) == {Outcome.UNREADABLE}:
+            raise UnsuccessfulError(
+                "Every reply of the judge was unreadable. Try another --judge or --judge-model."
+            )
     return run.counts
 
 

@@ -42,7 +42,10 @@ def run_trial(
 
 @step(lambda number, vote, **_: f"{vote + 1} on trial {number + 1}")
 def cast_vote(evaluation: Evaluation, caller: Caller, number: int, vote: int) -> int:
-    """Have the judge score one trial once. Return 1 if a vote is stored, even unreadable."""
+    """Have the judge score one trial once. Return the number of votes cast.
+
+    An unreadable vote fails the task, but is stored as unknown and is not paid for again.
+    """
     design, trial = evaluation.design, evaluation.trial(number)
     if trial is None:
         return 0  # The evaluation has been forgotten meanwhile.
@@ -50,7 +53,7 @@ def cast_vote(evaluation: Evaluation, caller: Caller, number: int, vote: int) ->
     answer = caller.ask((number, vote), question, partial(read_vote, design))
     if answer is None:
         return 0
-    if answer.outcome == Outcome.FAILED:
-        answer.require_success()
-    evaluation.save_vote(number, vote, answer.value or unreadable_vote(design))
+    if answer.outcome != Outcome.FAILED:
+        evaluation.save_vote(number, vote, answer.value or unreadable_vote(design))
+    answer.require_success()
     return 1

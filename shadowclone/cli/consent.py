@@ -26,6 +26,7 @@ from shadowclone.core.errors import UserError
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.flows.launch import Launcher
+from shadowclone.learn.mirror import mark_told
 from shadowclone.transcripts.sources import ADAPTERS, SOURCES, adapter, detected_roots
 
 sources = typer.Typer()
@@ -94,6 +95,7 @@ def _first_run(workspace: Workspace, user: User) -> None:
     mirror = Launcher(workspace, user).observe()
     views.warn_of_gaps(mirror)
     views.show_mirror(workspace, mirror)
+    mark_told(workspace.database, mirror)
     if views.needs_review(mirror) and typer.confirm("Review the waiting rules now?", default=True):
         review_inbox(workspace)
     agents = present_agents(workspace.paths)

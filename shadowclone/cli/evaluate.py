@@ -124,6 +124,8 @@ def eval(
         raise UserError(
             f"{trouble or 'It is unfinished.'}\nTo go on: shadowclone eval --resume {results['id']}"
         )
+    if trouble:
+        raise UserError(trouble)
 
 
 def _list(store: EvaluationStore, as_json: bool) -> None:

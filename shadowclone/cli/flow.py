@@ -11,6 +11,7 @@ from shadowclone.cli.terminal import say, workspace_of
 from shadowclone.cli.user import user_of
 from shadowclone.engine.options import ModelOptions
 from shadowclone.flows.launch import Launcher, Starter
+from shadowclone.learn.mirror import mark_told
 
 _LOWER = "Can only lower what is left of the daily budget."
 Calls = Annotated[int | None, typer.Option(min=0, help=_LOWER)]
@@ -33,6 +34,7 @@ def observe(
     mirror = _launcher(context).observe(rebuild, always=True)
     views.warn_of_gaps(mirror)
     views.show_mirror(workspace_of(context), mirror)
+    mark_told(workspace_of(context).database, mirror)
 
 
 @flow.command()

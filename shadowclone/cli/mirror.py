@@ -33,9 +33,10 @@ def learn_and_show(
         views.warn_of_gaps(mirror)
     if as_json:
         print_json(views.mirror_json(mirror) | ({"distill": distilled} if deep else {}))
-        mark_told(workspace.database, mirror)
     elif not dry_run:
         _show(workspace, mirror)
+    if as_json or not dry_run:
+        mark_told(workspace.database, mirror)
     if distilled.get("error"):
         raise UserError(distilled["error"])
 

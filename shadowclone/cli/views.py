@@ -11,7 +11,7 @@ from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.records import read_installs
 from shadowclone.learn.authorship.asides import Reason
-from shadowclone.learn.mirror import Mirror, mark_told
+from shadowclone.learn.mirror import Mirror
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.inbox import best_of_each_scope
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
@@ -129,7 +129,6 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
     _show_inbox(workspace, mirror.candidates)
     active, waiting = len(mirror.active), len(mirror.candidates)
     say(f"\n{count(active, 'active rule')} ({len(mirror.activated)} new), {waiting:,} waiting.")
-    mark_told(workspace.database, mirror)
 
 
 def _show_set_aside(totals: Totals) -> None:

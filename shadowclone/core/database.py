@@ -31,7 +31,8 @@ class DamagedDatabaseError(UnusableDatabaseError):
     def __init__(self, path: Path, cause: object) -> None:
         super().__init__(
             f"Cannot open {path}: {cause}. Restore it, or move it away "
-            "and run: shadowclone learn (your profile files are kept)"
+            "and run: shadowclone learn "
+            "(your profile files are kept, and receipts and evaluations are not)"
         )
 
 

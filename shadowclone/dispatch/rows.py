@@ -1,4 +1,4 @@
-"""What the tables of runs and of evaluations share: lookup by id, and the import of old folders.
+"""What runs and evaluations share as rows: lookup, redaction and the import of old folders.
 
 Release 0.1 kept them as JSON files. Those are moved into the tables by whoever first looks.
 """
@@ -10,10 +10,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from shadowclone.core.errors import UserError
+from shadowclone.core.redact.secrets import redact
 from shadowclone.dispatch import folders
 from shadowclone.models.base import Base
 
 T = TypeVar("T")
+
+# The fields that were redacted when they were written. Others hold ids, paths and hashes.
+_TEXTS = frozenset("task detail message denials commands command diff output reason".split())
 
 
 def columns_of(value: msgspec.Struct) -> dict[str, Any]:
@@ -22,6 +26,11 @@ def columns_of(value: msgspec.Struct) -> dict[str, Any]:
 
 def value_of(row: Base, form: type[T]) -> T:
     return msgspec.convert(row, form, from_attributes=True)
+
+
+def redacted_again(record: T) -> T:
+    """Return a receipt, a trial or a vote with its texts passed through the present gate."""
+    return msgspec.convert(_redacted(msgspec.to_builtins(record), ""), type(record))
 
 
 def find_id(ids: list[str], key: str | None, problems: dict[str, UserError], listing: str) -> str:
@@ -56,6 +65,14 @@ def load_file(path: Path, form: type[T]) -> T:
         return msgspec.json.decode(path.read_bytes(), type=form)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise UserError(f"{path} is damaged. Mend it, or move its folder away.") from None
+
+
+def _redacted(value: object, key: str) -> object:
+    if isinstance(value, dict):
+        return {name: _redacted(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_redacted(each, key) for each in value]
+    return redact(value) if isinstance(value, str) and key in _TEXTS else value
 
 
 def _changed_at(file: Path) -> int:

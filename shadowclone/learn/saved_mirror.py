@@ -15,6 +15,7 @@ from shadowclone.core.clock import DAY
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
 from shadowclone.core.redact.version import gate_version
+from shadowclone.learn.version import VERSION
 from shadowclone.transcripts.index.inventory import Inventory
 
 
@@ -32,7 +33,7 @@ class SavedMirror(NamedTuple):
 def stamp_of(paths: Paths, files: list[str]) -> int:
     """Return a value that changes with any of the files, with the program, and with its paths."""
     variables = [paths.home, *map(paths.environ.get, paths.VARIABLES)]
-    return stable_hash(gate_version(), variables, *map(_status, [__file__, *files]))
+    return stable_hash(VERSION, gate_version(), variables, *map(_status, [__file__, *files]))
 
 
 def load_mirror(settings: Settings, now: int) -> Any:

@@ -71,7 +71,9 @@ def record_written(session: Session) -> None:
     differs = Rule.written_text.is_distinct_from(text) | Rule.written_scope.is_distinct_from(scope)
     session.execute(update(Rule).where(differs).values(written_text=text, written_scope=scope))
     has_evidence = select(Evidence.id).where(Evidence.rule_id == Rule.id).exists()
-    session.execute(delete(Rule).where(Rule.hidden, Rule.decided_at.is_(None), ~has_evidence))
+    # An agent's proposal never had any, and returns if its repository is included again.
+    unused = (Rule.hidden, Rule.decided_at.is_(None), ~Rule.proposed, ~has_evidence)
+    session.execute(delete(Rule).where(*unused))
 
 
 def write_standing(session: Session, settings: Settings) -> None:

@@ -1,6 +1,7 @@
 import asyncio
 import os
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests import fakes
@@ -56,3 +57,15 @@ def test_a_proposal_is_only_ever_a_candidate(home):
     assert (rule["status"], rule["scope"]) == ("candidate", "github.com/acme/api")
     home.cli("rules", "accept", rule["id"])
     assert "tabs" in home.guidance()
+
+
+@pytest.mark.parametrize("by", ["remote", "folder"])
+def test_a_proposal_is_hidden_while_its_repository_is_excluded(home, by):
+    home.claude("hello")
+    home.learn()
+    call(home.repo(), ("propose_rule", {"text": "Always use tabs"}))
+    target = "github.com/acme" if by == "remote" else home.repo()
+    home.cli("sources", "exclude", target)
+    assert home.cli("rules", "--all", "--json").json == []
+    home.cli("sources", "include", target)
+    assert len(home.rules("candidate")) == 1

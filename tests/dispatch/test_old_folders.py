@@ -5,8 +5,9 @@ import os
 
 import pytest
 
-from tests import released
+from tests import fakes, released
 
+TOKEN = fakes.github_token()
 NAME = "release-0001-runs"
 
 
@@ -55,3 +56,19 @@ def test_a_worktree_whose_receipt_was_lost_is_named_and_kept(home):
     work = home.write("state/runs/0badcafe/work/app.txt", "unsaved")
     assert "runs/0badcafe/work" in home.cli("runs", "clean").out
     assert work.exists()
+
+
+def test_a_folder_that_is_mended_later_is_redacted_too(home, files):
+    mended = {}
+    for name, field in (("receipt.json", "task"), ("trial.json", "diff")):
+        file = named(files, name)
+        mended[file] = json.dumps({**json.loads(file.read_text()), field: f"use {TOKEN}"})
+        file.write_text("{")
+    page = home.write(named(files, "evaluation.json").with_name("report.html"), f"<p>{TOKEN}</p>")
+    home.cli("rules")
+    assert not page.exists()
+    for file, text in mended.items():
+        file.write_text(text)
+    assert home.cli("runs", "show", "--json").json["task"] == "use [REDACTED]"
+    home.cli("eval", "--show")
+    assert TOKEN.encode() not in home.stored()

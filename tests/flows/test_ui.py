@@ -29,6 +29,7 @@ def ui_page(home):
     assert all(url.startswith((origin, "blob:", "data:")) for url in requested)
     ui.terminate()
     assert ui.wait(30) == 0
+    assert "ERROR" not in ui.stderr.read()
 
 
 def runs(home, flow):
@@ -65,6 +66,8 @@ def test_the_ui_shows_a_run_with_its_parameters_tasks_and_counts_and_starts_obse
         wait_for(
             lambda: [run[1:] for run in runs(home, "observe")[1:]] == [("COMPLETED", '["ui"]')]
         )
+        named = "SELECT count(*) FROM task_run WHERE name = 'update-rules'"
+        wait_for(lambda: home.prefect(named) == [(2,)], 20)
     assert len(home.active()) == 2
 
 
@@ -92,6 +95,7 @@ def test_the_ui_shows_why_a_run_failed_and_retries_it_only_with_standing_consent
         page.get_by_role("button", name="Retry").click()
         wait_for(lambda: runs(home, "distill")[0][1] == "COMPLETED")
         assert len(model.prompts) == 4
+        wait_for(lambda: home.prefect("SELECT 1 FROM task_run WHERE name = 'adopt-lessons'"), 20)
 
         home.cli("unattended", "disable")
         wait_for(lambda: list(deployed(home)) == ["observe"])

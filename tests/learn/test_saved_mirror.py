@@ -3,9 +3,8 @@ import sys
 import pytest
 
 RULE = "never push directly to main"
-WITHOUT_DATABASE = (
-    "import sys; sys.modules['sqlalchemy'] = None\nfrom shadowclone.__main__ import main; main()"
-)
+MAIN = "from shadowclone.__main__ import main; main()"
+WITHOUT_DATABASE = f"import sys; sys.modules['sqlalchemy'] = None\n{MAIN}"
 
 
 @pytest.fixture
@@ -87,3 +86,9 @@ def test_forgetting_reaches_the_saved_mirror(home):
     assert b"zebrafmt" in home.paths.saved_mirror.read_bytes()
     home.cli("forget", "--source", "claude-code", "--yes")
     assert b"zebrafmt" not in home.stored()
+
+
+def test_a_new_learner_is_not_hidden_by_the_saved_mirror(home, learned):
+    newer = f"import shadowclone.learn.version as v; v.VERSION += 1\n{MAIN}"
+    process = home.spawn("-c", newer, "learn", command=[sys.executable])
+    assert "Finding steering" in process.communicate()[1]

@@ -180,3 +180,18 @@ def test_deleting_an_evaluation_needs_approval_and_leaves_nothing_of_it(home, ev
     home.cli("eval", "--delete", doomed, "--yes")
     assert [each["id"] for each in home.cli("eval", "--list", "--json").json] == [kept]
     assert b"quagga" not in home.stored()
+
+
+def test_a_judge_whose_every_reply_is_unreadable_fails_the_evaluation(home, model, evaluate):
+    model.reply = lambda prompt: "Sure!"
+    result = evaluate("--yes", "--repeat", 1, fails=True)
+    assert "unreadable" in result.err and "--resume" not in result.err.splitlines()[-1]
+    assert result.json["complete"]
+
+
+def test_forgetting_deletes_the_page_of_an_evaluation_that_the_database_has_lost(home):
+    home.claude("always use zebrafmt for formatting", session="one")
+    home.learn()
+    page = home.write("state/evals/0badcafe/report.html", "Always use zebrafmt for formatting")
+    home.cli("forget", "--session", "one", "--yes")
+    assert not page.exists()

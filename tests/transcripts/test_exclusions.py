@@ -397,3 +397,10 @@ def test_a_hook_obeys_an_exclusion_that_no_command_has_seen(home, git):
     reply = str(home.hook(line, {"cwd": str(home.path)}))
     assert ("briefly" in reply, "zebrafish" in reply) == (True, False)
     wait_for(lambda: b"zebrafish" not in (home.paths.profile / "global.md").read_bytes())
+
+
+def test_a_held_session_is_placed_once_its_folder_is_back(home):
+    home.claude(OURS, cwd=home / "code/me/web")
+    assert "Held back: 1 session" in exclude(home, ACME, "git-metadata")
+    home.repo("me/web")
+    assert home.cli("sources", "held", "--json").json == []

@@ -180,7 +180,7 @@ def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
         # A hidden rule with no evidence is deleted once its bullet is out of the profile.
         session.execute(delete(Evidence).filter_by(rule_id=rule_id))
         rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
-        rule.restored = False
+        rule.restored = rule.proposed = False
         words.add(rule.text)
     elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
         words.add(rule.text)
@@ -204,6 +204,7 @@ def _loses_command(session: Session, rule_id: str) -> bool:
             rule.text = rule.text.replace(f" (`{command}`)", "")
         elif not practice_worded(rule.text):
             rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
+            rule.proposed = False
             return True
     return False
 

@@ -32,7 +32,8 @@ def purge_marked(workspace: Workspace) -> None:
     paths = workspace.paths
     purge_guards(workspace, rule_ids, words)
     problems = purge_runs(workspace, rule_ids, words)
-    for copy in (paths.report, *paths.runs.glob(f"*/{PROMPT_FILE}")):
+    pages = (paths.report, *paths.evals.glob("*/report.html"))
+    for copy in (*pages, *paths.runs.glob(f"*/{PROMPT_FILE}")):
         copy.unlink(missing_ok=True)
     if problems:
         with workspace.database.write() as session:

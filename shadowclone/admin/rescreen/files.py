@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from html import unescape
+from pathlib import Path
 
 import msgspec
 
@@ -13,16 +14,11 @@ from shadowclone.core.redact.secrets import redact
 from shadowclone.core.revisions.files import replace_file
 from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import folders
+from shadowclone.dispatch.rows import redacted_again
 from shadowclone.dispatch.store import RunStore, runs_of
-from shadowclone.measure.evaluation.rubric import digest_of
-from shadowclone.measure.evaluation.store import Evaluation, evaluations_of
+from shadowclone.measure.evaluation.store import Evaluation, evaluations_of, redact_design
 from shadowclone.measure.replay.trace import load_trace
 from shadowclone.transcripts.index.purge import traces_made
-
-T = TypeVar("T")
-
-# The fields that were redacted when they were written. Others hold ids, paths and hashes.
-_TEXTS = frozenset("task detail message denials commands command diff output reason".split())
 
 
 def rescreen_traces(paths: Paths) -> None:
@@ -43,12 +39,19 @@ def rescreen_runs(workspace: Workspace) -> bool:
     runs, store = runs_of(workspace), evaluations_of(workspace)
     problems = (*runs.problems.values(), *store.problems.values())
     is_done = not any(isinstance(each, folders.BusyError) for each in problems)
-    work = {workspace.paths.runs / each: partial(_rescreen_run, runs, each) for each in runs.ids()}
+    paths = workspace.paths
+    work = {paths.runs.resolve() / each: partial(_rescreen_run, runs, each) for each in runs.ids()}
     work |= {each.folder: partial(_rescreen_evaluation, each) for each in store.evaluations()}
-    for folder, rescreen in work.items():
+    # A folder may have no row. If it is imported later, its records are redacted then.
+    others = (
+        each.parent for top in (paths.runs, paths.evals) for each in top.resolve().glob("*/lock")
+    )
+    for folder in {*work, *others}:
         try:
             with folders.holding(folder):
-                rescreen()
+                if folder in work:
+                    work[folder]()
+                drop_if_secret(folder / "report.html")
                 # A run that was killed leaves its copy of the profile.
                 for file in (*folder.glob(PROMPT_FILE), *folder.glob(f"[0-9]*/{PROMPT_FILE}")):
                     file.unlink()
@@ -57,33 +60,21 @@ def rescreen_runs(workspace: Workspace) -> bool:
     return is_done
 
 
+def drop_if_secret(page: Path) -> None:
+    """Delete a page that holds something to redact. Its command can write it again."""
+    text = unescape(page.read_text(errors="replace")) if page.exists() else ""
+    if redact(text) != text:
+        page.unlink()
+
+
 def _rescreen_run(runs: RunStore, run_id: str) -> None:
-    runs.save(_rescreened(runs.load(run_id)))
+    runs.save(redacted_again(runs.load(run_id)))
 
 
 def _rescreen_evaluation(evaluation: Evaluation) -> None:
-    """Rescreen all but its tasks. A resume needs them as typed, and they are shown redacted."""
     for number, trial in evaluation.trials().items():
-        evaluation.save_trial(number, _rescreened(trial))
+        evaluation.save_trial(number, redacted_again(trial))
     for numbers, vote in evaluation.votes().items():
-        evaluation.save_vote(*numbers, _rescreened(vote))
-    design = evaluation.design
-    was_intact = digest_of(design.rubric) == design.rubric_sha256
-    design.guidance = "\n".join(map(redact, design.guidance.split("\n")))
-    for criterion in design.rubric:
-        criterion.text = redact(criterion.text)
-    if was_intact:
-        design.rubric_sha256 = digest_of(design.rubric)
+        evaluation.save_vote(*numbers, redacted_again(vote))
+    redact_design(evaluation.design)
     evaluation.save_design()
-
-
-def _rescreened(record: T) -> T:
-    return msgspec.convert(_redacted(msgspec.to_builtins(record), ""), type(record))
-
-
-def _redacted(value: object, key: str) -> object:
-    if isinstance(value, dict):
-        return {name: _redacted(each, name) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_redacted(each, key) for each in value]
-    return redact(value) if isinstance(value, str) and key in _TEXTS else value

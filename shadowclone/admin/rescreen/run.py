@@ -2,18 +2,16 @@
 
 import json
 from contextlib import suppress
-from html import unescape
 
 from sqlalchemy import delete
 
 from shadowclone.admin.forget.guards import purge_guards
 from shadowclone.admin.forget.revisions import purge_revisions
-from shadowclone.admin.rescreen.files import rescreen_runs, rescreen_traces
+from shadowclone.admin.rescreen.files import drop_if_secret, rescreen_runs, rescreen_traces
 from shadowclone.admin.rescreen.guards import follow_with_guards
 from shadowclone.admin.rescreen.rules import rescreen_proposals, rescreen_rules, seal_revision
 from shadowclone.core.errors import UserError
 from shadowclone.core.notices import SECRET, leave_notice
-from shadowclone.core.redact.secrets import redact
 from shadowclone.core.redact.version import GATE_MARK, gate_version
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import editing_rules, refresh
@@ -62,8 +60,8 @@ def _rescreen_profile(workspace: Workspace) -> None:
         masked, delivered = json.loads(get_mark(session, _UNPURGED_MARK) or "[{}, []]")
         masked, delivered = masked | changes.masked, delivered + changes.delivered
         set_mark(session, _UNPURGED_MARK, json.dumps([masked, delivered]))
-        page = paths.report.read_text(errors="replace") if paths.report.exists() else ""
-        if masked or changes.quotes or redact(unescape(page)) != unescape(page):
+        drop_if_secret(paths.report)
+        if masked or changes.quotes:
             paths.report.unlink(missing_ok=True)
     purge_guards(workspace, set(), set())  # Those that an earlier `forget` left.
     if masked:

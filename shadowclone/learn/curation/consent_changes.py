@@ -1,15 +1,19 @@
 """Brings the index, and all that was made from it, into line with consent."""
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from shadowclone.core.config.consent import AGENT_COMMANDS
+from shadowclone.core.config.consent import AGENT_COMMANDS, Consent
 from shadowclone.core.config.settings import Settings
 from shadowclone.learn.habits.later_commands import forget_commands, note_commands_again
+from shadowclone.models.index import Place
 from shadowclone.models.marks import get_mark, set_mark
+from shadowclone.models.rules import Rule
 from shadowclone.transcripts.index.forks import settle_forks
 from shadowclone.transcripts.index.places import have_remotes_changed, settle_places
 from shadowclone.transcripts.index.purge import purge_copies
 from shadowclone.transcripts.index.settle import mark_unsettled
+from shadowclone.transcripts.index.verdicts import covering
 
 _CONSENT_MARK = "consent"
 
@@ -37,3 +41,13 @@ def follow_consent(session: Session, settings: Settings) -> bool:
     if is_new:
         purge_copies(session, settings)
     return has_changed
+
+
+def hide_excluded_proposals(session: Session, consent: Consent) -> None:
+    """Hide what agents proposed in an excluded repository, which has no evidence to hide it by."""
+    waiting = select(Rule).where(Rule.proposed, Rule.decided_at.is_(None), ~Rule.hidden)
+    for rule in session.scalars(waiting).all() if consent.excluded else ():
+        verdicts = session.scalars(select(Place.verdicts).filter_by(scope=rule.scope)).all()
+        rule.hidden = consent.excludes(rule.scope) or bool(
+            verdicts and all(map(covering, verdicts))
+        )

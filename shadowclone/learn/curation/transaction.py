@@ -13,7 +13,7 @@ from shadowclone.core.revisions.writer import Writer
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.guard import encode_guards, read_guards
 from shadowclone.deliver.installs.copies import refresh_copies
-from shadowclone.learn.curation.consent_changes import follow_consent
+from shadowclone.learn.curation.consent_changes import follow_consent, hide_excluded_proposals
 from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.models.decisions import Decider
 from shadowclone.models.index import Place
@@ -48,6 +48,7 @@ def editing_rules(
                     yield session
                     update_rules(session, journal.record(decider))
                     journal.record(Decider.PROGRAM)
+                hide_excluded_proposals(session, workspace.consent)
                 plan = plan_profile(session, files, followed if waits or not summary else summary)
                 _guard_parts(session, workspace.paths, plan)
                 plan.derived = derived or waits

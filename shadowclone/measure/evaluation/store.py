@@ -7,11 +7,13 @@ from sqlalchemy import delete, select, update
 
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.database import Database
+from shadowclone.core.redact.secrets import redact
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import folders, rows
 from shadowclone.dispatch.worktree import remove_folder
 from shadowclone.measure.evaluation.records import VOTES, Design, Trial, Vote
+from shadowclone.measure.evaluation.rubric import digest_of
 from shadowclone.models.runs import EvaluationRow, TrialRow, VoteRow
 
 _OLD_FILE = "evaluation.json"
@@ -110,7 +112,7 @@ class EvaluationStore:
 
     def _import(self, folder: Path) -> None:
         """Store all of a folder or none of it, and only then delete its files."""
-        design = rows.load_file(folder / _OLD_FILE, Design)
+        redact_design(design := rows.load_file(folder / _OLD_FILE, Design))
         trials, votes = ([*folder.glob(f"[0-9]*/{name}.json")] for name in ("trial", "vote-[0-9]"))
         with self._database.write() as session:
             if not session.scalar(select(EvaluationRow.id).filter_by(id=design.id)):
@@ -118,11 +120,19 @@ class EvaluationStore:
                 session.flush()
                 for file in trials:
                     session.add(
-                        _trial_row(design.id, int(file.parent.name), rows.load_file(file, Trial))
+                        _trial_row(
+                            design.id,
+                            int(file.parent.name),
+                            rows.redacted_again(rows.load_file(file, Trial)),
+                        )
                     )
                 for file in votes:
                     numbers = (int(file.parent.name), int(file.stem[-1]))
-                    session.add(_vote_row(design.id, *numbers, rows.load_file(file, Vote)))
+                    session.add(
+                        _vote_row(
+                            design.id, *numbers, rows.redacted_again(rows.load_file(file, Vote))
+                        )
+                    )
         for file in (*trials, *votes):
             file.unlink()
             with suppress(OSError):
@@ -132,6 +142,16 @@ class EvaluationStore:
 
 def evaluations_of(workspace: Workspace) -> EvaluationStore:
     return EvaluationStore(workspace.paths, workspace.database)
+
+
+def redact_design(design: Design) -> None:
+    """Redact its rules again. A resume needs its tasks as typed, and they are shown redacted."""
+    was_intact = digest_of(design.rubric) == design.rubric_sha256
+    design.guidance = "\n".join(map(redact, design.guidance.split("\n")))
+    for criterion in design.rubric:
+        criterion.text = redact(criterion.text)
+    if was_intact:
+        design.rubric_sha256 = digest_of(design.rubric)
 
 
 def _trial_row(evaluation_id: str, number: int, trial: Trial) -> TrialRow:

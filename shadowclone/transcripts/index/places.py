@@ -66,7 +66,11 @@ def files_behind_scopes(session: Session, settings: Settings) -> list[Path]:
     if not excluded and GIT_METADATA not in settings.consent.sources:
         return []
     roots = session.scalars(select(Place.root).distinct().order_by(Place.root))
+    held = session.scalars(
+        select(Place.folder).filter_by(held=True).distinct().order_by(Place.folder)
+    )
     return [
+        *(Path(each, ".git/config") for each in held if names.can_be_looked_up(each)),
         *(git_files.common_folder(Path(root)) / "config" for root in roots if root),
         *(Path(each.removeprefix(names.LOCAL)) for each in excluded if names.is_local(each)),
         *(paths.home / ".gitconfig", paths.user_config / "git/config", paths.ssh_config),
