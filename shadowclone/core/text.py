@@ -10,11 +10,11 @@ _ACTIVE_MARKUP = re.compile(r"(?<![^\W_])(?=@)|(?<=<)(?=[!/])|(?<=--)(?=>)")
 _CODE_MENTION = re.compile(r"(?<!\S)`\\(@[^`]+`)")
 
 
-def printable(text: str, keep: str = _JOINERS) -> str:
-    """Replace each control or invisible character with a space, except for those in `keep`."""
+def printable(text: str, keep: str = "") -> str:
+    """Replace each control or invisible character with a space, except joiners and `keep`."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() or c in keep else " " for c in text)
+    return "".join(c if c.isprintable() or c in keep + _JOINERS else " " for c in text)
 
 
 def one_line(text: str) -> str:

@@ -91,3 +91,9 @@ def test_help_and_status_never_import_prefect(home):
         imports = process.communicate()[1]
         assert "typer" in imports
         assert " prefect" not in imports
+
+
+def test_a_joiner_that_is_part_of_a_words_spelling_is_printed(home):
+    rule = "Write \u0645\u06cc\u200c\u0634\u0648\u062f as one word"
+    home.cli("remember", rule, "--global")
+    assert rule in home.guidance()
