@@ -23,11 +23,11 @@ lint: .venv/lint
 
 # Needs `chromium` on the PATH.
 test-browser: .venv/test
-	$(BIN)/pytest -q -m browser
+	$(BIN)/pytest -q -n 2 -m browser
 
 # Installs the last commit, and needs a package index.
 test-packaging: .venv/test
-	$(BIN)/pytest -q -m packaging
+	$(BIN)/pytest -q -n 2 -m packaging
 
 # The real Claude Code and Codex, in a network namespace with only loopback. Needs Linux, npm,
 # unshare, ip, bubblewrap and socat.
