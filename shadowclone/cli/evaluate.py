@@ -29,7 +29,7 @@ from shadowclone.measure.evaluation.design import (
     read_tasks,
 )
 from shadowclone.measure.evaluation.results import results_of
-from shadowclone.measure.evaluation.store import EvaluationStore, evaluations_of
+from shadowclone.measure.evaluation.store import PAGE_FILE, EvaluationStore, evaluations_of
 from shadowclone.measure.report.page import render, write_page
 
 _FROZEN = "repeat check engine model judge judge_model max_minutes max_turns max_usd seed".split()
@@ -117,7 +117,7 @@ def eval(
             trouble = str(error)  # What is finished is reported all the same.
     results = results_of(evaluation := store.find(key))
     print_json(results) if as_json else show_results(results)
-    page = paths.expand(html) if html else evaluation.folder / "report.html"
+    page = paths.expand(html) if html else evaluation.folder / PAGE_FILE
     write_page(page, render("evaluation.html.j2", paths, results=results))
     (warn if as_json else say)(f"\nThe page: {page}")
     if not results["complete"] and not show:

@@ -31,10 +31,8 @@ def learn(
     yes: YesOption = False,
 ) -> None:
     """Read what is new in your history, and show what you keep repeating."""
-    workspace, given = (
-        workspace_of(context),
-        ModelOptions(engine, model, max_calls, max_minutes, max_usd),
-    )
+    workspace = workspace_of(context)
+    given = ModelOptions(engine, model, max_calls, max_minutes, max_usd)
     if not deep and (dry_run or given != ModelOptions()):
         raise UserError("That option is about calling a model. Add --deep.")
     if deep or rebuild or not (saved := load_mirror(workspace.settings, workspace.clock())):

@@ -67,6 +67,11 @@ def load_file(path: Path, form: type[T]) -> T:
         raise UserError(f"{path} is damaged. Mend it, or move its folder away.") from None
 
 
+def load_record(path: Path, form: type[T]) -> T:
+    """Load an old receipt, trial or vote, and redact it, since an older gate has written it."""
+    return redacted_again(load_file(path, form))
+
+
 def _redacted(value: object, key: str) -> object:
     if isinstance(value, dict):
         return {name: _redacted(each, name) for name, each in value.items()}

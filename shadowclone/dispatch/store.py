@@ -77,7 +77,7 @@ class RunStore:
         return receipt
 
     def _import(self, folder: Path) -> None:
-        self.save(rows.redacted_again(rows.load_file(folder / _OLD_FILE, Receipt)))
+        self.save(rows.load_record(folder / _OLD_FILE, Receipt))
         (folder / _OLD_FILE).unlink()
 
 

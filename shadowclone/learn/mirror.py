@@ -114,7 +114,7 @@ def save_mirror(workspace: Workspace, inventory: Inventory, render: Render) -> N
         return
     with workspace.lock("changes"):
         # Stamped before they are read, so that no edit can fall between the two.
-        stamp = stamp_of(paths, sources := _sources_of_mirror(workspace))
+        stamp = stamp_of(paths, inputs := _inputs_of_mirror(workspace))
         refresh(workspace)
         idle = build_mirror(workspace, active_ids(workspace.database), 0)
         with workspace.database.read() as session:
@@ -122,13 +122,13 @@ def save_mirror(workspace: Workspace, inventory: Inventory, render: Render) -> N
                 return
         shown = render(idle)
         workspace.database.checkpoint()
-        stamps = (inventory.stamp, sources, stamp, stamp_of(paths, [str(paths.database)]))
+        stamps = (inventory.stamp, inputs, stamp, stamp_of(paths, [str(paths.database)]))
         saved = msgspec.json.encode(SavedMirror(shown, workspace.clock(), *stamps))
         with suppress(OSError, StorageError):  # It only saves time.
             replace_file(paths.saved_mirror, saved)
 
 
-def _sources_of_mirror(workspace: Workspace) -> list[str]:
+def _inputs_of_mirror(workspace: Workspace) -> list[str]:
     paths = workspace.paths
     with workspace.database.read() as session:
         found = files_behind_scopes(session, workspace.settings)

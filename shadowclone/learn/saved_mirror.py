@@ -1,6 +1,6 @@
 """Keeps the mirror that a `learn` with nothing new shows, so that it need not open the database.
 
-The file is a cache. It holds only while no transcript and none of its `sources` has changed, and
+The file is a cache. It holds only while no transcript and none of its `inputs` has changed, and
 `Workspace.changing` deletes it. Nothing here imports SQLAlchemy.
 """
 
@@ -24,9 +24,9 @@ class SavedMirror(NamedTuple):
     """The mirror, in the form in which it is printed."""
     at: int
     inventory_stamp: int
-    sources: list[str]
+    inputs: list[str]
     """The files and folders that it was made from, other than transcripts and the database."""
-    sources_stamp: int
+    inputs_stamp: int
     database_stamp: int
 
 
@@ -48,7 +48,7 @@ def load_mirror(settings: Settings, now: int) -> Any:
         # A log beside the database belongs to a command that is running, or that was killed.
         and not Path(f"{paths.database.resolve()}-wal").exists()
         and saved.database_stamp == stamp_of(paths, [str(paths.database)])
-        and saved.sources_stamp == stamp_of(paths, saved.sources)
+        and saved.inputs_stamp == stamp_of(paths, saved.inputs)
         and saved.inventory_stamp == Inventory(settings).stamp
     )
     return saved.shown if is_current else None

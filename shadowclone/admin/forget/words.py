@@ -11,6 +11,7 @@ from shadowclone.admin.forget.runs import purge_runs
 from shadowclone.agents.protocols.coder import PROMPT_FILE
 from shadowclone.core.errors import UserError
 from shadowclone.core.workspace import Workspace
+from shadowclone.measure.evaluation.store import PAGE_FILE
 from shadowclone.models.marks import UNSCRUBBED, Mark, get_mark, set_mark
 from shadowclone.models.rules import Rule
 
@@ -32,7 +33,7 @@ def purge_marked(workspace: Workspace) -> None:
     paths = workspace.paths
     purge_guards(workspace, rule_ids, words)
     problems = purge_runs(workspace, rule_ids, words)
-    pages = (paths.report, *paths.evals.glob("*/report.html"))
+    pages = (paths.report, *paths.evals.glob(f"*/{PAGE_FILE}"))
     for copy in (*pages, *paths.runs.glob(f"*/{PROMPT_FILE}")):
         copy.unlink(missing_ok=True)
     if problems:

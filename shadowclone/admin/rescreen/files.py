@@ -16,7 +16,12 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch import folders
 from shadowclone.dispatch.rows import redacted_again
 from shadowclone.dispatch.store import RunStore, runs_of
-from shadowclone.measure.evaluation.store import Evaluation, evaluations_of, redact_design
+from shadowclone.measure.evaluation.store import (
+    PAGE_FILE,
+    Evaluation,
+    evaluations_of,
+    redact_design,
+)
 from shadowclone.measure.replay.trace import load_trace
 from shadowclone.transcripts.index.purge import traces_made
 
@@ -51,7 +56,7 @@ def rescreen_runs(workspace: Workspace) -> bool:
             with folders.holding(folder):
                 if folder in work:
                     work[folder]()
-                drop_if_secret(folder / "report.html")
+                drop_if_secret(folder / PAGE_FILE)
                 # A run that was killed leaves its copy of the profile.
                 for file in (*folder.glob(PROMPT_FILE), *folder.glob(f"[0-9]*/{PROMPT_FILE}")):
                     file.unlink()

@@ -16,6 +16,7 @@ from shadowclone.measure.evaluation.records import VOTES, Design, Trial, Vote
 from shadowclone.measure.evaluation.rubric import digest_of
 from shadowclone.models.runs import EvaluationRow, TrialRow, VoteRow
 
+PAGE_FILE = "report.html"
 _OLD_FILE = "evaluation.json"
 
 
@@ -119,20 +120,11 @@ class EvaluationStore:
                 session.add(EvaluationRow(**rows.columns_of(design)))
                 session.flush()
                 for file in trials:
-                    session.add(
-                        _trial_row(
-                            design.id,
-                            int(file.parent.name),
-                            rows.redacted_again(rows.load_file(file, Trial)),
-                        )
-                    )
+                    trial = rows.load_record(file, Trial)
+                    session.add(_trial_row(design.id, int(file.parent.name), trial))
                 for file in votes:
                     numbers = (int(file.parent.name), int(file.stem[-1]))
-                    session.add(
-                        _vote_row(
-                            design.id, *numbers, rows.redacted_again(rows.load_file(file, Vote))
-                        )
-                    )
+                    session.add(_vote_row(design.id, *numbers, rows.load_record(file, Vote)))
         for file in (*trials, *votes):
             file.unlink()
             with suppress(OSError):
