@@ -39,7 +39,9 @@ def eval(
     context: typer.Context,
     key: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="Which earlier one. By default, the latest."),
+        typer.Argument(
+            metavar="[ID]", help="An earlier one. Except for --delete, the latest by default."
+        ),
     ] = None,
     task: Annotated[list[str] | None, typer.Option(help="What to do. Repeat for more.")] = None,
     tasks: Annotated[
@@ -91,7 +93,10 @@ def eval(
         _list(store, as_json)
         return
     if delete:
-        say(f"Deleted the evaluation {store.delete(user, key)}.")
+        if not key:
+            raise UserError("Name the evaluation to delete. List them: shadowclone eval --list")
+        deleted = store.delete(user, key)
+        print_json({"deleted": deleted}) if as_json else say(f"Deleted the evaluation {deleted}.")
         return
     if resume:
         sources = (context.get_parameter_source(name) for name in _FROZEN)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from shadowclone.admin.rescreen.files import rescreen_runs
 from shadowclone.agents.codex import coder
 from shadowclone.agents.protocols.engine import EngineContext
 from shadowclone.measure.evaluation import bootstrap
@@ -195,3 +196,12 @@ def test_forgetting_deletes_the_page_of_an_evaluation_that_the_database_has_lost
     page = home.write("state/evals/0badcafe/report.html", "Always use zebrafmt for formatting")
     home.cli("forget", "--session", "one", "--yes")
     assert not page.exists()
+
+
+def test_deleting_needs_an_id_and_a_new_gate_keeps_a_clean_page(home, evaluate):
+    name = evaluate("--yes", "--repeat", 1).json["id"]
+    assert "eval --list" in home.cli("eval", "--delete", "--yes", fails=True).err
+    with home.workspace() as workspace:
+        assert rescreen_runs(workspace)
+    assert (home.paths.evals / name / "report.html").exists()
+    assert home.cli("eval", "--delete", name, "--yes", "--json").json == {"deleted": name}

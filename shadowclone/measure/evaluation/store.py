@@ -102,7 +102,7 @@ class EvaluationStore:
         with self._database.write() as session:
             session.add(EvaluationRow(**rows.columns_of(design)))
 
-    def delete(self, user: User, key: str | None) -> str:
+    def delete(self, user: User, key: str) -> str:
         """Delete an evaluation that is not running, if the user approves. Return its id."""
         evaluation = self.find(key)
         design = evaluation.design
