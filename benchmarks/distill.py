@@ -1,9 +1,9 @@
-"""Scores an engine on labelled messages, with the shipped prompt and the shipped checks.
+"""Scores an engine on labelled messages, with the shipped reading prompt and the shipped checks.
 
     python -m benchmarks.distill --engine local [MESSAGES.jsonl]
 
-Each line holds `text`, `author`, `label` and perhaps `previous`. A message counts as found if a
-proposal that passes the checks cites it. The messages are sent to the engine, redacted.
+Each line holds `text`, `author` and `label`. A message counts as found if an observation that
+passes the checks quotes it. The messages are sent to the engine, redacted.
 """
 
 import argparse
@@ -27,41 +27,41 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.engine.budget import Budget, BudgetLimits
 from shadowclone.engine.caller import Caller
 from shadowclone.engine.choice import choose_engine
-from shadowclone.learn.distill.batch import Batch, Moment, numbered, prose_part, typed_part
-from shadowclone.learn.distill.verdict import judge_reply
+from shadowclone.learn.distill.distillation import CALL_SECONDS, room_for
+from shadowclone.learn.distill.observations import check_observations
+from shadowclone.learn.distill.reading import Message, packed, shortened
 
 
-def batches_of(rows, size):
+def batches_of(rows, room):
     by_author = defaultdict(list)
     for number, row in enumerate(rows):
-        typed, lead = typed_part(redact(row["text"])), prose_part(redact(row.get("previous") or ""))
-        by_author[row.get("author", "")].append(Moment(number, 0, 0, typed, lead))
-    for author, moments in by_author.items():
-        for start in range(0, len(moments), size):
-            yield Batch(author, numbered(moments[start : start + size]), [], [])
+        message = Message(number, 0, 0, number, shortened(redact(row["text"])))
+        by_author[row.get("author", "")].append(message)
+    for author, messages in by_author.items():
+        yield from packed(author, messages, room)
 
 
 def score(workspace, rows, arguments):
     chosen = choose_engine(workspace, arguments.engine, arguments.model)
     chosen.require_ready()
-    batches = list(batches_of(rows, chosen.facts.batch_moments))
+    batches = list(batches_of(rows, room_for(chosen)))
     TerminalUser(workspace.paths, arguments.yes).approve(
         f"Send {len(rows)} messages in {len(batches)} calls to {chosen.destination}?"
     )
     budget = Budget(workspace, BudgetLimits(2 * len(batches), 60, arguments.max_usd), "benchmark")
-    caller = Caller(workspace, chosen, budget)
+    caller = Caller(workspace, chosen, budget, CALL_SECONDS)
     outcomes, judged, found, dropped = Counter(), [], set(), 0
     for number, batch in enumerate(batches, 1):
         print(f"Batch {number} of {len(batches)}", file=sys.stderr)
-        ask = partial(caller.ask, number, batch.question, partial(judge_reply, batch))
+        ask = partial(caller.ask, number, batch.question, partial(check_observations, batch))
         while (answer := ask()) and answer.is_transient:
             time.sleep(2)
         outcomes[str(answer.outcome) if answer else "not sent"] += 1
         if answer and answer.value is not None:
-            judged += [moment.key for moment in batch.moments.values()]
+            judged += [message.key for message in batch.messages]
             found |= {evidence["event_key"] for evidence in answer.value.evidence}
             dropped += answer.value.dropped
-    print(f"batches: {dict(outcomes)}; proposals dropped: {dropped}")
+    print(f"batches: {dict(outcomes)}; observations dropped: {dropped}")
     if not judged:
         raise UserError(f"No batch was answered, so there is no score. {caller.last_failure or ''}")
     actual = [rows[number]["label"] == "preference" for number in judged]

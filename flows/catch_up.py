@@ -47,7 +47,7 @@ def _round(workspace: Workspace, starter: Starter) -> None:
     with reporting(workspace, "distill"):
         if workspace.consent.standing.distill:
             with standing_distillation(workspace, ModelOptions()) as distillation:
-                if distillation.batches:
+                if distillation.has_work:
                     launcher.distill(ModelOptions(), distillation)
     with reporting(workspace, "skills"):
         if workspace.consent.standing.skills:

@@ -10,11 +10,12 @@ from functools import partial
 from prefect import flow
 
 from shadowclone.admin.unattended import standing_distillation
+from shadowclone.core.errors import UnsuccessfulError
 from shadowclone.engine.options import ModelOptions
 from shadowclone.flows.fan_out import count_calls, fan_out
 from shadowclone.flows.recording import Counts, recorded_run
 from shadowclone.learn.distill.distillation import Distillation
-from shadowclone.tasks.distill import adopt_lessons, distill_batch
+from shadowclone.tasks.distill import adopt_drafts, consolidate, read_batch
 
 
 @flow(name="distill", persist_result=False)
@@ -25,7 +26,7 @@ def distill(
     max_minutes: float | None = None,
     max_usd: float | None = None,
 ) -> Counts:
-    """Send the most promising messages to a model, and store the preferences that it finds.
+    """Have a model read what is new, and then consolidate what it found with the rules.
 
     Args:
         engine: Without approval at a terminal, only the engine that has standing consent.
@@ -37,17 +38,17 @@ def distill(
     options = ModelOptions(engine, model, max_calls, max_minutes, max_usd)
     with recorded_run("distill") as run, run.user.progress() as progress:
         distillation = run.plan(Distillation, partial(standing_distillation, options=options))
-        caller, batches = distillation.caller, len(distillation.batches)
-        progress("Distilling", 0, batches)
-        run.counts["Evidence found"] = fan_out(
-            lambda number: distill_batch.submit(run.workspace.database, distillation, number),
-            batches,
-            caller,
-            lambda done: progress("Distilling", done, batches),
-        )
-        count_calls(run.counts, caller)
-        run.counts["Messages left"] = distillation.moments_left
-        if batches and caller.budget.unattended:
-            adopt_lessons(run.workspace, distillation)
-        caller.require_success()
-    return run.counts
+        caller, counts = distillation.caller, run.counts
+        while numbers := distillation.next_readings():
+            submit = partial(read_batch.submit, distillation)
+            counts["Observations"] += fan_out(submit, numbers, caller, partial(progress, "Reading"))
+        while numbers := distillation.next_consolidations():
+            submit, shown = partial(consolidate.submit, distillation), "Consolidating"
+            counts["Changes drafted"] += fan_out(submit, numbers, caller, partial(progress, shown))
+        count_calls(counts, caller)
+        counts["Messages left"] = distillation.messages_left
+        if caller.budget.unattended:
+            counts["Changes applied"] = adopt_drafts(run.workspace)
+        if trouble := distillation.trouble:
+            raise UnsuccessfulError(trouble)
+    return counts

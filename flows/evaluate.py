@@ -77,6 +77,6 @@ def _cast_votes(run: RecordedRun, evaluation: Evaluation, panel: Panel) -> Calle
         run.user.narrate(f"Vote {ballot + 1} of {len(missing)}")
         return cast_vote.submit(evaluation, caller, *missing[ballot])
 
-    run.counts["Votes cast"] = fan_out(submit, len(missing), caller)
+    run.counts["Votes cast"] = fan_out(submit, range(len(missing)), caller)
     count_calls(run.counts, caller)
     return caller

@@ -19,9 +19,9 @@ _LABELS = {
 
 def fan_out(
     submit: Callable[[int], PrefectFuture[int]],
-    count: int,
+    numbers: range,
     caller: Caller,
-    on_done: Callable[[int], None] = lambda _: None,
+    progress: Callable[[int, int], None] = lambda *_: None,
 ) -> int:
     """Submit tasks by their number, and return the sum of their results.
 
@@ -36,12 +36,13 @@ def fan_out(
         results.append(0)
         with going_on():
             results[-1] = done.result()
-        on_done(len(results))
+        progress(len(results), len(numbers))
 
     try:
-        for number in range(count):
+        progress(0, len(numbers))
+        for number in numbers:
             while len(running) >= (
-                caller.chosen.context.options.distill.parallel if results else 1
+                caller.chosen.context.options.distill.parallel if results or caller.answers else 1
             ):
                 wait_for_one()
             if caller.stop or caller.limit:

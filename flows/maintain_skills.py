@@ -44,7 +44,8 @@ def maintain_skills(
         counts["Findings"] = inspect_skills(workspace.database, checkup)
         counts["Recurring procedures"] = draft_skills(workspace, checkup)
         if caller := checkup.caller:
-            fan_out(lambda n: review_skill.submit(caller, checkup, n), len(checkup.reviews), caller)
+            numbers = range(len(checkup.reviews))
+            fan_out(lambda number: review_skill.submit(caller, checkup, number), numbers, caller)
             count_calls(counts, caller)
         checkup.require_success()
     return counts

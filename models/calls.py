@@ -14,6 +14,10 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
+SENT_EARLIER = "earlier"
+"""A release that kept no observations has sent the message. Only the user sends it again."""
+
+
 class Call(Base):
     """Written before the call starts, which is what reserves its share of the budget."""
 
@@ -44,4 +48,5 @@ class Distilled(Base):
 
     event_key: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     outcome: Mapped[str]
+    """An `Outcome`, or `SENT_EARLIER`."""
     tries: Mapped[int]

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy import text as sql
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -21,6 +21,16 @@ class Provenance(StrEnum):
     QUOTED = "quoted"
     HABIT = "habit"
     DISTILLED = "distilled"
+
+
+class Opinion(StrEnum):
+    """What a consolidation made of a rule."""
+
+    LASTING = "lasting"
+    DOUBTFUL = "doubtful"
+    WITHDRAWN = "withdrawn"
+    MERGED = "merged"
+    """The rule that `contradicts` names covers it, and holds its evidence."""
 
 
 class Rule(Base):
@@ -54,6 +64,12 @@ class Rule(Base):
     """Whether it was read back from the profile, and stands on evidence that was lost."""
     stale: Mapped[bool] = mapped_column(default=False, server_default=sql("0"), index=True)
     """Whether its evidence has changed since it was worked out. Database triggers set this."""
+    opinion: Mapped[str | None]
+    """While it has one, learning without a model leaves its text alone."""
+    opinion_until: Mapped[int | None]
+    """The time of the latest evidence that the model knew of. Only later words can overrule it."""
+    replaces: Mapped[str | None] = mapped_column(index=True)
+    """The rule that a model says this one conflicts with."""
     written_text: Mapped[str | None]
     written_scope: Mapped[str | None]
     """The bullet as last seen in the profile: the base for telling the user's edits from ours."""
@@ -80,6 +96,7 @@ class Evidence(Base):
         # A fork keeps an event's key but not always its time; a rewrite does the reverse.
         UniqueConstraint("event_key", "digest"),
         UniqueConstraint("place_id", "at", "digest"),
+        Index("ix_evidence_former", "former_rule_id", sqlite_where=sql("former_rule_id NOT NULL")),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -91,12 +108,13 @@ class Evidence(Base):
     quote: Mapped[str | None]
     """Redacted and short. None while it is kept as a hash, and empty if its words were lost."""
     wording: Mapped[str | None]
-    """The rule that a model drew from the quote."""
-    operation: Mapped[str | None]
-    target: Mapped[str | None]
-    """What the model proposed to do, and to which rule."""
+    """The observation that a model drew from the quote. Its quotes share one digest."""
     pending: Mapped[bool] = mapped_column(server_default=sql("0"))
-    """Whether the user has yet to take it in."""
+    """Whether it belongs to an observation that no rule has taken."""
+    considered: Mapped[bool] = mapped_column(server_default=sql("0"))
+    """Whether a consolidation has dealt with it."""
+    former_rule_id: Mapped[str | None]
+    """The rule that had it before it was merged into another."""
     score: Mapped[float]
     force: Mapped[int]
     says_global: Mapped[bool]
@@ -128,6 +146,23 @@ class Evidence(Base):
         """What it says as a rule. Empty once its words are no longer kept."""
         return self.wording or self.quote or ""
 
-    @property
-    def replaces(self) -> str | None:
-        return self.target if self.operation in ("narrow", "contradict") else None
+
+class Draft(Base):
+    """One change that a consolidation proposes, until the user takes or declines it."""
+
+    __tablename__ = "drafts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    owner: Mapped[str]
+    opinion: Mapped[str]
+    text: Mapped[str]
+    """Empty if it withdraws its rule, or if that rule is not the model's to word."""
+    reason: Mapped[str]
+    """Why it withdraws its rule."""
+    rules: Mapped[dict[str, int | None]] = mapped_column(JSON)
+    """The rules that it covers, each with its `decided_at`. The first takes over the others."""
+    evidence: Mapped[list[int]] = mapped_column(JSON)
+    """The ids of its observations' quotes."""
+    replaces: Mapped[str | None]
+    needs_user: Mapped[bool]
+    """Whether an unattended run must leave it waiting."""

@@ -1,33 +1,36 @@
-"""The tasks of the distill flow."""
+"""The tasks of the distill flow. Each stores what it has paid for before it ends."""
 
-from functools import partial
-
-from shadowclone.core.database import Database
+from shadowclone.core.notices import RULES, leave_notice
 from shadowclone.core.workspace import Workspace
+from shadowclone.learn.distill.adoption import leave_to_user, preview, sweeping_owners, take_drafts
 from shadowclone.learn.distill.distillation import Distillation
-from shadowclone.learn.distill.lessons import checkpoint, take_lessons
-from shadowclone.learn.distill.verdict import judge_reply
-from shadowclone.models.calls import Outcome
 from shadowclone.tasks.step import step
 
+_HELD = (
+    "A model proposed to retire most of your learned rules for one owner, so that was not applied. "
+    "To see it and decide, run at a terminal: shadowclone learn --deep"
+)
 
-@step(lambda distillation, number, **_: f"{number + 1} of {len(distillation.batches)}")
-def distill_batch(database: Database, distillation: Distillation, number: int) -> int:
-    """Send one batch, store what the model found, and return the pieces of evidence."""
-    batch, caller = distillation.batches[number], distillation.caller
-    answer = caller.ask(number, batch.question, partial(judge_reply, batch))
-    if answer is None:
-        return 0
-    # A missing login is no fault of the batch, which keeps its place in the queue.
-    if not (answer.is_transient or (answer.outcome == Outcome.FAILED and caller.stop)):
-        with database.write() as session:
-            checkpoint(session, batch, answer.outcome, answer.value)
-    answer.require_success()
-    return len(answer.value.evidence) if answer.value else 0
+
+@step(lambda distillation, number, **_: f"{number + 1} of {len(distillation.readings)}")
+def read_batch(distillation: Distillation, number: int) -> int:
+    """Have a model read one batch of messages, and return the number of observations."""
+    return distillation.read(number)
+
+
+@step(lambda number, **_: str(number + 1))
+def consolidate(distillation: Distillation, number: int) -> int:
+    """Have a model consolidate one owner's new entries, and return the number of drafts."""
+    return distillation.consolidate(number)
 
 
 @step()
-def adopt_lessons(workspace: Workspace, distillation: Distillation) -> None:
-    """Take in what this run found. What the user declined in a run of their own goes on waiting."""
-    sent = {moment.key for batch in distillation.batches for moment in batch.moments.values()}
-    take_lessons(workspace, sent)
+def adopt_drafts(workspace: Workspace) -> int:
+    """Apply the drafts that need nobody's eye, and return how many those are."""
+    changes = [each for each in preview(workspace) if not each.needs_user]
+    if sweeping := sweeping_owners(workspace, changes, at_least=1):
+        leave_to_user(workspace, [each.draft for each in changes if each.owner in sweeping])
+        leave_notice(workspace.paths, RULES, _HELD)
+    taken = [each.draft for each in changes if each.owner not in sweeping]
+    take_drafts(workspace, taken)
+    return len(taken)

@@ -1,8 +1,11 @@
 """A loopback server for the `local` engine, whose replies a test writes as a function."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+NOTHING = {"observations": [], "rules": [], "withdraw": []}
 
 
 class FakeModel(ThreadingHTTPServer):
@@ -12,8 +15,18 @@ class FakeModel(ThreadingHTTPServer):
         self.models = []
         self.pages = {}
         """What it answers to a GET, by path."""
-        self.reply = lambda prompt: {"proposals": []}
+        self.reply = lambda prompt: NOTHING
+        """Returns the content, an HTTP status, or both."""
+        self.count_tokens = lambda prompt: None
         self.released = threading.Event()
+
+    @property
+    def readings(self):
+        return [prompt for prompt in self.prompts if is_reading(prompt)]
+
+    @property
+    def consolidations(self):
+        return [prompt for prompt in self.prompts if not is_reading(prompt)]
 
     def hang(self, prompt):
         self.released.wait()
@@ -34,21 +47,71 @@ class Handler(BaseHTTPRequestHandler):
         self.server.prompts.append(prompt)
         self.server.models.append(body["model"])
         reply = self.server.reply(prompt)
-        self.send_response(reply if isinstance(reply, int) else 200)
+        status, reply = reply if isinstance(reply, tuple) else (reply, reply)
+        self.send_response(status if isinstance(status, int) else 200)
         self.end_headers()
         content = reply if isinstance(reply, str) else json.dumps(reply)
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+        usage = {"prompt_tokens": self.server.count_tokens(prompt)}
+        answer = {"choices": [{"message": {"content": content}}], "usage": usage}
+        self.wfile.write(json.dumps(answer).encode())
 
     def log_message(self, *_):
         pass
 
 
-def moments_in(prompt):
-    return [json.loads(line) for line in prompt.splitlines() if line.startswith('{"moment"')]
+def is_reading(prompt):
+    return "\nSession 1, " in prompt
 
 
-def proposal(text="", *quotes, operation="add", rule_id="", lasting=False, everywhere=False):
-    """`quotes` are those of the moments m1, m2 and so on."""
-    evidence = [{"moment": f"m{n}", "quote": quote} for n, quote in enumerate(quotes, 1) if quote]
-    fields = {"operation": operation, "rule_id": rule_id, "text": text, "evidence": evidence}
-    return {"proposals": [{**fields, "lasting": lasting, "everywhere": everywhere}]}
+def lines_in(prompt):
+    return [json.loads(line) for line in prompt.splitlines() if line.startswith('{"id"')]
+
+
+def typed_in(*prompts):
+    return [line["typed"] for prompt in prompts for line in lines_in(prompt) if "typed" in line]
+
+
+def rule(text, *covers, lasting=True, **more):
+    """A rule for `Mind`. It covers the entries whose text holds one of `covers`, or else `text`."""
+    return {"text": text, "covers": covers or [text], "lasting": lasting, **more}
+
+
+class Mind:
+    """A model that notes the given words wherever it reads them, and proposes the given rules.
+
+    `notes` maps an observation to its quotes, and those in `stated` are said to be rules.
+    Without `rules`, each observation becomes one.
+    """
+
+    def __init__(self, notes=(), rules=None, withdraw=(), stated=(), says="always"):
+        self.notes, self.withdraw, self.stated, self.says = dict(notes), withdraw, stated, says
+        self.rules = [rule(text) for text in self.notes] if rules is None else rules
+
+    def __call__(self, prompt):
+        lines = lines_in(prompt)
+        words = re.findall(r"in your reply: (\w+)$", prompt, re.MULTILINE)
+        return {"check_words": words, **(self.read if is_reading(prompt) else self.merge)(lines)}
+
+    def read(self, lines):
+        def quotes(text):
+            says = self.says if text in self.stated else "once"
+            pairs = ((line, quote) for line in lines for quote in self.notes[text])
+            return [
+                {"message": m["id"], "quote": q, "says": says} for m, q in pairs if q in m["typed"]
+            ]
+
+        return {"observations": [{"text": t, "quotes": quotes(t)} for t in self.notes if quotes(t)]}
+
+    def merge(self, lines):
+        def ids(*pieces):
+            return [line["id"] for piece in pieces for line in lines if piece in line["text"]]
+
+        rules = [
+            {**each, "covers": ids(*each["covers"])}
+            | {"replaces": "".join(ids(each["replaces"])[:1]) if "replaces" in each else ""}
+            for each in self.rules
+        ]
+        return {
+            "rules": [each for each in rules if each["covers"]],
+            "withdraw": [{"rule": name, "reason": "one_task"} for name in ids(*self.withdraw)],
+        }

@@ -12,7 +12,7 @@ from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.transcripts.index.update import update_index
-from shadowclone.transcripts.sources import ADAPTERS, SOURCES, detected_roots
+from shadowclone.transcripts.sources import ADAPTERS, SOURCE_FACTS, SOURCES, detected_roots
 
 
 def offered_sources(settings: Settings) -> list[str]:
@@ -23,6 +23,16 @@ def offered_sources(settings: Settings) -> list[str]:
         if (name not in ADAPTERS or detected_roots(name, settings))
         and (name != SSH_HOSTS or settings.paths.ssh_config.exists())
         and not settings.consent.policy.forbidding_file("sources", name)
+    ]
+
+
+def histories_left_out(settings: Settings) -> list[str]:
+    """Return the prompt histories that are off, though their agent's transcripts are allowed."""
+    allowed = settings.consent.sources
+    return [
+        name
+        for name in offered_sources(settings)
+        if name in ADAPTERS - allowed and SOURCE_FACTS[name].history_of in allowed
     ]
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext
 
 from shadowclone.core.config import edits
 from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
@@ -23,7 +24,6 @@ from shadowclone.engine.standing_consent import route_of
 from shadowclone.engine.vendors import allowed_agents, sources_of
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.distill.distillation import WHAT_IS_SENT, Distillation, start_distillation
-from shadowclone.learn.distill.lessons import pending_lessons, take_lessons
 from shadowclone.learn.distill.selection import waiting_sources
 from shadowclone.skills.library.sync import require_consent
 from shadowclone.skills.maintenance.checkup import Checkup
@@ -37,10 +37,10 @@ def distilling_budget(workspace: Workspace, options: ModelOptions, dry_run: bool
 
 
 @contextmanager
-def approved_distillation(
+def announced_distillation(
     workspace: Workspace, user: User, options: ModelOptions, budget: Budget, dry_run: bool
 ) -> Iterator[Distillation]:
-    """Choose what to send, and have it approved. A dry run is told the same, and not asked."""
+    """Choose what to send, and tell the user how much goes where."""
     sources = waiting_sources(workspace.database)
     chosen = choose_engine(
         workspace, options.engine, options.model, must_exist=not dry_run, typed_to=sources
@@ -52,21 +52,17 @@ def approved_distillation(
     chosen = settle_crossing(user, chosen, sources, can_leave_out=True)
     with start_distillation(workspace, chosen, budget) as distillation:
         _announce(workspace.paths, user, distillation)
-        if not dry_run and distillation.batches and distillation.caller.is_ready():
-            user.approve("Send it?")
         yield distillation
 
 
-def offer_lessons(workspace: Workspace, user: User) -> None:
-    """Show what a model has found, and take it in if the user agrees."""
-    pending = (each.evidence for each in pending_lessons(workspace.database))
-    lessons = {(each.operation, each.wording): each.quote for each in pending}
-    for (operation, wording), quote in lessons.items():
-        user.tell(f'  {operation}: {wording}\n      you said: "{quote}"')
-    if lessons and (user.yes or user.confirm("Take these in?", default=True)):
-        take_lessons(workspace)
-    elif lessons:
-        user.tell("They are kept, and offered again by the next: shadowclone learn --deep")
+def can_distill(workspace: Workspace) -> bool:
+    """Return whether there are messages to read, and an engine that the policy allows."""
+    try:
+        workspace.consent.policy.require("distill")
+        chosen = choose_engine(workspace, None, typed_to=waiting_sources(workspace.database))
+    except UserError:
+        return False
+    return not chosen.context.routing.problem and bool(waiting_sources(workspace.database))
 
 
 @contextmanager
@@ -136,24 +132,28 @@ def withdraw_standing_consent(workspace: Workspace) -> None:
 
 
 def _announce(paths: Paths, user: User, distillation: Distillation) -> None:
-    batches, chosen = distillation.batches, distillation.caller.chosen
-    if not batches:
-        user.tell(
-            "The budget allows no call."
-            if distillation.waiting
-            else "There is nothing new to distil."
-        )
+    chosen, selection = distillation.caller.chosen, distillation.selection
+    waiting = selection.waiting.total()
+    if not distillation.has_work:
+        user.tell("The budget allows no call." if waiting else "There is nothing new to distil.")
         return
-    moments = sum(len(batch.moments) for batch in batches)
-    size = sum(len(batch.question.text.encode()) for batch in batches)
-    owners = sorted({scope_label(paths, batch.owner) for batch in batches})
+    owners = ", ".join(sorted({scope_label(paths, owner) for owner in distillation.owners}))
+    what = count(distillation.messages, "message")
+    if distillation.messages < waiting:
+        what = f"the newest {distillation.messages:,} of {count(waiting, 'message')}"
     user.tell(
-        f"To {chosen.destination}: {moments:,} of "
-        f"{count(distillation.waiting, 'waiting message')}, "
-        f"{size / 1000:.0f} kB in {count(len(batches), 'batch', 'batches')}, "
-        f"from {', '.join(owners)}."
+        f"To {chosen.destination}: {what if distillation.readings else 'what was read before'}, "
+        f"from {owners}. That takes about {round(distillation.tokens, -2):,} tokens, in "
+        f"{count(distillation.calls, 'call')}: {len(distillation.readings)} to read and "
+        f"{len(distillation.owners)} to consolidate."
     )
-    user.tell(f"That is {WHAT_IS_SENT}.")
+    user.tell(f"It sends {WHAT_IS_SENT}.")
+    planned = {message.key for each in distillation.readings for message in each.messages}
+    if again := planned & selection.sent_earlier:
+        user.tell(
+            f"An earlier version has sent {len(again):,} of these already, and kept too little of "
+            "what was found. They would be read once more."
+        )
     tell_addition(user, chosen)
     user.tell(describe_limits(chosen, distillation.caller.budget.limits))
 

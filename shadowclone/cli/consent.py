@@ -26,8 +26,8 @@ from shadowclone.core.errors import UserError
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.flows.launch import Launcher
-from shadowclone.learn.mirror import mark_told
-from shadowclone.transcripts.sources import ADAPTERS, SOURCES, adapter, detected_roots
+from shadowclone.learn.mirror import build_mirror, mark_told
+from shadowclone.transcripts.sources import ADAPTERS, SOURCE_FACTS, SOURCES, adapter, detected_roots
 
 sources = typer.Typer()
 
@@ -85,6 +85,8 @@ def init(
     elif yes:
         if GIT_METADATA not in workspace.consent.sources:
             say(f"\n{_WITHOUT_GIT}")
+        for name in consent.histories_left_out(workspace.settings):
+            say(f"\n{name} is worth allowing too. {SOURCE_FACTS[name].benefit}")
         say(f"\nAllowed: {', '.join(named)}. Next: shadowclone learn")
     else:
         _first_run(workspace, user)
@@ -96,6 +98,12 @@ def _first_run(workspace: Workspace, user: User) -> None:
     views.warn_of_gaps(mirror)
     views.show_mirror(workspace, mirror)
     mark_told(workspace.database, mirror)
+    # Imported late, since `sources` shares this module and needs none of it.
+    from shadowclone.cli.deep import offer_distillation
+
+    if offer_distillation(workspace, user):
+        mirror = build_mirror(workspace, (), 0)
+        mark_told(workspace.database, mirror)
     if views.needs_review(mirror) and typer.confirm("Review the waiting rules now?", default=True):
         review_inbox(workspace)
     agents = present_agents(workspace.paths)
@@ -178,3 +186,5 @@ def _describe(workspace: Workspace, name: str, state: str = "") -> None:
         roots = map(workspace.paths.shorten, found or adapter(name).roots(workspace.settings)[:1])
         say(f"  {'Found' if found else 'Nothing found in'} {', '.join(roots)}")
     say(f"  Reads: {SOURCES[name]}")
+    if name in ADAPTERS and SOURCE_FACTS[name].benefit:
+        say(f"  Why: {SOURCE_FACTS[name].benefit}")

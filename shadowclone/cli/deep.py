@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from shadowclone.admin.model_approval import approved_distillation, distilling_budget, offer_lessons
+from shadowclone.admin.draft_approval import offer_drafts
+from shadowclone.admin.model_approval import announced_distillation, can_distill, distilling_budget
 from shadowclone.cli import views
 from shadowclone.cli.terminal import (
     JsonOption,
@@ -16,8 +17,8 @@ from shadowclone.cli.terminal import (
     workspace_of,
 )
 from shadowclone.core.clock import format_instant
-from shadowclone.core.errors import UnsuccessfulError
-from shadowclone.core.labels import count
+from shadowclone.core.errors import UnsuccessfulError, UserError
+from shadowclone.core.labels import count, scope_label
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.budget import latest_calls
@@ -40,27 +41,77 @@ def learn_deeply(
     budget, launcher = distilling_budget(workspace, options, dry_run), Launcher(workspace, user)
     before = active_ids(workspace.database)
     views.warn_of_gaps(observed := launcher.observe(rebuild))
-    with approved_distillation(workspace, user, options, budget, dry_run) as distillation:
+    with announced_distillation(workspace, user, options, budget, dry_run) as distillation:
         if dry_run:
-            summary = _show_batches(distillation, quiet)
+            summary = _show_calls(workspace, distillation, quiet)
         else:
-            if distillation.batches and distillation.caller.is_ready():
-                with suppress(UnsuccessfulError):  # The summary has the reason.
-                    launcher.distill(options, distillation)
-            summary = _summarise(distillation)
-            offer_lessons(workspace, user)
+            if distillation.has_work and distillation.caller.is_ready():
+                user.approve("Send it?")
+            summary = _distil(workspace, user, options, distillation)
     mirror = build_mirror(workspace, before, 0)
     return replace(mirror, unreadable_files=observed.unreadable_files), summary
 
 
-def _show_batches(distillation: Distillation, quiet: bool) -> dict[str, Any]:
+def offer_distillation(workspace: Workspace, user: User) -> bool:
+    """Offer a new user `learn --deep`, if they have an engine. Return whether it ran."""
+    if not can_distill(workspace):
+        return False
+    options, summary = ModelOptions(), {}
+    say("\nA model can read your whole history. It finds more rules, and words them better.")
+    try:
+        budget = distilling_budget(workspace, options, dry_run=False)
+        with announced_distillation(workspace, user, options, budget, False) as distillation:
+            if distillation.has_work and user.confirm("Send it?"):
+                summary = _distil(workspace, user, options, distillation)
+    except UserError as error:
+        warn(str(error))
+    if summary.get("error"):
+        warn(summary["error"])
+    if not summary or summary["error"]:
+        say("To do it later: shadowclone learn --deep")
+    return bool(summary)
+
+
+def _distil(
+    workspace: Workspace, user: User, options: ModelOptions, distillation: Distillation
+) -> dict[str, Any]:
+    if distillation.has_work and distillation.caller.is_ready():
+        with suppress(UnsuccessfulError):  # The summary has the reason.
+            Launcher(workspace, user).distill(options, distillation)
+    summary = _summarise(distillation)
+    keys = ("effect", "text", "scope", "before")
+    changes = [
+        {key: getattr(change, key) for key in keys} | {"applied": is_applied}
+        for change, is_applied in offer_drafts(workspace, user)
+    ]
+    return {**summary, "changes": changes}
+
+
+def _show_calls(workspace: Workspace, distillation: Distillation, quiet: bool) -> dict[str, Any]:
     if problem := distillation.caller.chosen.context.routing.problem:
         warn(problem)
-    batches = [{"owner": b.owner, **b.question._asdict()} for b in distillation.batches]
+    batches, consolidations = (
+        [{"owner": call.owner, **call.question._asdict()} for call in calls]
+        for calls in (distillation.readings, distillation.present_consolidations())
+    )
     for number, batch in enumerate([] if quiet else batches, 1):
-        warn(f"\nBatch {number}, {batch['owner']}")
+        warn(f"\nReading {number}, {scope_label(workspace.paths, batch['owner'])}")
         print(batch["instructions"], batch["prompt"], sep="\n\n", flush=True)
-    return {"engine": distillation.caller.chosen.name, "batches": batches, "error": None}
+    for each in [] if quiet else consolidations:
+        warn(
+            f"\nConsolidation, {scope_label(workspace.paths, each['owner'])}. It sends this, and "
+            "an entry for each observation of the readings, with up to three of its quotes. If "
+            "they outgrow one call, it takes several rounds."
+        )
+        print(each["instructions"], each["prompt"], sep="\n\n", flush=True)
+    return {
+        "engine": distillation.caller.chosen.name,
+        "messages": distillation.messages,
+        "tokens": distillation.tokens,
+        "batches": batches,
+        "consolidations": consolidations,
+        "error": None,
+    }
 
 
 def _summarise(distillation: Distillation) -> dict[str, Any]:
@@ -70,27 +121,35 @@ def _summarise(distillation: Distillation) -> dict[str, Any]:
     if calls:
         spent = f"${sum(costs):.2f}" if costs else "cost not reported"
         warn(
-            f"{count(len(calls), 'call')}, {spent}. Batches: "
-            f"{outcomes[Outcome.LESSONS]} with lessons, "
+            f"{count(len(calls), 'call')}, {spent}. Replies: "
+            f"{outcomes[Outcome.LESSONS]} with findings, "
             f"{outcomes[Outcome.NOTHING]} with nothing to say, "
             f"{outcomes[Outcome.UNREADABLE]} unreadable, "
             f"{outcomes[Outcome.FAILED]} failed. "
-            f"Proposals dropped as unfounded: {distillation.dropped}."
+            f"Items dropped as unfounded: {distillation.dropped}."
         )
-    if caller.last_failure and not caller.trouble:
+    if caller.last_failure and not distillation.trouble:
         warn(f"The last failure: {caller.last_failure}")
-    if distillation.moments_left:
-        reached = f"Reached {caller.limit}. " if caller.limit else ""
-        warn(f"{reached}Left for another run: {count(distillation.moments_left, 'message')}.")
+    if distillation.room < distillation.first_room:
+        advice = " Set context_tokens under [local] in config.toml to the server's context."
+        warn(
+            f"A call was too large, so later ones had at most {distillation.room:,} tokens."
+            f"{advice * (caller.chosen.name == 'local')}"
+        )
+    reached = f"Reached {caller.limit}. " if caller.limit else ""
+    if distillation.messages_left:
+        warn(f"{reached}Left for another run: {count(distillation.messages_left, 'message')}.")
+    elif reached:
+        warn(f"{reached}What was read is kept, and the next run consolidates it.")
     return {
         "engine": caller.chosen.name,
         "calls": len(calls),
         "cost_usd": sum(costs) if costs else None,
         "outcomes": {outcome: outcomes[outcome] for outcome in Outcome},
         "dropped": distillation.dropped,
-        "moments_left": distillation.moments_left,
-        "moments_withheld": distillation.withheld,
-        "error": caller.trouble,
+        "moments_left": distillation.messages_left,
+        "moments_withheld": distillation.selection.withheld,
+        "error": distillation.trouble,
     }
 
 

@@ -10,13 +10,13 @@ from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.learn.rules.evidence import evidence_of
 from shadowclone.learn.rules.inbox import (
     awaits_review,
     next_for_review,
     shared_between_owners,
 )
-from shadowclone.models.rules import Evidence, Rule
+from shadowclone.models.rules import Rule
 from shadowclone.transcripts.index.held import Held, by_folder, held_sessions
 from shadowclone.transcripts.index.owners import Owners
 
@@ -96,9 +96,7 @@ def _review_candidate(workspace: Workspace, rule_id: str, position: str) -> bool
         if rule is None or not awaits_review(rule):
             return True
         views.show_rules(workspace.paths, position, [rule], None)
-        views.show_quotes(
-            workspace.paths, witnesses(session, Evidence.rule_id == rule.id), _QUOTES_SHOWN
-        )
+        views.show_quotes(workspace.paths, evidence_of(session, rule.id), _QUOTES_SHOWN)
         if rule.contradicts and (rival := session.get(Rule, rule.contradicts)):
             say(f"  It contradicts your active rule: {rival.text}")
     if names.is_unknown(rule.scope):

@@ -38,6 +38,13 @@ class TerminalUser(User):
     def confirm(self, question: str, default: bool = False) -> bool:
         return self.can_answer and typer.confirm(question, default=default, err=True)
 
+    def choose(self, question: str, keys: str) -> str | None:
+        while self.can_answer:
+            key = str(typer.prompt(question, default=keys[0], err=True)).strip().lower()[:1]
+            if key and key in keys:
+                return key
+        return None
+
     @contextmanager
     def progress(self) -> Iterator[Progress]:
         """Show progress on stderr: a bar at a terminal, and otherwise one line for each stage."""

@@ -14,7 +14,7 @@ from shadowclone.learn.authorship.asides import Reason
 from shadowclone.learn.mirror import Mirror
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.inbox import best_of_each_scope
-from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
 from shadowclone.profile.language.triggers import trigger_of
 from shadowclone.transcripts.index.views import Totals
 
@@ -70,6 +70,7 @@ def show_rule(paths: Paths, rule: Rule) -> None:
         facts.append(count(rule.sessions, "session"))
     if rule.contradicts:
         verb = "replaced by" if rule.status == Status.RETIRED else "would replace"
+        verb = "merged into" if rule.opinion == Opinion.MERGED else verb
         facts.append(f"{verb} {rule.contradicts}")
     elif rule.status == Status.RETIRED:
         facts.append("withdrawn")
@@ -122,9 +123,9 @@ def show_mirror(workspace: Workspace, mirror: Mirror) -> None:
     _show_briefly(workspace.paths, "Now active", mirror.activated)
     _show_briefly(workspace.paths, "Reworded or moved, after what you said since", mirror.reworded)
     _show_briefly(workspace.paths, "What you repeat most", mirror.repeated)
-    show_rules(
-        workspace.paths, "Retired, since you said otherwise later", mirror.retired, _RULES_SHOWN
-    )
+    merged = [rule for rule in mirror.retired if rule.opinion == Opinion.MERGED]
+    retired = [rule for rule in mirror.retired if rule not in merged]
+    show_rules(workspace.paths, "Retired, since you said otherwise later", retired, _RULES_SHOWN)
     show_rules(workspace.paths, _WITHDRAWN, mirror.withdrawn, None)
     _show_inbox(workspace, mirror.candidates)
     active, waiting = len(mirror.active), len(mirror.candidates)

@@ -41,6 +41,10 @@ class User:
         """Ask, whatever `yes` says. The answer is no if they cannot answer."""
         return False
 
+    def choose(self, question: str, keys: str) -> str | None:
+        """Ask for one of these letters, of which Enter is the first. None if they cannot answer."""
+        return None
+
     def approve(self, question: str) -> None:
         """Return only if they approve, now or in advance."""
         if self.yes:

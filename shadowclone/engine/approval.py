@@ -18,7 +18,13 @@ def budget_for(workspace: Workspace, purpose: str, given: ModelOptions) -> Budge
         usual.max_minutes if given.max_minutes is None else given.max_minutes,
         usual.max_usd if given.max_usd is None else given.max_usd,
     )
-    return Budget(workspace, limits, purpose)
+    settings = {"calls": "max_calls", "minutes": "max_minutes", "dollars": "max_usd"}
+    unset = [
+        name
+        for name, key in settings.items()
+        if getattr(given, key) is None and key not in usual.model_fields_set
+    ]
+    return Budget(workspace, limits, purpose, unset=unset)
 
 
 def describe_limits(chosen: Chosen, limits: BudgetLimits) -> str:

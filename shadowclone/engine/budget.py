@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -58,8 +58,15 @@ class Budget:
     """
 
     def __init__(
-        self, workspace: Workspace, limits: BudgetLimits, purpose: str, unattended: bool = False
+        self,
+        workspace: Workspace,
+        limits: BudgetLimits,
+        purpose: str,
+        unattended: bool = False,
+        unset: Collection[str] = (),
     ) -> None:
+        self.unset = unset
+        """The names of the limits that are mere defaults, and not the user's choice."""
         self.limits, self.purpose, self.unattended = limits, purpose, unattended
         self.run = uuid.uuid4().hex
         self._workspace = workspace
@@ -78,16 +85,23 @@ class Budget:
 
     def narrow(self, calls: int | None, minutes: float | None, dollars: float | None) -> None:
         """Let this run spend no more than these, where they are below what is left."""
+        limits, left = self.limits, self.left()
+        self.limits = BudgetLimits(
+            limits.calls - (0 if calls is None else max(0, left.calls - calls)),
+            limits.minutes - (0 if minutes is None else max(0, left.minutes - minutes)),
+            limits.dollars - (0 if dollars is None else max(0, left.dollars - dollars)),
+        )
+
+    def raise_defaults(self, needed: BudgetLimits) -> None:
+        """Raise each limit that the user has not chosen to what the work needs."""
+        raised = {n: max(getattr(self.limits, n), getattr(needed, n)) for n in self.unset}
+        self.limits = self.limits._replace(**raised)
+
+    def left(self) -> BudgetLimits:
         with self._workspace.database.read() as session:
             counted = self._counted(session)
-        limits = self.limits
-        used_minutes = limits.minutes - self._seconds_left(counted) / 60
-        used_dollars = limits.dollars - self._dollars_left(counted)
-        self.limits = BudgetLimits(
-            limits.calls if calls is None else min(limits.calls, len(counted) + calls),
-            limits.minutes if minutes is None else min(limits.minutes, used_minutes + minutes),
-            limits.dollars if dollars is None else min(limits.dollars, used_dollars + dollars),
-        )
+        minutes, dollars = self._seconds_left(counted) / 60, self._dollars_left(counted)
+        return BudgetLimits(self.limits.calls - len(counted), minutes, dollars)
 
     def own_calls(self) -> list[Call]:
         with self._workspace.database.read() as session:

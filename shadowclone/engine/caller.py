@@ -9,12 +9,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from shadowclone.agents.protocols.answers import CutOff
 from shadowclone.agents.protocols.engine import Question, Reply
 from shadowclone.core.errors import UnsuccessfulError
 from shadowclone.core.processes.deadline import run_bounded
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.budget import Budget, BudgetSpentError
 from shadowclone.engine.choice import Chosen
+from shadowclone.engine.truncation import room_if_truncated
 from shadowclone.models.calls import Outcome
 
 T = TypeVar("T")
@@ -29,6 +31,8 @@ class Answer(NamedTuple, Generic[T]):
     """Why the call failed, in our own words."""
     is_transient: bool = False
     """Whether asking again would send the question again."""
+    fits: int | None = None
+    """If the question was too large: the most tokens that are worth trying."""
 
     def require_success(self) -> None:
         """Raise unless the model gave a reply that could be read."""
@@ -38,8 +42,14 @@ class Answer(NamedTuple, Generic[T]):
 
 
 class Caller:
-    def __init__(self, workspace: Workspace, chosen: Chosen, budget: Budget) -> None:
+    def __init__(
+        self, workspace: Workspace, chosen: Chosen, budget: Budget, seconds: float | None = None
+    ) -> None:
+        """`seconds` is how long a call may take, unless the user has configured that."""
         self.chosen, self.budget = chosen, budget
+        options = chosen.context.options.distill
+        is_configured = "call_seconds" in options.model_fields_set
+        self._seconds = options.call_seconds if is_configured or not seconds else seconds
         self.cancelled = threading.Event()
         self.limit: str | None = None
         """The limit of the budget that ended the run."""
@@ -114,10 +124,7 @@ class Caller:
         if not self.is_ready() or self.limit or self.cancelled.is_set():
             return None
         name, engine, context = self.chosen.name, self.chosen.engine, self.chosen.context
-        seconds, reports_cost = (
-            context.options.distill.call_seconds,
-            self.chosen.facts.reports_cost,
-        )
+        seconds, reports_cost = self._seconds, self.chosen.facts.reports_cost
         try:
             ticket = self.budget.reserve(
                 name, self.chosen.model, question.text, seconds, reports_cost, self._has_ended
@@ -135,7 +142,7 @@ class Caller:
                 failure=f"No answer came within {ticket.seconds:.0f} s (distill.call_seconds)."
             )
             reply = late if finished.timed_out else engine.read(finished)
-            answer = self._judge(reply, interpret)
+            answer = self._judge(question, reply, interpret)
         finally:
             self.budget.settle(ticket, reply, answer.outcome)
         return answer
@@ -143,13 +150,17 @@ class Caller:
     def _has_ended(self) -> bool:
         return bool(self.stop) or self.cancelled.is_set()
 
-    def _judge(self, reply: Reply, interpret: Callable[[Any], T]) -> Answer[T]:
+    def _judge(self, question: Question, reply: Reply, interpret: Callable[[Any], T]) -> Answer[T]:
+        fits = question.tokens // 2 if reply.is_too_large else None
+        if not reply.failure and (fits := room_if_truncated(question, reply)):
+            reply = Reply(failure="The server dropped part of the request, which is too large.")
         if reply.failure:
             self.last_failure = reply.failure
             self.stop = reply.failure if reply.stops_run else self.stop
-            return Answer(Outcome.FAILED, None, reply.failure, reply.is_transient)
+            return Answer(Outcome.FAILED, None, reply.failure, reply.is_transient, fits)
         try:
             value = interpret(reply.data)
         except msgspec.ValidationError:
-            return Answer(Outcome.UNREADABLE)
+            fits = question.tokens // 2 if isinstance(reply.data, CutOff) else None
+            return Answer(Outcome.UNREADABLE, fits=fits)
         return Answer(Outcome.LESSONS if value else Outcome.NOTHING, value)

@@ -42,6 +42,11 @@ class Chosen(NamedTuple):
         return self.context.routing.model
 
     @property
+    def context_tokens(self) -> int:
+        is_local = self.name == local.FACTS.name
+        return (self.context.options.local if is_local else self.facts).context_tokens
+
+    @property
     def is_redirected(self) -> bool:
         return any(not re.fullmatch(PROXIES, name) for name in self.context.routing.addresses)
 

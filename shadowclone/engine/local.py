@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from shadowclone.agents.protocols.answers import CutOff, answer_in
 from shadowclone.agents.protocols.engine import (
+    TOO_LARGE,
     EngineContext,
     Question,
     Reply,
@@ -21,8 +23,9 @@ from shadowclone.core.processes.deadline import Finished, Launch
 from shadowclone.engine import local_client
 from shadowclone.engine.local_models import Listing, host_by_name
 
-FACTS = EngineFacts("local", "your model server", batch_moments=6)
+FACTS = EngineFacts("local", "your model server")
 
+_USUAL_REPLY, _SHORTEST_REPLY = 2000, 500
 _NO_ANSWER = (
     "No model answers at the local address. "
     "Start it, and check url and model under [local] in config.toml."
@@ -74,10 +77,12 @@ def destination(context: EngineContext) -> str:
 def launch(context: EngineContext, question: Question, scratch: Path, dollars: float) -> Launch:
     local = context.options.local
     form = {"name": "reply", "strict": True, "schema": question.schema}
+    # Some servers refuse a request unless its longest reply would fit beside it.
+    wanted = max(question.tokens, local.context_tokens // 8, _USUAL_REPLY)
     body = {
         "model": context.routing.model,
         "temperature": 0,
-        "max_tokens": 2000,
+        "max_tokens": max(min(wanted, local.context_tokens - question.tokens), _SHORTEST_REPLY),
         "response_format": {"type": "json_schema", "json_schema": form},
         "messages": [
             {"role": "system", "content": question.instructions},
@@ -98,11 +103,15 @@ def read(finished: Finished) -> Reply:
     answer = json_in(finished.stdout) or {}
     status = answer.get("status")
     if status == 200:
-        return Reply(json_in(answer["content"]))
+        data = answer_in(answer["content"])
+        if data is None and answer.get("finish") == "length":
+            data = CutOff({})
+        return Reply(data, tokens_read=answer.get("tokens"))
     if status == "spent":
         return usage_limit(None)
-    if status == 400:
-        return Reply(failure="The server refused the request. Its context may be too small.")
+    if status == 400 or (status != 429 and TOO_LARGE.search(answer.get("complaint", ""))):
+        failure = "The server refused the request. Its context may be too small."
+        return Reply(failure=failure, is_too_large=True)
     if status in ("refused", 404):
         return Reply(failure=_NO_ANSWER, stops_run=True)
     return failure_for(status, "Set the variable that key_variable under [local] names.")

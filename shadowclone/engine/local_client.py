@@ -27,16 +27,24 @@ def fetch(url: str, key: str | None, body: Any = None, seconds: float | None = N
 def ask(url: str, key: str | None, body: dict[str, Any]) -> dict[str, Any]:
     try:
         reply = fetch(f"{url}/chat/completions", key, body)
-        return {"status": 200, "content": reply["choices"][0]["message"]["content"]}
+        if "choices" not in reply and reply["error"]:
+            return {"status": 500, "complaint": str(reply["error"])}
+        choice, tokens = reply["choices"][0], (reply.get("usage") or {}).get("prompt_tokens")
+        return {
+            "status": 200,
+            "content": choice["message"]["content"],
+            "finish": choice.get("finish_reason"),
+            "tokens": tokens if isinstance(tokens, int) else None,
+        }
     except httpx.HTTPStatusError as error:
         status = error.response.status_code
         is_spent = status == 429 and b"insufficient_quota" in error.response.content
-        return {"status": "spent" if is_spent else status}
+        return {"status": "spent" if is_spent else status, "complaint": error.response.text[:2000]}
     except (httpx.ConnectError, httpx.InvalidURL):
         return {"status": "refused"}
     except httpx.RequestError:
         return {"status": None}
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         return {"status": 200, "content": None}
 
 

@@ -14,6 +14,8 @@ from shadowclone.models.rules import Provenance, Rule, Status
 State = dict[str, Any]
 
 _FIELDS = ("text", "status", "scope", "provenance", "decided_at", "placed", "contradicts")
+_OPINION = ("opinion", "opinion_until", "replaces")
+"""These are restored along with the others, and a change to them alone is no decision."""
 
 
 class Journal:
@@ -38,6 +40,8 @@ class Journal:
                 continue
             self._states[rule] = after
             changed.add(rule.id)
+            if before and all(before[name] == after[name] for name in _FIELDS):
+                continue
             is_users = undoing is not None or (decider is Decider.USER and bool(rule.decided_at))
             if is_users or Status.ACTIVE in (after["status"], before and before["status"]):
                 action = Action.UNDO if undoing else _action(before, after, rule.hidden, is_users)
@@ -111,7 +115,9 @@ def reverse(
             session.add(rule := Rule(id=rule_id, created_at=before["decided_at"], **before))
         if rule is None:
             continue
-        unmade = {"status": Status.CANDIDATE, "provenance": Provenance.QUOTED, "placed": False}
+        is_distilled = rule.opinion and rule.provenance == Provenance.DISTILLED
+        provenance = Provenance.DISTILLED if is_distilled else Provenance.QUOTED
+        unmade = {"status": Status.CANDIDATE, "provenance": provenance, "placed": False}
         for name, value in (before or {**unmade, "decided_at": None, "contradicts": None}).items():
             setattr(rule, name, value)
         rule.restored = rule.restored and before is not None
@@ -145,7 +151,7 @@ def _never_accepted(session: Session, number: int, added: Collection[str]) -> li
 
 
 def _state_of(rule: Rule) -> State:
-    return {name: getattr(rule, name) for name in _FIELDS}
+    return {name: getattr(rule, name) for name in (*_FIELDS, *_OPINION)}
 
 
 def _action(before: State | None, after: State, is_hidden: bool, is_users: bool) -> Action:

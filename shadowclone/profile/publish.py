@@ -73,7 +73,8 @@ def record_written(session: Session) -> None:
     has_evidence = select(Evidence.id).where(Evidence.rule_id == Rule.id).exists()
     # An agent's proposal never had any, and returns if its repository is included again.
     unused = (Rule.hidden, Rule.decided_at.is_(None), ~Rule.proposed, ~has_evidence)
-    session.execute(delete(Rule).where(*unused))
+    gave_evidence = select(Evidence.id).where(Evidence.former_rule_id == Rule.id).exists()
+    session.execute(delete(Rule).where(*unused, ~gave_evidence))
 
 
 def write_standing(session: Session, settings: Settings) -> None:

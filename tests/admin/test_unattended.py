@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.conftest import OUTER_ENVIRONMENT
-from tests.fake_model import moments_in
+from tests.fake_model import typed_in
 from tests.home import processes_of, wait_for
 
 RULE = "always use uv, never pip"
@@ -59,7 +59,7 @@ def test_it_distils_only_with_consent_useful_sessions_first_on_a_daily_budget(
     home.write("state/hooks/ended/note.json", '{"at": 1, "session": "ended"}')
     for _ in range(2):
         home.cli("schedule", "run")
-    assert [moment["typed"] for moment in moments_in(*model.prompts)] == ["no, that is wrong"]
+    assert typed_in(*model.prompts) == ["no, that is wrong"]
 
 
 def test_a_failure_reaches_doctor(home, model):

@@ -33,7 +33,7 @@ def gateway(home, clients, tmp_path):
 
 def call(home, server, engine, command, **how):
     if command == "learn":
-        server.script(answer(engine, {"proposals": []}))
+        server.script(answer(engine, {"check_words": [], "observations": []}))
         return home.cli("learn", "--deep", "--engine", engine, "--yes", **how)
     server.script(shell_step(engine, "env; cat ~/.claude/settings.json ~/.codex/config.toml"))
     return home.cli("run", "Tidy up", "--repo", home.repo(), "--engine", engine, "--yes", **how)

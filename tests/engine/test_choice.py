@@ -9,7 +9,7 @@ from tests.skills.conftest import skill_text, sync
 
 DEEP = ("learn", "--deep", "--yes", "--json")
 ENABLE = ("unattended", "enable", "--deep", "--yes")
-NOTHING = {"proposals": [], "add": [], "edits": []}
+NOTHING = {"observations": [], "rules": [], "add": [], "edits": []}
 STREAMS = {
     "claude": [{"type": "result", "structured_output": NOTHING}],
     "codex": [

@@ -18,7 +18,7 @@ def test_a_deadline_ends_even_a_grandchild_that_left_the_group(home):
 
 
 def test_money_is_overshot_by_at_most_one_reply(home):
-    result = {"type": "result", "total_cost_usd": 0.4, "structured_output": {"proposals": []}}
+    result = {"type": "result", "total_cost_usd": 0.4, "structured_output": {"observations": []}}
     home.program("claude", f"echo '{json.dumps(result)}'")
     owners(home, 6)
     done = home.cli(*DEEP, "--max-usd", 1).json["distill"]

@@ -68,7 +68,7 @@ def test_a_run_has_its_parameters_its_tag_named_tasks_and_its_counts(home, lates
 @pytest.mark.parametrize(
     ("command", "task"),
     [
-        (("learn", "--deep"), "distill-batch 1 of 1"),
+        (("learn", "--deep"), "read-batch 1 of 1"),
         (("skills", "maintain", "--deep"), "review-skill 1 of 1"),
         (
             ("eval", "--task", "PRIVATE-TASK", "--repeat", 1, "--judge", "local"),
@@ -94,11 +94,11 @@ def test_a_500_fails_the_task_and_the_run_after_its_retries(
 def test_one_failed_batch_fails_its_task_and_not_the_run(home, model, latest):
     for owner in ("acme", "globex"):
         home.claude("no, that is wrong", cwd=home.repo(f"{owner}/api"))
-    model.reply = lambda prompt: 400 if len(model.prompts) == 1 else {"proposals": []}
+    model.reply = lambda prompt: 400 if len(model.prompts) == 1 else {"observations": []}
     home.cli("learn", "--deep", "--yes", "--max-calls", 5)
-    run = latest("distill-batch 2 of 2")
+    run = latest("read-batch 2 of 2")
     assert (run["state"], run["parameters"]["max_calls"]) == ("COMPLETED", 5)
-    assert run["tasks"]["distill-batch 1 of 2"] == ("FAILED", 1)
+    assert run["tasks"]["read-batch 1 of 2"] == ("FAILED", 1)
 
 
 def test_a_failed_check_fails_the_run_and_its_output_is_not_recorded(

@@ -84,7 +84,7 @@ def test_the_ui_shows_why_a_run_failed_and_retries_it_only_with_standing_consent
         page.get_by_role("menuitem", name="Delete").wait_for()
         assert page.get_by_role("menuitem", name="Retry").count() == 0
 
-        model.reply = lambda prompt: {"proposals": []}
+        model.reply = lambda prompt: {"observations": [], "rules": []}
         home.cli("unattended", "enable", "--deep", "--yes")
         wait_for(
             lambda: home.prefect(f"SELECT deployment_id FROM flow_run WHERE id = '{run}'")[0][0]

@@ -1,7 +1,7 @@
 """Forgets a source, a repository or a session, and the rules that rest on it alone."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,9 @@ from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import scope_of_folder
 from shadowclone.learn.curation.transaction import editing_rules
+from shadowclone.learn.distill.drafts import discard_drafts
 from shadowclone.learn.habits.practices import practice_worded
+from shadowclone.learn.rules.opinions import borrows
 from shadowclone.learn.signals.echoes import words_of
 from shadowclone.models.calls import Distilled
 from shadowclone.models.decisions import Decision
@@ -28,6 +30,8 @@ from shadowclone.transcripts.index.coverage import places_within
 from shadowclone.transcripts.index.prompt_histories import REPEATS
 from shadowclone.transcripts.index.settle import mark_unsettled
 from shadowclone.transcripts.index.update import update_index
+
+_COMPOSED = (Provenance.HABIT, Provenance.DISTILLED)
 
 Chooser = Callable[[Session], ColumnElement[bool]]
 """Marks what is forgotten, and says which places that is."""
@@ -152,10 +156,14 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             session.execute(typed.where(Event.place_id.in_(places)).values(blank))
             words = {evidence.statement for evidence in doomed if evidence.quote}
             touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
-            gone = {each for each in touched if _let_go(session, each, words)}
+            touched |= {each.former_rule_id for each in doomed if each.former_rule_id}
+            discard_drafts(session)
+            _reword_observations(session, doomed)
+            quotes = [evidence.quote for evidence in doomed]
+            gone = {each for each in touched if _let_go(session, each, words, quotes)}
             habits = set(session.scalars(select(Decision.rule_id))) if every_habit else touched
             gone |= {each for each in habits - gone if _loses_command(session, each)}
-            words |= _habit_wordings(session, habits)
+            words |= _composed_wordings(session, habits)
             words -= set(session.scalars(select(Evidence.quote).distinct()))
             mark_for_purging(session, gone, words)
             # Otherwise a plain `undo` could give back the consent under which it was read.
@@ -167,10 +175,20 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
     return Forgotten(len(doomed), len(gone))
 
 
-def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
+def _reword_observations(session: Session, doomed: Sequence[Evidence]) -> None:
+    """Leave what remains of an observation only its quotes, where its wording shows more."""
+    for digest in {each.digest for each in doomed if each.wording}:
+        rest = session.scalars(select(Evidence).filter_by(digest=digest)).all()
+        gone = [each.quote for each in doomed if each.digest == digest]
+        if rest and borrows(rest[0].statement, gone, [each.quote for each in rest]):
+            for each in rest:
+                each.wording = each.quote
+
+
+def _let_go(session: Session, rule_id: str, words: set[str], gone: list[str | None]) -> bool:
     """Return whether the rule goes. If it stays, it keeps no wording from what is forgotten."""
-    rule = session.get_one(Rule, rule_id)
-    if rule.provenance == Provenance.DECLARED:
+    rule = session.get(Rule, rule_id)
+    if rule is None or rule.provenance == Provenance.DECLARED:
         return False
     rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id).order_by(Evidence.at)).all()
     for evidence_id, quote in words_of(session, [each for each in rest if not each.quote]).items():
@@ -180,8 +198,15 @@ def _let_go(session: Session, rule_id: str, words: set[str]) -> bool:
         # A hidden rule with no evidence is deleted once its bullet is out of the profile.
         session.execute(delete(Evidence).filter_by(rule_id=rule_id))
         rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
-        rule.restored = rule.proposed = False
+        rule.restored, rule.proposed, rule.opinion = False, False, None
+        session.execute(
+            update(Evidence).filter_by(former_rule_id=rule_id).values(former_rule_id=None)
+        )
         words.add(rule.text)
+    elif rule.provenance == Provenance.DISTILLED and not borrows(
+        rule.text, gone, [text for each in rest for text in (each.quote, each.seen_command)]
+    ):
+        return False
     elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
         words.add(rule.text)
         rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])
@@ -209,8 +234,8 @@ def _loses_command(session: Session, rule_id: str) -> bool:
     return False
 
 
-def _habit_wordings(session: Session, rule_ids: set[str]) -> set[str]:
-    """Return each text that these habits have had, since one may name what is forgotten."""
+def _composed_wordings(session: Session, rule_ids: set[str]) -> set[str]:
+    """Return each text that a template or a model gave these rules, which may name what goes."""
     decisions = session.scalars(select(Decision).where(Decision.rule_id.in_(rule_ids)))
     states = (state for each in decisions for state in (each.before, each.after) if state)
-    return {state["text"] for state in states if state["provenance"] == Provenance.HABIT}
+    return {state["text"] for state in states if state["provenance"] in _COMPOSED}

@@ -7,13 +7,15 @@ from typing import Any
 
 from shadowclone.agents.claude_code.settings import read_routing
 from shadowclone.agents.clients import client_environment
+from shadowclone.agents.protocols.answers import answer_in
 from shadowclone.agents.protocols.engine import (
+    TOO_LARGE,
     EngineContext,
     Question,
     Reply,
     events_of,
     failure_for,
-    json_in,
+    too_large,
     usage_limit,
 )
 from shadowclone.agents.protocols.routing import Routing
@@ -73,7 +75,7 @@ def _reply(events: list[dict[str, Any]], code: int) -> Reply:
     if not result:
         return Reply(failure=f"claude ended with no result (exit {code}).")
     if not result.get("is_error") or result.get("structured_output"):
-        return Reply(result.get("structured_output") or json_in(result.get("result")), cost)
+        return Reply(result.get("structured_output") or answer_in(result.get("result")), cost)
     if subtype == "error_max_structured_output_retries":
         return Reply(None, cost)
     if subtype != "success":
@@ -83,5 +85,7 @@ def _reply(events: list[dict[str, Any]], code: int) -> Reply:
         if limit.get("status") == "rejected":
             reset = limit.get("resetsAt")
             return usage_limit(reset and f"{datetime.fromtimestamp(reset):%Y-%m-%d %H:%M}", cost)
-    is_logged_out = "/login" in str(result.get("result"))
+    if TOO_LARGE.search(said := str(result.get("result"))) or "output token maximum" in said:
+        return too_large(cost)
+    is_logged_out = "/login" in said
     return failure_for(401 if is_logged_out else result.get("api_error_status"), LOGIN, cost)

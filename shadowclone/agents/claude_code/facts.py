@@ -21,6 +21,8 @@ FACTS = AgentFacts(
         "claude-prompts": SourceFacts(
             "Claude Code's list of the prompts that you typed, which outlives its "
             "transcripts. Never what you pasted.",
+            benefit="Claude Code deletes its transcripts after 30 days and keeps this list, "
+            "and habits show only over months.",
             module="prompt_history",
             history_of="claude-code",
         ),

@@ -10,13 +10,15 @@ import tomlkit
 from shadowclone.agents.clients import ask_client, client_environment
 from shadowclone.agents.codex.config import read_routing
 from shadowclone.agents.codex.locations import codex_home
+from shadowclone.agents.protocols.answers import answer_in
 from shadowclone.agents.protocols.engine import (
+    TOO_LARGE,
     EngineContext,
     Question,
     Reply,
     events_of,
     failure_for,
-    json_in,
+    too_large,
     usage_limit,
 )
 from shadowclone.agents.protocols.routing import Routing
@@ -123,7 +125,7 @@ def read(finished: Finished) -> Reply:
     if any(event.get("type") == "turn.completed" for event in events):
         items = [event.get("item") or {} for event in events]
         said = [item.get("text") for item in items if item.get("type") == "agent_message"]
-        return Reply(json_in(said[-1]) if said else None)
+        return Reply(answer_in(said[-1]) if said else None)
     failed = next((event for event in events if event.get("type") == "turn.failed"), None)
     if failed is None:
         return Reply(failure=f"codex ended with no result (exit {finished.code}).")
@@ -133,6 +135,8 @@ def read(finished: Finished) -> Reply:
         return usage_limit(when[1] if when else None)
     if re.search(r"(?:sign|log) in again|Missing environment variable", message):
         return failure_for(401, LOGIN)
+    if TOO_LARGE.search(message) or "max_output_tokens" in message:
+        return too_large()
     status = re.search(r"status:? (\d{3})", message)
     unnumbered = 400 if "invalid_request_error" in message else None
     return failure_for(int(status[1]) if status else unnumbered, LOGIN)

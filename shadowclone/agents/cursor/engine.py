@@ -5,14 +5,16 @@ import re
 from pathlib import Path
 
 from shadowclone.agents.clients import client_environment
+from shadowclone.agents.protocols.answers import answer_in
 from shadowclone.agents.protocols.engine import (
     MARKER,
+    TOO_LARGE,
     EngineContext,
     Question,
     Reply,
     events_of,
     failure_for,
-    json_in,
+    too_large,
     usage_limit,
 )
 from shadowclone.agents.protocols.routing import PROXIES, Routing, addresses_in
@@ -54,10 +56,12 @@ def read(finished: Finished) -> Reply:
         text = (
             "".join(block.get("text", "") for block in said[-1]) if said else result.get("result")
         )
-        return Reply(json_in(text))
+        return Reply(answer_in(text))
     complaint = f"{finished.stderr} {result}".lower()
     if "usage limit" in complaint:
         return usage_limit(None)
+    if TOO_LARGE.search(complaint):
+        return too_large()
     if re.search(r"authenticat|not logged in|\b401\b", complaint):
         return failure_for(401, "Run: cursor-agent login")
     if re.search(r"rate limit|\b429\b", complaint):

@@ -1,6 +1,7 @@
 """Defines what every engine offers, and helps to read a client's reply."""
 
 import json
+import math
 import re
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -11,6 +12,13 @@ from shadowclone.core.config.options import Options
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
 from shadowclone.core.processes.deadline import Finished, Launch
+
+TOO_LARGE = re.compile(
+    r"context[ _](?:size|length|window|limit)|(?:prompt|input|request)[ _](?:is )?too[ _]l"
+    r"|too many tokens|maximum (?:context|number of tokens)",
+    re.IGNORECASE,
+)
+"""How servers and clients say that a request does not fit."""
 
 
 class Question(NamedTuple):
@@ -24,12 +32,16 @@ class Question(NamedTuple):
     def text(self) -> str:
         return f"{self.instructions}\n\n{self.prompt}"
 
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.text)
+
 
 class Reply(NamedTuple):
     """A model's answer, or why there is none."""
 
     data: Any = None
-    """The decoded answer. None if the model answered, but not with JSON."""
+    """The decoded answer, or a `CutOff`. None if the model answered, but not with JSON."""
     cost: float | None = None
     failure: str | None = None
     """What went wrong, in our own words, since a provider's message may quote the request."""
@@ -37,6 +49,9 @@ class Reply(NamedTuple):
     stops_run: bool = False
     model: str | None = None
     """The model that answered, if the client says."""
+    is_too_large: bool = False
+    tokens_read: int | None = None
+    """How much of the request the server says that it read."""
 
 
 class EngineContext(NamedTuple):
@@ -72,19 +87,30 @@ def events_of(finished: Finished) -> list[dict[str, Any]]:
     return [event for event in parsed if isinstance(event, dict)]
 
 
-def json_in(text: object) -> Any:
-    """Return the JSON that a reply consists of, in a code fence or not, or None if it has none."""
+def json_in(text: str) -> Any:
+    """Return the JSON that a program printed, or None if it printed something else."""
     try:
-        answer = re.sub(r"(?s)\A\s*<think>.*?</think>", "", str(text))
-        return json.loads(re.sub(r"\A\s*```\w*|```\s*\Z", "", answer))
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def estimate_tokens(text: str) -> int:
+    """Estimate a text's tokens: one for 3.5 ASCII characters, or for one of Chinese."""
+    beyond_ascii = len(text.encode(errors="replace")) - len(text)
+    return math.ceil((len(text) + 1.25 * beyond_ascii) / 3.5)
+
+
+def too_large(cost: float | None = None) -> Reply:
+    return Reply(None, cost, "The request is too large for the model.", is_too_large=True)
 
 
 def failure_for(status: int | None, login: str, cost: float | None = None) -> Reply:
     """Return the failed reply for an HTTP status. `login` tells the user how to log in."""
     if status in (401, 403):
         return Reply(None, cost, f"The engine is not logged in. {login}", stops_run=True)
+    if status == 413:
+        return too_large(cost)
     if status is None or status in (408, 429) or status >= 500:
         cause = f"HTTP {status}" if status else "no answer"
         return Reply(None, cost, f"The provider is busy or down ({cause}).", is_transient=True)

@@ -14,6 +14,8 @@ class SourceFacts(NamedTuple):
 
     reads: str
     """What is read and what never is, as the user is told before they consent."""
+    benefit: str = ""
+    """Why it is worth allowing, where that is not plain."""
     module: str = "transcripts"
     """The module in the agent's folder that reads it."""
     is_log: bool = False
@@ -58,8 +60,8 @@ class EngineFacts(NamedTuple):
     goes_to: str
     """Who gets the words, as the user is told."""
     reports_cost: bool = False
-    batch_moments: int = 30
-    """How many messages one call may hold."""
+    context_tokens: int = 128_000
+    """The smallest context among its usual models."""
 
 
 class AgentFacts(NamedTuple):

@@ -34,6 +34,7 @@ class LocalOptions(Table):
     url: str = Field(default="http://127.0.0.1:11434/v1", pattern=r"^https?://[^\s@/]+(/\S*)?$")
     model: str | None = None
     key_variable: str | None = None
+    context_tokens: int = Field(default=32_768, ge=2048)
 
 
 class SkillOptions(Table):

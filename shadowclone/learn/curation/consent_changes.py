@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from shadowclone.core.config.consent import AGENT_COMMANDS, Consent
 from shadowclone.core.config.settings import Settings
 from shadowclone.learn.habits.later_commands import forget_commands, note_commands_again
+from shadowclone.learn.rules.opinions import drop_opinions_on_commands
 from shadowclone.models.index import Place
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import Rule
@@ -30,6 +31,7 @@ def follow_consent(session: Session, settings: Settings) -> bool:
         set_mark(session, _CONSENT_MARK, present)
         settle_forks(session, consent)
         if AGENT_COMMANDS not in consent.sources:
+            drop_opinions_on_commands(session)
             forget_commands(session)
         elif consent.excluded:
             note_commands_again(session)

@@ -1,1 +1,1 @@
-"""Finds implied preferences with a model. The model proposes, and code decides."""
+"""Learns with a model, which reads and then consolidates. Code checks its quotes, and counts."""

@@ -1,55 +1,235 @@
-"""Fixes what one `learn --deep` will send, and sums up what came back."""
+"""Plans the calls of one `learn --deep`, makes them, and sums up what came back."""
 
+import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
 from shadowclone.core.workspace import Workspace
-from shadowclone.engine.budget import Budget
-from shadowclone.engine.caller import Caller
+from shadowclone.engine.budget import Budget, BudgetLimits
+from shadowclone.engine.caller import Answer, Caller
 from shadowclone.engine.choice import Chosen
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.distill.selection import select_batches
-from shadowclone.learn.distill.verdict import ReplyVerdict
+from shadowclone.learn.distill.consolidation import Consolidation
+from shadowclone.learn.distill.entries import EntryKind, EntryReader
+from shadowclone.learn.distill.instructions import instruction_texts
+from shadowclone.learn.distill.observations import (
+    Findings,
+    check_observations,
+    mark_read,
+    store_findings,
+)
+from shadowclone.learn.distill.proposals import check_proposals, store_proposals
+from shadowclone.learn.distill.reading import MOST_MESSAGES, Message, Reading, packed
+from shadowclone.learn.distill.selection import select_messages
+from shadowclone.models.calls import Outcome
+from shadowclone.models.index import Place
 
 WHAT_IS_SENT = (
-    "what you typed, redacted, with up to 300 characters of the agent's prose before each message "
-    "(code and quoted blocks removed), your rules for that owner and, with agent-instructions, "
-    "your CLAUDE.md and AGENTS.md"
+    "your own words, redacted, and then what the model noted in them, with your rules for that "
+    "owner and, with agent-instructions, your CLAUDE.md and AGENTS.md"
 )
+DEFAULT_MESSAGES = 3000
+CALL_SECONDS = 900
+
+_LARGEST_CALL, _SMALLEST_CALL = 40_000, 1200
+_DOLLARS_PER_TOKEN = 40e-6
+"""Enough for a dear model's input, and the output that goes with it."""
 
 
 class Distillation:
-    """One run's batches. They are fixed when it is made, so the user approves exactly those."""
+    """One run's calls. Its messages are fixed at once, so the user approves exactly those."""
 
     def __init__(
         self, workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str]
     ) -> None:
-        self.caller = Caller(workspace, chosen, budget)
-        calls = budget.calls_left(chosen.facts.reports_cost)
-        self.batches, self.waiting, self.withheld = select_batches(
-            workspace, chosen, calls, first, budget.unattended
-        )
+        self.caller = Caller(workspace, chosen, budget, CALL_SECONDS)
+        self.room = self.first_room = room_for(chosen)
+        self.dropped = 0
+        """How many items of the replies were unfounded."""
+        self._workspace, self._budget = workspace, budget
+        self._read: set[int] = set()
+        self._failed: set[str] = set()
+        is_open = "calls" in budget.unset
+        calls = DEFAULT_MESSAGES * 2 if is_open else budget.calls_left(chosen.facts.reports_cost)
+        most = DEFAULT_MESSAGES if is_open else calls * MOST_MESSAGES
+        self.selection = select_messages(workspace.database, chosen, most, first, budget.unattended)
+        self._due = self._owners_due()[:calls]
+        self._unsent = set(self.selection.ranks)
+        self.readings = self._plan(calls)
+        """Those that are planned, and later also the parts of those that were split."""
+        self._unsent = {message.key for each in self.readings for message in each.messages}
+        self._handed_out = 0
+        self.owners = list(dict.fromkeys([*self._due, *(each.owner for each in self.readings)]))
+        self.consolidations: list[Consolidation] = []
+        self.messages, self.calls = len(self._unsent), len(self.readings) + len(self.owners)
+        # What is noted in a reading comes to about a quarter of it.
+        self.tokens = round(1.25 * sum(each.question.tokens for each in self.readings))
+        self.tokens += sum(each.question.tokens for each in self.present_consolidations())
+        dollars = math.ceil(self.tokens * _DOLLARS_PER_TOKEN + 0.25 * self.calls)
+        budget.raise_defaults(BudgetLimits(max(40, 3 * self.calls), 15 * self.calls, dollars))
+        self._start = budget.left()
 
     @property
-    def dropped(self) -> int:
-        """How many of the model's proposals were unfounded."""
-        return sum(verdict.dropped for verdict in self._verdicts.values())
+    def has_work(self) -> bool:
+        return bool(self.owners)
 
     @property
-    def moments_left(self) -> int:
-        return self.waiting - sum(len(self.batches[number].moments) for number in self._verdicts)
+    def messages_left(self) -> int:
+        return self.selection.waiting.total() - len(self._read)
 
     @property
-    def _verdicts(self) -> dict[int, ReplyVerdict]:
-        answers = ((n, self.caller.answers.get(n)) for n in range(len(self.batches)))
-        return {n: answer.value for n, answer in answers if answer and answer.value is not None}
+    def trouble(self) -> str | None:
+        """Why the run has failed, if it has."""
+        if self.caller.trouble or not self._failed:
+            return self.caller.trouble
+        cause = self.caller.last_failure or "The reply was unreadable."
+        return f"A consolidation failed. {cause} What was read is kept for the next run."
+
+    def next_readings(self) -> range:
+        """Return the numbers of the readings to make now: the planned ones, then split ones."""
+        if self._handed_out and self._may_read():
+            self.readings += self._plan(self._budget.calls_left())
+        numbers = range(self._handed_out, len(self.readings))
+        self._handed_out = len(self.readings)
+        return numbers
+
+    def read(self, number: int) -> int:
+        """Make one reading, store its observations, and return how many there are."""
+        reading, key = self.readings[number], ("read", number)
+        if key not in self.caller.answers and not (self._may_read() and self._fits(reading)):
+            return 0
+        answer = self.caller.ask(key, reading.question, partial(check_observations, reading))
+        if answer is None:
+            return 0
+        findings, keys = answer.value, {message.key for message in reading.messages}
+        is_cut_off = findings is not None and findings.is_cut_off
+        size = reading.question.tokens
+        fits = size // 2 if is_cut_off else answer.fits
+        is_split = len(keys) > 1 and self._shrink(fits, min(size, reading.room))
+        with self._workspace.database.write() as session:
+            if findings is not None:
+                store_findings(session, findings)
+            if not (is_split or self._keeps_its_place(answer)):
+                again = keys if is_cut_off else findings.misquoted if findings is not None else ()
+                self._read |= mark_read(session, reading, answer.outcome, set(again))
+        self._unsent -= set() if is_split else keys
+        answer.require_success()
+        self.dropped += findings.dropped if findings is not None else 0
+        return findings.observations if findings else 0
+
+    def next_consolidations(self) -> range:
+        """Return the numbers of the next round of each owner that has new entries."""
+        start = len(self.consolidations)
+        if not (self.caller.stop or self.caller.limit):
+            read = (o for o, each in self.selection.messages.items() if self._has_read(each))
+            owners = {*self._due, *read, *self._owners_due()} - self._failed
+            rounds = self._rounds([owner for owner in self.owners if owner in owners])
+            self.consolidations += [each for each in rounds if each.new]
+        return range(start, len(self.consolidations))
+
+    def present_consolidations(self) -> list[Consolidation]:
+        """Return each owner's consolidation as it stands before the readings add to it."""
+        return self._rounds(self.owners)
+
+    def consolidate(self, number: int) -> int:
+        """Make one round, store its drafts, and return how many there are."""
+        each, key = self.consolidations[number], ("consolidate", number)
+        answer = self.caller.ask(key, each.question, partial(check_proposals, each))
+        if answer is None:
+            return 0
+        checked, size = answer.value, min(each.question.tokens, each.room)
+        if checked is not None and (checked or not checked.is_cut_off):
+            with self._workspace.database.write() as session:
+                store_proposals(session, each, checked, needs_user=not self._budget.unattended)
+            self.dropped += checked.dropped
+        elif not (answer.is_transient or self._shrink(answer.fits, size)):
+            self._failed.add(each.owner)
+        answer.require_success()
+        return len(checked.kept) if checked else 0
+
+    def _plan(self, calls: int) -> list[Reading]:
+        """Return the most pressing readings that leave a call to consolidate each owner."""
+        readings = [
+            reading
+            for owner, messages in self.selection.messages.items()
+            for reading in packed(owner, [m for m in messages if m.key in self._unsent], self.room)
+        ]
+        readings.sort(key=lambda each: self.selection.ranks[each.messages[0].key])
+        planned, owners = list[Reading](), set(self._due)
+        for reading in readings:
+            # With a single call, reading goes first. The next run then consolidates.
+            is_alone = calls == 1 and not owners
+            if len(planned) + 1 + len(owners | {reading.owner}) <= calls or is_alone:
+                planned.append(reading)
+                owners.add(reading.owner)
+        return planned
+
+    def _owners_due(self) -> list[str]:
+        """Return the owners with new observations, or with new rules and nothing left to read."""
+        with self._workspace.database.write() as session:
+            reader = self._reader(session)
+            return [
+                owner
+                for owner in reader.owners()
+                if any(
+                    each.kind is EntryKind.OBSERVATION or not self.selection.waiting[owner]
+                    for each in reader.entries(owner)
+                    if each.is_new
+                )
+            ]
+
+    def _rounds(self, owners: list[str]) -> list[Consolidation]:
+        rounds = []
+        folders = select(func.coalesce(Place.root, Place.start)).where(Place.visible).distinct()
+        with self._workspace.database.write() as session:
+            reader = self._reader(session)
+            for owner in owners:
+                own = session.scalars(folders.where(Place.owner == owner)).all()
+                said = instruction_texts(self._workspace, owner, own)
+                rounds.append(Consolidation(owner, reader.entries(owner), said, self.room))
+        return rounds
+
+    def _reader(self, session: Session) -> EntryReader:
+        return EntryReader(self._workspace, session, self.caller.chosen, self._budget.unattended)
+
+    def _has_read(self, messages: list[Message]) -> bool:
+        return any(message.key in self._read for message in messages)
+
+    def _may_read(self) -> bool:
+        """The last third of the time and the money is kept for consolidating what was read."""
+        left, start = self._budget.left(), self._start
+        is_low = 3 * left.minutes < start.minutes or 3 * left.dollars < start.dollars
+        return not (self.caller.stop or self.caller.limit or (is_low and self._read))
+
+    def _fits(self, reading: Reading) -> bool:
+        return reading.room <= self.room or reading.question.tokens <= self.room
+
+    def _shrink(self, fits: int | None, size: int) -> bool:
+        """Make later calls smaller, and return whether they are then smaller than `size`."""
+        if fits is None or size <= _SMALLEST_CALL:
+            return False
+        self.room = max(_SMALLEST_CALL, min(self.room, fits, size - 1))
+        return True
+
+    def _keeps_its_place(self, answer: Answer[Findings]) -> bool:
+        """A missing login is no fault of the messages, which do not go to the back for it."""
+        return answer.is_transient or (answer.outcome == Outcome.FAILED and bool(self.caller.stop))
+
+
+def room_for(chosen: Chosen) -> int:
+    """Return the most tokens to send in a call. A third of the context is left for the reply."""
+    return min(_LARGEST_CALL, chosen.context_tokens * 2 // 3)
 
 
 @contextmanager
 def start_distillation(
     workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str] = ()
 ) -> Iterator[Distillation]:
-    """Take the lock on calls, and choose batches. A second caller waits, and gets what is left."""
+    """Take the lock on calls, and plan a run. A second caller waits, and gets what is left."""
     with workspace.lock("calls"):
         refresh(workspace)
         workspace.consent.policy.require("distill")

@@ -12,6 +12,8 @@ from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence
 
+_SHARED = 0.6
+
 
 class Witness(NamedTuple):
     """One piece of evidence, with the place and session in which it was said."""
@@ -52,7 +54,7 @@ def witnesses(
 ) -> list[Witness]:
     """Return the evidence that consent covers, oldest first.
 
-    `withdrawn` adds what is withdrawn. `pending` selects instead what the user has yet to take in.
+    `withdrawn` adds what is withdrawn. `pending` selects instead the observations with no rule.
     """
     query = (
         select(Evidence, Place, AgentSession.source, AgentSession.name, AgentSession.family)
@@ -80,7 +82,24 @@ def standing(group: list[Witness]) -> list[Witness]:
 def evidence_of(session: Session, rule_id: str) -> list[Witness]:
     """Return what a rule rests on, or else what it rested on before that was withdrawn."""
     group = witnesses(session, Evidence.rule_id == rule_id, withdrawn=True)
-    return standing(group) or group
+    group = group or witnesses(session, Evidence.former_rule_id == rule_id)
+    return once_each(standing(group) or group)
+
+
+def once_each(group: list[Witness]) -> list[Witness]:
+    """Leave out what only repeats a model's quote of the same message."""
+    observed = {w.evidence.event_key: w for w in reversed(group) if w.evidence.wording}
+    return [w for w in group if observed.get(w.evidence.event_key, w) is w]
+
+
+def is_same_quote(one: str | None, other: str | None) -> bool:
+    """Return whether two quotes are the same words, though one may begin or end a little later."""
+    short, long = sorted((bare(one), bare(other)), key=len)
+    return bool(short) and short in long and len(short) >= _SHARED * len(long)
+
+
+def bare(quote: str | None) -> str:
+    return "".join(filter(str.isalnum, (quote or "").casefold()))
 
 
 def count_evidence(session: Session, rule_id: str) -> int:

@@ -1,10 +1,10 @@
 """Gives each piece of evidence to the rule that it restates or asks for, or to a new one."""
 
 from shadowclone.core.scope import names
-from shadowclone.learn.rules.evidence import Witness, standing
+from shadowclone.learn.rules.evidence import Witness, bare, is_same_quote, standing
 from shadowclone.learn.rules.rulebook import Rulebook, is_wording
 from shadowclone.learn.signals.firmness import Firmness
-from shadowclone.models.rules import Provenance, Rule, Status
+from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
 from shadowclone.profile.language.likeness import contradicts, restates
 from shadowclone.profile.language.meaning import meaning_of
 from shadowclone.profile.markdown import new_id
@@ -62,10 +62,12 @@ def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
     owners = [*_shelves(witness), *witness.scopes[1:]]
     book.seek_wordings(owners, evidence.statement if is_wording(witness) else "", witness.topic)
     restated = _restated(book, witness) if is_wording(witness) else []
-    # The user's decisions come first, the latest foremost.
-    matches = _named(book, witness) or sorted(
-        dict.fromkeys(_on_topic(book, witness) + restated), key=lambda r: -(r.decided_at or 0)
+    # The user's decisions come first, the latest foremost, and then what a model has judged.
+    matches = sorted(
+        dict.fromkeys(_said_again(book, witness) + _on_topic(book, witness) + restated),
+        key=lambda rule: (-(rule.decided_at or 0), rule.opinion is None),
     )
+    matches = matches or _quoted_by_model(book, witness)
     rule = matches[0] if matches else _start_rule(book, witness)
     evidence.rule_id, evidence.owner = rule.id, witness.owner
     book.groups[rule.id].append(witness)
@@ -75,29 +77,32 @@ def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
     book.shelve_evidence(rule, witness)
     meaning, merged = meaning_of(evidence.statement if restated else ""), []
     # "Use pnpm, not npm" shows that "use pnpm" and "never use npm" were one rule.
-    if ((meaning.wanted and meaning.unwanted) or witness.topic) and rule.decided_at is None:
+    is_open = rule.decided_at is None and rule.opinion != Opinion.WITHDRAWN
+    if ((meaning.wanted and meaning.unwanted) or witness.topic) and is_open:
         for other in matches[1:]:
             is_apart = names.GLOBAL in (rule.scope, other.scope) or other not in restated
-            if other.decided_at is None and not is_apart:
+            if other.decided_at is None and not (is_apart or other.opinion):
                 _merge(book, other, rule)
                 merged.append(other)
     return rule, merged
 
 
-def _named(book: Rulebook, witness: Witness) -> list[Rule]:
-    """Return the rule that a model says the evidence restates, as a list of one or none.
+def _said_again(book: Rulebook, witness: Witness) -> list[Rule]:
+    """Return the rules to which a consolidation gave the very same clause."""
+    return _holders(book, witness, book.consolidated(witness.owner, witness.evidence.digest))
 
-    A model may not reword a rule that the user decided on, or a global one: it only challenges it.
-    """
-    evidence = witness.evidence
-    rule = book.get(evidence.target)
-    if rule is None or evidence.replaces or rule.proposed or _is_emptied(book, rule):
-        return []
-    if evidence.operation == "reword" and (rule.decided_at or rule.scope == names.GLOBAL):
-        evidence.operation, evidence.force = "narrow", min(evidence.force, Firmness.DIRECTIVE)
-        return []
-    is_ours = names.top_of(rule.scope) in _shelves(witness) and book.bears_on(rule, witness.owner)
-    return [rule] if is_ours and _reaches(rule, witness) else []
+
+def _quoted_by_model(book: Rulebook, witness: Witness) -> list[Rule]:
+    """Return the rules for which a model quoted these words, in this message or another."""
+    quote = witness.evidence.quote
+    here = book.consolidated(witness.owner, witness.evidence.event_key)
+    same = [each for each in here if is_same_quote(each.quote, quote)]
+    return _holders(book, witness, same + book.consolidated(witness.owner, bare(quote)))[:1]
+
+
+def _holders(book: Rulebook, witness: Witness, evidence: list[Evidence]) -> list[Rule]:
+    rules = (book.get(each) for each in dict.fromkeys(each.rule_id for each in evidence))
+    return [rule for rule in rules if rule and _can_take(book, rule, witness)]
 
 
 def _restated(book: Rulebook, witness: Witness) -> list[Rule]:
@@ -108,8 +113,7 @@ def _restated(book: Rulebook, witness: Witness) -> list[Rule]:
     return [
         rule
         for rule, wording in own + [each for each in earlier if each[0].decided_at is not None]
-        if rule.id != witness.evidence.replaces
-        and restates(meaning, wording)
+        if restates(meaning, wording)
         and not contradicts(meaning, meaning_of(rule.text))
         and _can_take(book, rule, witness)
     ]
@@ -138,6 +142,8 @@ def _is_another_rule(book: Rulebook, rule: Rule, witness: Witness) -> bool:
     firm = [each.statement for each in stated if each.force == Firmness.EXPLICIT][:1]
     firm = [rule.text] if rule.provenance == Provenance.DECLARED else firm
     meaning = meaning_of(witness.evidence.statement)
+    if rule.opinion and restates(meaning, meaning_of(rule.text)):
+        return False
     return any(not restates(meaning, meaning_of(text)) for text in firm)
 
 

@@ -15,6 +15,7 @@ from shadowclone.learn.habits.asks import topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED
 from shadowclone.learn.rules.evidence import witnesses
 from shadowclone.learn.rules.grouping import assign, release_strays, split_between_owners
+from shadowclone.learn.rules.opinions import follow_opinions
 from shadowclone.learn.rules.rulebook import Rulebook
 from shadowclone.learn.rules.statuses import settle
 from shadowclone.learn.rules.summary import summarise
@@ -35,6 +36,9 @@ def update_rules(session: Session, decided: Collection[str] = (), everything: bo
     changed, loose = set(decided), []
     if is_ready:
         changed.update(session.scalars(select(Rule.id).where(true() if everything else Rule.stale)))
+    if changed:
+        changed |= follow_opinions(session, changed)
+    if is_ready:
         loose = witnesses(session, Evidence.rule_id.is_(None))
     if not changed and not loose:
         return
@@ -52,6 +56,10 @@ def update_rules(session: Session, decided: Collection[str] = (), everything: bo
             if rule.held is not None and rule.status != Status.ACTIVE:
                 held.update(each.evidence.id for each in strays)
         for witness in sorted(loose, key=lambda each: each.turn):
+            if witness.evidence.wording:
+                # An observation that has lost its rule waits for the next consolidation.
+                witness.evidence.pending, witness.evidence.considered = True, False
+                continue
             rule, merged = assign(book, witness)
             changed.update(each.id for each in (rule, *merged))
         for rule_id in changed:
@@ -92,7 +100,7 @@ def _drop_withdrawn(session: Session) -> None:
     unused = unused.where(Rule.id.not_in(select(Decision.rule_id)))
     is_idle = Evidence.rule_id.is_(None) | Evidence.rule_id.in_(unused)
     is_visible = Evidence.place_id.in_(select(Place.id).where(Place.visible))
-    dropped = delete(Evidence).where(Evidence.withdrawn, Evidence.operation.is_(None))
+    dropped = delete(Evidence).where(Evidence.withdrawn, Evidence.wording.is_(None))
     if session.scalars(dropped.where(is_idle, is_visible).returning(Evidence.id)).all():
         has_evidence = select(Evidence.id).where(Evidence.rule_id == Rule.id).exists()
         emptied = update(Rule).where(Rule.stale, ~has_evidence, ~Rule.proposed, Rule.id.in_(unused))

@@ -10,7 +10,7 @@ from shadowclone.agents.protocols.events import stable_hash
 from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of, topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED, Catalogue, terms_to_seek
-from shadowclone.learn.rules.evidence import Witness, standing, witnesses
+from shadowclone.learn.rules.evidence import Witness, bare, standing, witnesses
 from shadowclone.learn.signals.statements import BLOCK
 from shadowclone.models.rules import Evidence, Provenance, Rule, RuleTerm, Status
 from shadowclone.profile.language.likeness import contradicts, resembles
@@ -42,7 +42,8 @@ class Rulebook:
         """The rules that each rule has kept from being active."""
         self._session = session
         self._is_whole = session is None
-        self._replacing: dict[str, list[Evidence]] | None = None
+        self._replacing: dict[str, list[str]] | None = None
+        self._consolidated: dict[tuple[str, int | str], list[Evidence]] | None = None
         self._sought: set[frozenset[int]] = set()
 
     def __contains__(self, rule_id: object) -> bool:
@@ -94,7 +95,8 @@ class Rulebook:
         group = self.groups[rule.id]
         is_withdrawn = bool(group) and not standing(group)
         is_habit = bool(group) and rule.provenance == Provenance.HABIT
-        if rule.decided_at is not None or rule.restored or is_withdrawn or is_habit:
+        is_worded = rule.decided_at is not None or rule.restored or bool(group and rule.opinion)
+        if is_worded or is_withdrawn or is_habit:
             self.wordings.add(top, rule, rule.text)
             if stance and stance.is_wanted:
                 self.wordings.add_topic(top, rule, stance.topic)
@@ -152,13 +154,24 @@ class Rulebook:
             return []
         if self._replacing is None:
             self._replacing = defaultdict(list)
-            for each in witnesses(self._session, Evidence.target.is_not(None)):
-                self._replacing[each.evidence.target or ""].append(each.evidence)
-        own = (each.evidence.replaces for each in standing(self.groups[rule.id]))
-        theirs = (each.rule_id for each in self._replacing[rule.id] if each.replaces)
-        return [
-            other for each in sorted(filter(None, {*own, *theirs})) if (other := self.get(each))
-        ]
+            query = select(Rule.replaces, Rule.id).where(Rule.replaces.is_not(None))
+            for old, new in self._session.execute(query):
+                self._replacing[old or ""].append(new)
+        ids = filter(None, {rule.replaces, *self._replacing[rule.id]})
+        return [other for each in sorted(ids) if (other := self.get(each))]
+
+    def consolidated(self, owner: str, key: int | str) -> list[Evidence]:
+        """Return evidence that a consolidation has placed, by its digest, message or bare quote."""
+        if self._consolidated is None:
+            self._consolidated = defaultdict(list)
+            judged = select(Rule.id).where(Rule.opinion.is_not(None))
+            placed = Evidence.rule_id.in_(judged) | Evidence.former_rule_id.is_not(None)
+            placed |= Evidence.wording.is_not(None)
+            for witness in witnesses(self._session, placed) if self._session else ():
+                each = witness.evidence
+                for found_by in (each.digest, each.event_key, bare(each.quote)):
+                    self._consolidated[witness.owner, found_by].append(each)
+        return self._consolidated.get((owner, key), []) if key else []
 
     def save_terms(self, rule_ids: Collection[str]) -> None:
         """Store where these rules are filed, for later updates to find them by."""

@@ -6,9 +6,10 @@ from collections.abc import Collection
 from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.rules.evidence import standing
+from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.learn.rules.rulebook import EVERY_OWNER, Rulebook
-from shadowclone.learn.rules.support import activating_evidence
-from shadowclone.models.rules import Rule, Status
+from shadowclone.learn.rules.support import asserting_evidence
+from shadowclone.models.rules import Opinion, Provenance, Rule, Status
 from shadowclone.profile.language.likeness import overrules, resembles
 from shadowclone.profile.language.meaning import meaning_of
 
@@ -39,7 +40,7 @@ class _Settling:
         while self._queue:
             rule = self._book.rules[heapq.heappop(self._queue)[-1]]
             before = rule.status
-            if rule.decided_at is None:
+            if rule.decided_at is None and not is_merged(rule):
                 self._decide(rule)
             self._book.shelve_claim(rule)
             if rule.status != before or rule.id in changed:
@@ -56,7 +57,7 @@ class _Settling:
     def _turn(self, rule: Rule) -> Turn:
         """Return when the rule was last asserted."""
         if rule.id not in self._turns:
-            witness = activating_evidence(standing(self._book.groups[rule.id]))
+            witness = asserting_evidence(rule, standing(self._book.groups[rule.id]))
             is_held = rule.held is not None
             stands = rule.status == Status.ACTIVE if is_held else rule.restored
             if rule.decided_at is not None:
@@ -77,13 +78,15 @@ class _Settling:
         near = [other for other in book.claims_near(shelves, rule.text) if other is not rule]
         if group and rule.scope != names.GLOBAL:
             near = [other for other in near if book.bears_on(other, group[0].owner)]
-        rivals = [o for o in near if _stands_against(o, rule, said_in)] + self._named_rivals(rule)
+        rivals = [o for o in near if _stands_against(o, rule, said_in)]
+        rivals = [o for o in rivals if not self._were_compared(o, rule)] + self._named_rivals(rule)
         rival = next((other for other in rivals if self._outranks(other, rule)), None)
         refused = next((other for other in near if _is_refusal_of(other, rule)), None)
         rule.contradicts = rival.id if rival else None
         rule.resembles = refused.id if refused else None
         if turn == _NEVER or refused:
             is_withdrawn = not any(w.topic or not w.evidence.fragment for w in group)
+            is_withdrawn |= rule.opinion == Opinion.WITHDRAWN
             is_held = rule.held is not None and rule.status == Status.RETIRED
             stays = is_held or (is_withdrawn and book.groups[rule.id] and not rule.hidden)
             rule.status = Status.RETIRED if stays else Status.CANDIDATE
@@ -91,8 +94,23 @@ class _Settling:
             rule.status = Status.ACTIVE
         else:
             # What comes after the user's own decision only proposes a change to it.
-            is_proposal = rival.decided_at is not None and rival.decided_at < turn[1]
+            is_proposal = rival.decided_at is not None and (
+                rival.decided_at < turn[1] or rule.replaces == rival.id
+            )
             rule.status = Status.CANDIDATE if is_proposal else Status.RETIRED
+
+    def _were_compared(self, one: Rule, other: Rule) -> bool:
+        """Return whether a model knew both rules. Their words then cannot show a conflict.
+
+        That never holds against the user's own words or a rule that only they have decided on.
+        """
+        if one.provenance == Provenance.DECLARED or (one.decided_at and not one.opinion):
+            return False
+        if bool(one.opinion) == bool(other.opinion):
+            return bool(one.opinion)
+        judged, plain = (one, other) if one.opinion else (other, one)
+        said = [each.turn[0] for each in standing(self._book.groups[plain.id])]
+        return max(said, default=0) <= (judged.opinion_until or 0)
 
     def _outranks(self, other: Rule, rule: Rule) -> bool:
         """Return whether `other` is active and was asserted later than `rule`.

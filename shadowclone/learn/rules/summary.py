@@ -6,8 +6,9 @@ from shadowclone.core.scope import names
 from shadowclone.learn.habits.practices import SESSIONS_TO_ACTIVATE
 from shadowclone.learn.habits.wording import HabitRequest, habit_text
 from shadowclone.learn.rules.evidence import Witness, standing
+from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.learn.rules.rulebook import is_block
-from shadowclone.learn.rules.support import activating_evidence, chance_of
+from shadowclone.learn.rules.support import activating_evidence, chance_by_opinion, chance_of
 from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.profile.language.meaning import Meaning, meaning_of
@@ -21,9 +22,13 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
 
     `had_evidence` says whether it has any evidence at all, visible or not.
     """
+    if is_merged(rule):
+        return
     group = standing(visible)
     rule.sessions = len({witness.family for witness in group or visible})
     rule.chance = max(chance_of(group), _PROPOSAL_CHANCE if rule.proposed else 0)
+    if rule.opinion and group:
+        rule.chance = chance_by_opinion(rule.opinion, rule.sessions)
     rule.strength = round(rule.sessions + rule.chance, 3)
     if rule.decided_at is not None:
         rule.strength += _DECIDED_STRENGTH * (2 if rule.provenance == Provenance.DECLARED else 1)
@@ -33,7 +38,7 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
         return
     if rule.held is not None and len(group) > rule.held:
         rule.held, rule.restored = None, rule.restored and rule.status == Status.ACTIVE
-    worded = _wording(group)
+    worded = None if rule.opinion else _wording(group)
     # If the wording differs, the user may have edited the bullet before the database was lost.
     if rule.restored and activating_evidence(group) and worded and worded[0] == rule.text:
         rule.restored = False
@@ -42,7 +47,7 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
         return
     if worded:
         rule.text, rule.provenance = worded
-    elif group:
+    elif group and not rule.opinion:
         # Fragments are evidence, and never a rule. One that was delivered stays on record.
         rule.hidden = rule.status == Status.CANDIDATE
     shown = _scope_shown_by(group or visible) or rule.scope
@@ -61,15 +66,13 @@ def _wording(group: list[Witness]) -> tuple[str, Provenance] | None:
         ]
         if text := habit_text(topic, requests):
             return text, Provenance.HABIT
-    if best is None:
-        return None
-    return best.statement, Provenance.DISTILLED if best.wording else Provenance.QUOTED
+    return (best.statement, Provenance.QUOTED) if best else None
 
 
 def _is_better_quoted(best: Evidence, group: list[Witness]) -> bool:
     """Return whether the user's own sentence serves better than a template."""
     meaning, everywhere = meaning_of(best.statement), len({each.family for each in group})
-    if best.wording or best.says_global:
+    if best.says_global:
         return True
     if everywhere < SESSIONS_TO_ACTIVATE:
         return best.force == Firmness.EXPLICIT or bool(meaning.unwanted)
@@ -85,13 +88,10 @@ def _best_statement(group: list[Witness]) -> Evidence | None:
         sessions[meaning_of(witness.evidence.statement)].add(witness.family)
 
     def merit(evidence: Evidence) -> tuple[int, ...]:
-        meaning, operation = meaning_of(evidence.statement), evidence.operation
+        meaning = meaning_of(evidence.statement)
         return (
             evidence.says_global,
-            operation != "reinforce",
-            evidence.at if operation == "reword" else -1,
             evidence.force,
-            bool(evidence.wording),
             bool(meaning.wanted and meaning.unwanted),
             len(sessions[meaning]) >= SESSIONS_TO_ACTIVATE,
         )

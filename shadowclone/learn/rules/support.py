@@ -9,6 +9,7 @@ from shadowclone.learn.habits.steps import TOOL
 from shadowclone.learn.rules.evidence import Witness
 from shadowclone.learn.rules.rulebook import is_block
 from shadowclone.learn.signals.firmness import Firmness
+from shadowclone.models.rules import Opinion, Rule
 
 # The chance that one session's evidence alone stands for a lasting wish.
 _EXPLICIT, _ECHO, _BLOCK = 0.85, 0.17, 0.4
@@ -23,6 +24,25 @@ _PARTICULARS = [
 _PLAIN_BAN = re.compile(
     r"(?:we |i )?(?:do not|don'?t|no|avoid|stop) .{0,60}|.{0,40}, not .{1,30}", re.I
 )
+
+
+def asserting_evidence(rule: Rule, group: list[Witness]) -> Witness | None:
+    """Return the evidence by which a rule is active, taking a model's opinion into account."""
+    if rule.opinion is None:
+        return activating_evidence(group)
+    said = [each for each in group if not is_block(each)]
+    if rule.opinion != Opinion.LASTING:
+        return activating_evidence([w for w in said if w.turn[0] > (rule.opinion_until or 0)])
+    is_stated = any(each.evidence.force == Firmness.EXPLICIT for each in said)
+    recurs = len({each.family for each in said}) >= SESSIONS_TO_ACTIVATE
+    return said[-1] if is_stated or recurs else None
+
+
+def chance_by_opinion(opinion: str, sessions: int) -> float:
+    """Return the chance that the user would accept a rule that a model has judged."""
+    if opinion == Opinion.LASTING:
+        return round(1 - 0.4 ** min(sessions, 8), 4)
+    return round(0.3 + 0.05 * min(sessions, 5), 4) if opinion == Opinion.DOUBTFUL else 0.0
 
 
 def activating_evidence(group: list[Witness]) -> Witness | None:
@@ -96,7 +116,7 @@ def _weight(witness: Witness) -> float:
     if evidence.force == Firmness.EXPLICIT:
         return _EXPLICIT
     stated = (0.27 + 0.25 * evidence.score) if is_pointed else 0.35 * evidence.score
-    if not evidence.wording and not _PLAIN_BAN.fullmatch(evidence.statement):
+    if not _PLAIN_BAN.fullmatch(evidence.statement):
         stated *= 0.7 ** sum(bool(sign.search(evidence.statement)) for sign in _PARTICULARS)
     if topic is None:
         return _ECHO if evidence.force == Firmness.ECHO else stated

@@ -95,12 +95,12 @@ def store_judgements(
         composed = words != "" or not is_plain
         scored.append((kind, round(assessment.score, 3), aside, composed, passages, message.id))
         old = earlier.get(message.key, [])
-        for distilled in (each for each in old if each.operation and not message.is_abridged):
+        for distilled in (each for each in old if each.wording and not message.is_abridged):
             distilled.withdrawn = words is not None and not _is_among(distilled.quote, words)
         # A prompt history omits pastes, so a clause that it lacks is not withdrawn, unless
         # the message has something to set aside itself.
         message = message._replace(is_abridged=message.is_abridged and words is None)
-        new += revise(message, [each for each in old if not each.operation], assessment.statements)
+        new += revise(message, [each for each in old if not each.wording], assessment.statements)
     session.flush()
     if scored:
         session.connection().exec_driver_sql(_SAVE, scored)

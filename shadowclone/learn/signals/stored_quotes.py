@@ -18,7 +18,7 @@ def judge_stored_quotes(session: Session) -> None:
 
     Call it only after every readable message has been judged.
     """
-    is_quoted = Evidence.operation.is_(None) & ~Evidence.withdrawn
+    is_quoted = Evidence.wording.is_(None) & ~Evidence.withdrawn
     is_outdated = Evidence.version < VERSION
     found_to_recur = select(Event.key).where(Event.signal.is_(None), Event.context != b"")
     unread = select(Evidence).where(is_quoted, is_outdated | Evidence.event_key.in_(found_to_recur))

@@ -63,7 +63,7 @@ def _statements(database: Database) -> Iterator[Witness | None]:
 
     An undated one gives None.
     """
-    is_quoted = Evidence.operation.is_(None) & Evidence.quote.is_not(None)
+    is_quoted = Evidence.wording.is_(None) & Evidence.quote.is_not(None)
     with database.read() as session:
         found = witnesses(session, is_quoted)
     for witness in found:

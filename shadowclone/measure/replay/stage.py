@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, select, update
+from sqlalchemy.orm import Session
 
 from shadowclone.agents import known_names
 from shadowclone.agents.protocols.events import Kind
@@ -16,17 +17,20 @@ from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.distill.batch import Batch, KnownRule, Moment, numbered, typed_part
-from shadowclone.learn.distill.lessons import checkpoint, take_lessons
-from shadowclone.learn.distill.verdict import judge_reply
-from shadowclone.learn.rules.lifecycle import update_rules
+from shadowclone.learn.distill.adoption import apply_drafts
+from shadowclone.learn.distill.entries import Entry, EntryKind
+from shadowclone.learn.distill.observations import check_observations, store_findings
+from shadowclone.learn.distill.proposals import Proposed, draft_of
+from shadowclone.learn.distill.reading import Message, Reading, shortened
+from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.lifecycle import rules_near, update_rules
+from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.learn.signals.batches import judge_message
 from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.signals.store import IndexedMessage, store_judgements
 from shadowclone.measure.replay.trace import Lesson, TraceSession
-from shadowclone.models.calls import Outcome
 from shadowclone.models.index import AgentSession, Place
-from shadowclone.models.rules import Rule, Status
+from shadowclone.models.rules import Evidence, Opinion, Rule, Status
 from shadowclone.profile.compiler import Guidance, compile_scopes
 from shadowclone.profile.language.likeness import restates
 from shadowclone.profile.language.meaning import meaning_of
@@ -88,20 +92,24 @@ class Stage:
             self._look()
 
     def reflect(self, place: int, key: int, prompt: str | None, lessons: list[Lesson]) -> int:
-        """Hand lessons over as a model's reply. Return how many were dropped as unfounded."""
-        scope = self.scopes[place]
+        """Hand lessons over as a model's replies. Return how many were dropped as unfounded."""
         # With no prompt, a lesson stands in for the words that it came from.
-        typed = typed_part(prompt or redact("\n".join(each.text for each in lessons)))
-        known = [KnownRule(rule.id, rule.text, rule.status) for rule in self._reaching(scope)]
-        moment = Moment(key, place, self.now, typed, "")
-        batch = Batch(names.owner_of(scope), numbered([moment]), known, [])
-        proposals = [self._proposal(each, scope, typed if prompt else None) for each in lessons]
-        verdict = judge_reply(batch, {"proposals": proposals})
-        with self.workspace.database.write() as session:
-            checkpoint(session, batch, Outcome.LESSONS, verdict)
-        take_lessons(self.workspace)
-        self._look()
-        return verdict.dropped
+        typed = shortened(prompt or redact("\n".join(each.text for each in lessons)))
+        message, dropped = Message(key, place, self.now, self.families[place], typed), 0
+        reading = Reading(names.owner_of(self.scopes[place]), [message], 0)
+        for lesson in lessons:
+            reply = {"observations": [_observation(lesson, typed if prompt else None)]}
+            findings = check_observations(reading, reply)
+            dropped += findings.dropped
+            replaced = (
+                self._saying(lesson.replaces, self.scopes[place]) if lesson.replaces else None
+            )
+            with self.workspace.database.write() as session:
+                store_findings(session, findings)
+                if said := witnesses(session, Evidence.event_key == key, pending=True):
+                    _consolidate(session, said, replaced.id if replaced else None)
+            self._look()
+        return dropped
 
     def reject(self, place: int, text: str) -> bool:
         """Reject the rule that says `text`, and return whether there was one."""
@@ -109,18 +117,6 @@ class Stage:
             actions.reject(self.workspace, rule.id)
             self._look()
         return rule is not None
-
-    def _proposal(self, lesson: Lesson, scope: str, typed: str | None) -> dict[str, Any]:
-        replaced = self._saying(lesson.replaces, scope) if lesson.replaces else None
-        quote = (redact(lesson.quote) or typed) if typed else lesson.text
-        return {
-            "operation": "contradict" if replaced else "add",
-            "rule_id": replaced.id if replaced else "",
-            "text": lesson.text,
-            "lasting": lesson.lasting and typed is not None,
-            "everywhere": lesson.everywhere,
-            "evidence": [{"moment": "m1", "quote": quote}],
-        }
 
     def _reaching(self, scope: str) -> list[Listed]:
         owners = (names.GLOBAL, names.owner_of(scope))
@@ -138,3 +134,36 @@ class Stage:
             facts = (Rule.id, Rule.text, Rule.status, Rule.scope, Rule.provenance, Rule.sessions)
             query = select(*facts).where(~Rule.hidden).order_by(*IN_ORDER)
             self.rules = list(session.connection().execute(query))
+
+
+def _observation(lesson: Lesson, typed: str | None) -> dict[str, Any]:
+    quote = (redact(lesson.quote) or typed) if typed else lesson.text
+    says = (
+        "once"
+        if not (lesson.lasting and typed)
+        else "everywhere"
+        if lesson.everywhere
+        else "always"
+    )
+    return {"text": lesson.text, "quotes": [{"message": "m1", "quote": quote, "says": says}]}
+
+
+def _consolidate(session: Session, said: list[Witness], replaces: str | None) -> None:
+    """Stand in for a consolidation, which a trace does not record, by matching words."""
+    text, owner = said[0].evidence.statement, said[0].owner
+    like = [
+        rule
+        for rule in rules_near(session, text, owner)
+        if rule.id != replaces
+        and not rule.hidden
+        and not is_merged(rule)
+        and names.owner_of(rule.scope) in (owner, names.GLOBAL)
+        and restates(meaning_of(text), meaning_of(rule.text))
+    ]
+    entries = [Entry(EntryKind.FIXED, r.text, [r]) for r in like if r.decided_at][:1]
+    entries += [Entry(EntryKind.LEARNED, r.text, [r]) for r in like if not r.decided_at]
+    entries.append(Entry(EntryKind.OBSERVATION, text, said=said))
+    text = next((rule.text for rule in like if rule.opinion), text)
+    proposed = Proposed(Opinion.LASTING, entries, text, replaces=replaces)
+    session.execute(update(Evidence).filter_by(considered=False).values(considered=True))
+    apply_drafts(session, [draft_of(session, owner, proposed, {rule.id for rule in like})])

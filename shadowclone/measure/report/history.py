@@ -11,7 +11,7 @@ from shadowclone.core.clock import DAY
 from shadowclone.core.scope import names
 from shadowclone.measure.report.effect import ScopedSession
 from shadowclone.measure.report.statistics import Frequency, Rate
-from shadowclone.models.calls import Distilled, Outcome
+from shadowclone.models.calls import SENT_EARLIER, Distilled, Outcome
 from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.transcripts.index.prompt_histories import REPEATS
 from shadowclone.transcripts.index.views import visible_events
@@ -39,7 +39,7 @@ class SessionsByScope:
     """The sessions in which the user wrote something, to be looked up by scope."""
 
     def __init__(self, session: Session, within: str) -> None:
-        is_distilled = Distilled.outcome.in_([Outcome.LESSONS, Outcome.NOTHING])
+        is_distilled = Distilled.outcome.in_([Outcome.LESSONS, Outcome.NOTHING, SENT_EARLIER])
         query = visible_events(
             *(func.min(Event.at), AgentSession.family, AgentSession.source),
             *(Place.scope, Place.folder, func.count(Event.part) - func.total(is_distilled)),

@@ -1,0 +1,205 @@
+"""Checks what a consolidation proposes, and stores it as drafts."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from shadowclone.core.scope import names
+from shadowclone.core.text import one_line
+from shadowclone.learn.distill.consolidation import Consolidation, ProposedRule, Withdrawal
+from shadowclone.learn.distill.entries import Entry, EntryKind
+from shadowclone.learn.distill.replies import ReplyItems, is_safe
+from shadowclone.learn.rules.evidence import Witness, bare, is_same_quote, witnesses
+from shadowclone.models.index import Place
+from shadowclone.models.rules import Draft, Evidence, Opinion, Rule, Status
+from shadowclone.profile.language.triggers import OCCASIONS, stated_occasion, trigger_of
+
+_GLOB = re.compile(r"[\w.*-]+(?:/[\w.*-]*)*")
+
+
+@dataclass
+class Proposed:
+    opinion: Opinion
+    entries: list[Entry]
+    """If one is not open, it comes first."""
+    text: str = ""
+    reason: str = ""
+    replaces: str | None = None
+
+
+@dataclass
+class CheckedProposals:
+    is_cut_off: bool
+    kept: list[Proposed] = field(default_factory=list)
+    dropped: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.kept)
+
+
+def check_proposals(consolidation: Consolidation, reply: Any) -> CheckedProposals:
+    """Raise `msgspec.ValidationError` if nothing in the reply can be read."""
+    items = ReplyItems(reply, "rules", "withdraw")
+    checked, free = CheckedProposals(items.is_cut_off), dict(consolidation.entries)
+    rules, withdrawals = items.of("rules", ProposedRule), items.of("withdraw", Withdrawal)
+    if (items.dropped or items.is_cut_off) and not (rules or withdrawals):
+        raise msgspec.ValidationError
+    for rule in rules:
+        if proposed := _checked_rule(rule, free, consolidation.entries):
+            free = {k: e for k, e in free.items() if not (e.is_open and e in proposed.entries)}
+            same = [p for p in checked.kept if p.text and bare(p.text) == bare(proposed.text)]
+            if same:
+                same[0].entries += proposed.entries
+            else:
+                checked.kept.append(proposed)
+        else:
+            checked.dropped += 1
+    for withdrawal in withdrawals:
+        entry = free.get(withdrawal.rule)
+        if entry and entry.kind is EntryKind.LEARNED:
+            checked.kept.append(Proposed(Opinion.WITHDRAWN, [entry], reason=withdrawal.reason))
+            del free[withdrawal.rule]
+        else:
+            checked.dropped += not (entry and entry.is_open)
+    checked.dropped += items.dropped
+    return checked
+
+
+def store_proposals(
+    session: Session, consolidation: Consolidation, checked: CheckedProposals, needs_user: bool
+) -> None:
+    """Store a draft for each proposal, and mark the evidence that this round has dealt with."""
+    owner = consolidation.owner
+    dealt = [entry for each in checked.kept for entry in each.entries]
+    old = {draft.id for entry in dealt for draft in entry.drafts}
+    session.execute(delete(Draft).where(Draft.id.in_(old)))
+    taken = {key for rules in session.scalars(select(Draft.rules)) for key in rules}
+    taken |= {rule.id for entry in dealt for rule in entry.rules}
+    # What was forgotten while the call ran must not come back with its answer.
+    visible = set(session.scalars(select(Evidence.id).join(Place).where(Place.visible)))
+    for each in checked.kept:
+        said = [w for entry in each.entries if entry.is_open for w in entry.said]
+        if not visible.issuperset(w.evidence.id for w in said):
+            continue
+        draft = draft_of(session, owner, each, taken)
+        draft.needs_user = needs_user or any(d.needs_user for e in each.entries for d in e.drafts)
+        session.add(draft)
+    dealt += [] if checked.is_cut_off else consolidation.new
+    seen = update(Evidence).values(considered=True)
+    for entry in dealt:
+        session.execute(seen.where(Evidence.id.in_([w.evidence.id for w in entry.said])))
+    if consolidation.is_last and not checked.is_cut_off:
+        # Or the weak candidates that now reach the inbox would call for another round.
+        weak = select(Rule.id).filter_by(status=Status.CANDIDATE)
+        places = select(Place.id).where(Place.visible, Place.owner == owner)
+        session.execute(seen.where(Evidence.rule_id.in_(weak), Evidence.place_id.in_(places)))
+
+
+def _checked_rule(
+    rule: ProposedRule, free: dict[str, Entry], shown: dict[str, Entry]
+) -> Proposed | None:
+    text, replaced = one_line(rule.text), shown.get(rule.replaces)
+    named = [free[name] for name in dict.fromkeys(rule.covers) if name in free]
+    if replaced and not replaced.is_open:
+        named = [each for each in named if each is not replaced]
+    if any(each.is_open for each in named):
+        named += [e for e in free.values() if bare(e.text) == bare(text) and e not in named]
+    covered = [each for each in named if each.is_open]
+    if not covered:
+        return None
+    opinion = Opinion.LASTING if rule.lasting else Opinion.DOUBTFUL
+    if head := next((e for e in named if not e.is_open and _reaches(e, covered)), None):
+        return Proposed(opinion, [head, *covered])
+    everywhere = [each for each in covered if each.is_global]
+    if everywhere and everywhere != covered:
+        text = everywhere[0].text  # What one owner's sessions added must not reach the others.
+    source = " ".join(
+        t for e in covered for t in (e.text, *(w.evidence.quote or "" for w in e.said))
+    )
+    text = _with_trigger(text or covered[0].text, rule)
+    if not is_safe(text, source):
+        return None
+    rivals = replaced.rules if replaced and replaced not in covered else []
+    earlier = (draft.replaces for entry in covered for draft in entry.drafts)
+    replaces = rivals[0].id if rivals else next(filter(None, earlier), None)
+    return Proposed(opinion, covered, text, replaces=replaces)
+
+
+def _reaches(head: Entry, covered: list[Entry]) -> bool:
+    """Return whether a rule that a model cannot change applies wherever the entries were said."""
+    rule = head.rules[0]
+    if head.kind is EntryKind.REJECTED or rule.scope == names.GLOBAL:
+        return True
+    said = [witness for entry in covered for witness in entry.said]
+    return not any(each.is_global for each in covered) and (
+        not rule.placed or all(any(names.contains(rule.scope, s) for s in w.scopes) for w in said)
+    )
+
+
+def _with_trigger(text: str, rule: ProposedRule) -> str:
+    """Return a text from which the proposed trigger can be read, since it has no other home."""
+    trigger, additions = trigger_of(text), []
+    occasion = OCCASIONS.get(rule.when)
+    is_timed = stated_occasion(text.lower().replace("'", "")) or (trigger and trigger.before)
+    if occasion and occasion.command and not is_timed:
+        additions.append(occasion.wording)
+    if _GLOB.fullmatch(rule.path) and not (trigger and trigger.paths):
+        condition = f"when you edit `{rule.path}`"
+        additions += [condition] if trigger_of(condition) else []
+    return f"{text.rstrip('.')} ({', '.join(additions)})" if additions else text
+
+
+def _same_words(
+    session: Session, proposed: Proposed, said: list[Witness], taken: set[str]
+) -> list[Rule]:
+    """Return the rules that the model did not name, though they rest on the very same quotes.
+
+    One that no model has judged would be a duplicate, and one that is rejected must stay so.
+    """
+    quoted = defaultdict(list)
+    for each in (witness.evidence for witness in said if witness.evidence.wording):
+        quoted[each.event_key].append(each.quote)
+    nearby = select(Evidence.rule_id).where(Evidence.event_key.in_(quoted))
+    found = []
+    for rule in session.scalars(select(Rule).where(Rule.id.in_(nearby), ~Rule.hidden)):
+        group = [each.evidence for each in witnesses(session, Evidence.rule_id == rule.id)]
+        shared = {
+            each.event_key
+            for each in group
+            if any(is_same_quote(each.quote, quote) for quote in quoted.get(each.event_key, []))
+        }
+        is_plain = not (rule.opinion or rule.decided_at or rule.restored or rule.held is not None)
+        if rule.status == Status.REJECTED and 2 * len(shared) > len(quoted):
+            found += [rule] if proposed.text and not proposed.entries[0].rules else []
+        elif is_plain and rule.id not in taken and rule.id != proposed.replaces:
+            is_covered = 2 * len(shared) > len({each.event_key for each in group})
+            found += [rule] if is_covered and rule.scope != names.GLOBAL else []
+    taken.update(rule.id for rule in found)
+    return found
+
+
+def draft_of(session: Session, owner: str, proposed: Proposed, taken: set[str]) -> Draft:
+    """Return a proposal's draft. `taken` holds the rules that other drafts cover, and grows."""
+    said = [witness for entry in proposed.entries if entry.is_open for witness in entry.said]
+    more = _same_words(session, proposed, said, taken)
+    fixed = [rule for entry in proposed.entries if not entry.is_open for rule in entry.rules]
+    fixed = (fixed + [rule for rule in more if rule.status == Status.REJECTED])[:1]
+    learned = [rule for entry in proposed.entries if entry.is_open for rule in entry.rules]
+    learned += [rule for rule in more if rule.status != Status.REJECTED]
+    # The first keeps its id, so that is the one that agents have been given.
+    learned.sort(key=lambda rule: (rule.status != Status.ACTIVE, not rule.opinion, -rule.strength))
+    return Draft(
+        owner=owner,
+        opinion=proposed.opinion,
+        text="" if fixed else proposed.text,
+        reason=proposed.reason,
+        rules={rule.id: rule.decided_at for rule in fixed + learned},
+        evidence=[witness.evidence.id for witness in said if witness.evidence.pending],
+        replaces=proposed.replaces,
+        needs_user=False,
+    )

@@ -1,0 +1,25 @@
+"""Runs `learn --deep` through the command line, with a scripted model."""
+
+from tests.fake_model import NOTHING
+
+DEEP = ("learn", "--deep", "--yes", "--json")
+API = "github.com/acme/api"
+WHY = "why is this in a new file?"
+RULE = "Prefer editing an existing file"
+
+
+def deep(home, model, reply=None, *options, **how):
+    """Return the `distill` part of the result. `reply` is a function, or the one reply."""
+    model.reply = reply if callable(reply) else lambda prompt: reply or NOTHING
+    home.learn()
+    return home.cli(*DEEP, *options, **how).json["distill"]
+
+
+def texts(home, status="active"):
+    return sorted(rule["text"] for rule in home.rules(status))
+
+
+def state(home):
+    """All that the user can see of the rules."""
+    files = {path: path.read_text() for path in home.paths.profile.rglob("*.md")}
+    return home.cli("rules", "--all", "--json").json, files
