@@ -73,11 +73,12 @@ def _decide(
 
 def _show(paths: Paths, user: User, changes: list[RuleChange]) -> None:
     counts = Counter(each.effect for each in changes)
-    for effect in (*OF_PROFILE, Effect.CANDIDATE):
-        if counts[effect]:
-            title = "For the inbox" if effect is Effect.CANDIDATE else effect.capitalize()
+    sections = {e.capitalize(): [c for c in changes if c.effect is e] for e in OF_PROFILE}
+    sections["Proposed in place of a rule of yours"] = [each for each in changes if each.challenges]
+    for title, listed in sections.items():
+        if listed:
             user.tell(f"\n{title}")
-        for change in (each for each in changes if each.effect is effect):
+        for change in listed:
             _show_change(paths, user, change)
     summary = ", ".join(f"{counts[each]} {each}" for each in OF_PROFILE if counts[each])
     user.tell(

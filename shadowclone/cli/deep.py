@@ -79,7 +79,7 @@ def _distil(
         with suppress(UnsuccessfulError):  # The summary has the reason.
             Launcher(workspace, user).distill(options, distillation)
     summary = _summarise(distillation)
-    keys = ("effect", "text", "scope", "before")
+    keys = ("effect", "id", "text", "scope", "before")
     changes = [
         {key: getattr(change, key) for key in keys} | {"applied": is_applied}
         for change, is_applied in offer_drafts(workspace, user)

@@ -1,5 +1,6 @@
 """Runs the flows of `learn`, and prints the mirror."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -34,11 +35,20 @@ def learn_and_show(
     if as_json:
         print_json(views.mirror_json(mirror) | ({"distill": distilled} if deep else {}))
     elif not dry_run:
-        _show(workspace, mirror)
+        _show(workspace, _without(mirror, {each["id"] for each in distilled.get("changes", ())}))
     if as_json or not dry_run:
         mark_told(workspace.database, mirror)
     if distilled.get("error"):
         raise UserError(distilled["error"])
+
+
+def _without(mirror: Mirror, shown: set[str]) -> Mirror:
+    """Leave out the changes that `--deep` has just shown."""
+    reworded, withdrawn = (
+        [rule for rule in rules if rule.id not in shown]
+        for rules in (mirror.reworded, mirror.withdrawn)
+    )
+    return replace(mirror, reworded=reworded, withdrawn=withdrawn)
 
 
 def _show(workspace: Workspace, mirror: Mirror) -> None:

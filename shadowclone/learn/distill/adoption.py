@@ -13,10 +13,11 @@ from shadowclone.learn.curation.transaction import editing_rules, refresh
 from shadowclone.learn.distill.drafts import waiting_drafts
 from shadowclone.learn.rules.evidence import evidence_of, witnesses
 from shadowclone.learn.rules.lifecycle import update_rules
-from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.index import Place
 from shadowclone.models.rules import Draft, Evidence, Opinion, Provenance, Rule, Status
 from shadowclone.profile.hand_edits import RuleIds
+from shadowclone.profile.language.likeness import similarity
+from shadowclone.profile.language.meaning import meaning_of
 from shadowclone.profile.markdown import new_id
 from shadowclone.profile.publish import IN_PROFILE
 
@@ -45,10 +46,11 @@ class RuleChange(NamedTuple):
     draft: int
     owner: str
     effect: Effect
+    id: str
     text: str
     scope: str
     sessions: int
-    quote: str | None
+    quote: str
     before: list[str]
     """The texts of the active rules that it rewords, takes over, replaces or withdraws."""
     lost: int
@@ -189,13 +191,13 @@ def _change_of(
     else:
         effect = Effect.CLEARED if draft.opinion == Opinion.WITHDRAWN else Effect.NONE
     changed = [key for key in covered if not (key == head.id and is_active and is_same)]
-    said = [each.evidence for each in evidence_of(session, head.id) if each.evidence.quote]
-    best = max(said, key=lambda each: (each.force == Firmness.EXPLICIT, each.at), default=None)
+    quotes = [each.evidence.quote or "" for each in reversed(evidence_of(session, head.id))]
+    meaning = meaning_of(head.text)
     is_challenged = rival and rival.decided_at and head.contradicts == rival.id
     reasons = {Status.REJECTED: "rejected", Status.CANDIDATE: "doubtful"}
     return RuleChange(
-        *(draft.id, draft.owner, effect, head.text, head.scope, head.sessions),
-        quote=best.quote if best else None,
+        *(draft.id, draft.owner, effect, head.id, head.text, head.scope, head.sessions),
+        quote=max(quotes, key=lambda each: similarity(meaning, meaning_of(each)), default=""),
         before=[texts[key] for key in changed + replaced],
         lost=len(covered + replaced) - (is_active and bool(covered + replaced)),
         reason=draft.reason or reasons.get(Status(head.status), "taken_back"),

@@ -66,8 +66,8 @@ class Distillation:
         self.owners = list(dict.fromkeys([*self._due, *(each.owner for each in self.readings)]))
         self.consolidations: list[Consolidation] = []
         self.messages, self.calls = len(self._unsent), len(self.readings) + len(self.owners)
-        # What is noted in a reading comes to about a quarter of it.
-        self.tokens = round(1.25 * sum(each.question.tokens for each in self.readings))
+        # What is noted in a reading comes to about half of it.
+        self.tokens = round(1.5 * sum(each.question.tokens for each in self.readings))
         self.tokens += sum(each.question.tokens for each in self.present_consolidations())
         dollars = math.ceil(self.tokens * _DOLLARS_PER_TOKEN + 0.25 * self.calls)
         budget.raise_defaults(BudgetLimits(max(40, 3 * self.calls), 15 * self.calls, dollars))

@@ -142,55 +142,59 @@ def _reaches(head: Entry, covered: list[Entry]) -> bool:
 
 
 def _with_trigger(text: str, rule: ProposedRule) -> str:
-    """Return a text from which the proposed trigger can be read, since it has no other home."""
+    """Add the proposed trigger to a text that leaves it out, since a trigger has no other home."""
     trigger, additions = trigger_of(text), []
-    occasion = OCCASIONS.get(rule.when)
-    is_timed = stated_occasion(text.lower().replace("'", "")) or (trigger and trigger.before)
-    if occasion and occasion.command and not is_timed:
+    occasion, plain = OCCASIONS.get(rule.when), text.lower()
+    is_timed = stated_occasion(plain.replace("'", "")) or (trigger and trigger.before)
+    if occasion and occasion.command and not (is_timed or re.search(occasion.named_by, plain)):
         additions.append(occasion.wording)
-    if _GLOB.fullmatch(rule.path) and not (trigger and trigger.paths):
+    if _GLOB.fullmatch(rule.path) and not (rule.path in text or (trigger and trigger.paths)):
         condition = f"when you edit `{rule.path}`"
         additions += [condition] if trigger_of(condition) else []
     return f"{text.rstrip('.')} ({', '.join(additions)})" if additions else text
 
 
-def _same_words(
-    session: Session, proposed: Proposed, said: list[Witness], taken: set[str]
-) -> list[Rule]:
-    """Return the rules that the model did not name, though they rest on the very same quotes.
-
-    One that no model has judged would be a duplicate, and one that is rejected must stay so.
-    """
+def _duplicates(session: Session, said: list[Witness], taken: set[str]) -> list[Rule]:
+    """Return the rules that no model has judged, and that rest mostly on the very same quotes."""
     quoted = defaultdict(list)
     for each in (witness.evidence for witness in said if witness.evidence.wording):
         quoted[each.event_key].append(each.quote)
+    plain = select(Rule).filter_by(opinion=None, decided_at=None, held=None, restored=False)
     nearby = select(Evidence.rule_id).where(Evidence.event_key.in_(quoted))
     found = []
-    for rule in session.scalars(select(Rule).where(Rule.id.in_(nearby), ~Rule.hidden)):
+    for rule in session.scalars(plain.where(Rule.id.in_(nearby), Rule.scope != names.GLOBAL)):
         group = [each.evidence for each in witnesses(session, Evidence.rule_id == rule.id)]
-        shared = {
-            each.event_key
-            for each in group
-            if any(is_same_quote(each.quote, quote) for quote in quoted.get(each.event_key, []))
-        }
-        is_plain = not (rule.opinion or rule.decided_at or rule.restored or rule.held is not None)
-        if rule.status == Status.REJECTED and 2 * len(shared) > len(quoted):
-            found += [rule] if proposed.text and not proposed.entries[0].rules else []
-        elif is_plain and rule.id not in taken and rule.id != proposed.replaces:
-            is_covered = 2 * len(shared) > len({each.event_key for each in group})
-            found += [rule] if is_covered and rule.scope != names.GLOBAL else []
-    taken.update(rule.id for rule in found)
+        shared = sum(_is_among(each.quote, quoted.get(each.event_key, [])) for each in group)
+        found += [rule] if rule.id not in taken and 2 * shared > len(group) else []
     return found
+
+
+def _rejected_for(session: Session, owner: str, said: list[Witness]) -> list[Rule]:
+    """Return the rule that the user rejected when it rested on most of these quotes, if any."""
+    rejected = Evidence.rule_id.in_(select(Rule.id).filter_by(status=Status.REJECTED))
+    quotes = defaultdict(list)
+    for witness in witnesses(session, rejected, Place.owner == owner):
+        quotes[witness.evidence.rule_id].append(witness.evidence.quote)
+    return [
+        session.get_one(Rule, key)
+        for key, theirs in quotes.items()
+        if 2 * sum(_is_among(each.evidence.quote, theirs) for each in said) > len(said)
+    ]
+
+
+def _is_among(quote: str | None, quotes: list[str | None]) -> bool:
+    return any(is_same_quote(quote, each) for each in quotes)
 
 
 def draft_of(session: Session, owner: str, proposed: Proposed, taken: set[str]) -> Draft:
     """Return a proposal's draft. `taken` holds the rules that other drafts cover, and grows."""
     said = [witness for entry in proposed.entries if entry.is_open for witness in entry.said]
-    more = _same_words(session, proposed, said, taken)
     fixed = [rule for entry in proposed.entries if not entry.is_open for rule in entry.rules]
-    fixed = (fixed + [rule for rule in more if rule.status == Status.REJECTED])[:1]
     learned = [rule for entry in proposed.entries if entry.is_open for rule in entry.rules]
-    learned += [rule for rule in more if rule.status != Status.REJECTED]
+    if proposed.text and not any(rule.status == Status.ACTIVE for rule in learned):
+        fixed = (fixed or _rejected_for(session, owner, said))[:1]
+    learned += _duplicates(session, said, taken | {proposed.replaces or ""})
+    taken.update(rule.id for rule in learned)
     # The first keeps its id, so that is the one that agents have been given.
     learned.sort(key=lambda rule: (rule.status != Status.ACTIVE, not rule.opinion, -rule.strength))
     return Draft(

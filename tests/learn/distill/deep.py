@@ -1,11 +1,26 @@
 """Runs `learn --deep` through the command line, with a scripted model."""
 
+import random
+
 from tests.fake_model import NOTHING
 
 DEEP = ("learn", "--deep", "--yes", "--json")
 API = "github.com/acme/api"
 WHY = "why is this in a new file?"
 RULE = "Prefer editing an existing file"
+WORDS = "fix move check parser cache button route header query table value again broken it".split()
+
+
+def chatter(home, sessions, each, words=14, **where):
+    """Write sessions of messages that all differ, and return them."""
+    chance = random.Random(f"{sessions} {each} {where}")
+    said = [
+        [f"{' '.join(chance.choices(WORDS, k=words))} {s}x{n}" for n in range(each)]
+        for s in range(sessions)
+    ]
+    for turns in said:
+        home.claude(*turns, **where)
+    return [text for turns in said for text in turns]
 
 
 def deep(home, model, reply=None, *options, **how):

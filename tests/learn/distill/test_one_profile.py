@@ -114,9 +114,13 @@ def test_forgetting_one_session_of_many_keeps_a_wording_that_the_others_bear_out
 
 
 def test_a_command_that_only_an_agent_ran_goes_with_its_source(home, model):
-    for _ in range(3):
-        home.claude("run the tests before you commit", bash("make verify"))
-    deep(home, model, Mind(rules=[rule("Test with `make verify` first", "make verify")]))
-    assert texts(home) == ["Test with `make verify` first"]
+    for ask in (
+        "you forgot to run the tests",
+        "run the tests before you commit",
+        "please run the tests",
+    ):
+        home.claude(ask, bash("cargo test"), bash("git commit -m x"))
+    deep(home, model, Mind(rules=[rule("Test with `cargo test` first", "cargo test")]))
+    assert texts(home) == ["Test with `cargo test` first"]
     home.cli("sources", "disable", "agent-commands")
-    assert len(texts(home)) == 1 and "verify" not in home.guidance()
+    assert len(texts(home)) == 1 and "cargo" not in home.guidance()

@@ -1,7 +1,6 @@
 """What a reading sends, and what is kept of its reply."""
 
 import json
-import random
 
 import pytest
 
@@ -10,23 +9,10 @@ from shadowclone.agents.protocols.engine import estimate_tokens
 from tests import fakes
 from tests.fake_model import NOTHING, Mind, is_reading, lines_in, typed_in
 from tests.home import DAY, START
-from tests.learn.distill.deep import API, RULE, WHY, deep, texts
+from tests.learn.distill.deep import API, RULE, WHY, chatter, deep, texts
 from tests.records import assistant, tool_result
 
 NOTED = Mind({RULE: [WHY]})
-WORDS = "fix move check parser cache button route header query table value again broken it".split()
-
-
-def chatter(home, sessions, each, words=14, **where):
-    """Write sessions of messages that all differ, and return them."""
-    chance = random.Random(f"{sessions} {each} {where}")
-    said = [
-        [f"{' '.join(chance.choices(WORDS, k=words))} {s}x{n}" for n in range(each)]
-        for s in range(sessions)
-    ]
-    for turns in said:
-        home.claude(*turns, **where)
-    return [text for turns in said for text in turns]
 
 
 def observed(text, quote=WHY, message="m1", says="once"):
@@ -57,7 +43,7 @@ def test_messages_go_in_session_order_and_a_repeat_is_sent_once_but_counted(home
     home.claude("first task", f"fix the cache. {snippet}", WHY, day=1)
     home.claude(f"rename the table. {snippet}", WHY, day=1.00001)
     home.claude(WHY, snippet, "last task", day=3)
-    deep(home, model, Mind({RULE: [WHY], "Be brief": ["answers short"]}))
+    deep(home, model, Mind({RULE: [WHY], "Be brief": [snippet]}))
     sent = ["first task", f"fix the cache. {snippet}", WHY, "rename the table.", "last task"]
     assert typed_in(*model.readings) == sent
     assert {r["text"]: r["sessions"] for r in home.rules("active")} == {RULE: 3, "Be brief": 3}
