@@ -118,10 +118,10 @@ def test_a_call_of_full_size_arrives_whole_and_a_kill_between_stages_costs_nothi
 ):
     home.allow()
     home.claude(WHY)
-    chatter(home, 13, 23, words=74)
+    chatter(home, 13, 23, words=69)
     command = (*DEEP, "--engine", engine)
     (batch,) = home.cli(*command, "--dry-run").json["distill"]["batches"]
-    assert len(batch["prompt"]) > 125_000
+    assert len(batch["prompt"]) > 120_000
     clients.model.script(stages(engine)[0], {"hang": True})
     killed = home.spawn(*command)
     wait_for(lambda: len(clients.model.requests) == 2, seconds=120)

@@ -148,7 +148,8 @@ def _with_trigger(text: str, rule: ProposedRule) -> str:
     is_timed = stated_occasion(plain.replace("'", "")) or (trigger and trigger.before)
     if occasion and occasion.command and not (is_timed or re.search(occasion.named_by, plain)):
         additions.append(occasion.wording)
-    if _GLOB.fullmatch(rule.path) and not (rule.path in text or (trigger and trigger.paths)):
+    is_placed = rule.path.strip("*/") in text or (trigger and trigger.paths)
+    if _GLOB.fullmatch(rule.path) and not is_placed:
         condition = f"when you edit `{rule.path}`"
         additions += [condition] if trigger_of(condition) else []
     return f"{text.rstrip('.')} ({', '.join(additions)})" if additions else text
