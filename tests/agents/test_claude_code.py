@@ -74,6 +74,18 @@ def test_words_typed_outside_the_prompt_count(home):
     assert home.typed() == ["mid-turn", "why not", "whatever ruff does", "the arguments"]
 
 
+def test_a_chosen_option_is_not_typed_though_another_is_part_of_it(home):
+    chosen = [f"No {n}, skip" for n in range(20)]
+    labels = [*(each.partition(",")[0] for each in chosen), *chosen]
+    dialog = {
+        "questions": [{"options": [{"label": label} for label in labels]}],
+        "answers": {"Which?": [*chosen, "my own"]},
+    }
+    home.claude("start", tool_result("answered", toolUseResult=dialog))
+    home.learn()
+    assert home.typed() == ["start", "my own"]
+
+
 def test_a_paste_is_left_out_of_its_prompt(home):
     home.claude('see <pasted_content id="1">always use yarn</pasted_content id="1"> please')
     home.learn()

@@ -230,9 +230,10 @@ def _typed_answers(result: Raw) -> Iterator[Happening]:
         return
     labels = {option.label for question in dialog.questions for option in question.options}
     for answer in dialog.answers.values():
-        # Several choices are joined by commas, with anything typed among them.
+        # Several choices are joined by commas, with anything typed among them. The longest label
+        # goes first, since "No" would otherwise leave "skip" of "No, skip".
         choices = answer if isinstance(answer, list) else [answer]
-        for label in labels:
+        for label in sorted(labels, key=lambda each: (-len(each), each)):
             choices = [f", {c}, ".replace(f", {label}, ", ", ")[2:-2] for c in choices]
         if typed := _clean(", ".join(filter(None, choices))):
             yield Happening(Kind.ANSWER, typed)
