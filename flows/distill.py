@@ -15,7 +15,7 @@ from shadowclone.engine.options import ModelOptions
 from shadowclone.flows.fan_out import count_calls, fan_out
 from shadowclone.flows.recording import Counts, recorded_run
 from shadowclone.learn.distill.distillation import Distillation
-from shadowclone.tasks.distill import adopt_drafts, consolidate, read_batch
+from shadowclone.tasks.distill import adopt_amendments, consolidate, read_batch
 
 
 @flow(name="distill", persist_result=False)
@@ -44,11 +44,11 @@ def distill(
             counts["Observations"] += fan_out(submit, numbers, caller, partial(progress, "Reading"))
         while numbers := distillation.next_consolidations():
             submit, shown = partial(consolidate.submit, distillation), "Consolidating"
-            counts["Changes drafted"] += fan_out(submit, numbers, caller, partial(progress, shown))
+            counts["Changes proposed"] += fan_out(submit, numbers, caller, partial(progress, shown))
         count_calls(counts, caller)
         counts["Messages left"] = distillation.messages_left
         if caller.budget.unattended:
-            counts["Changes applied"] = adopt_drafts(run.workspace)
+            counts["Changes applied"] = adopt_amendments(run.workspace)
         if trouble := distillation.trouble:
             raise UnsuccessfulError(trouble)
     return counts

@@ -8,6 +8,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from shadowclone.models.base import Base
 
+Basis = list[list[int]]
+"""Pieces of evidence, each as its event key and digest. Unlike ids, those are never reused."""
+
 
 class Status(StrEnum):
     ACTIVE = "active"
@@ -68,6 +71,8 @@ class Rule(Base):
     """While it has one, learning without a model leaves its text alone."""
     opinion_until: Mapped[int | None]
     """The time of the latest evidence that the model knew of. Only later words can overrule it."""
+    basis: Mapped[Basis | None] = mapped_column(JSON(none_as_null=True))
+    """The evidence that the model's text may draw on, wherever that has gone since."""
     replaces: Mapped[str | None] = mapped_column(index=True)
     """The rule that a model says this one conflicts with."""
     written_text: Mapped[str | None]
@@ -109,8 +114,10 @@ class Evidence(Base):
     """Redacted and short. None while it is kept as a hash, and empty if its words were lost."""
     wording: Mapped[str | None]
     """The observation that a model drew from the quote. Its quotes share one digest."""
+    lent: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))
+    """Hashes of the words of `wording` that the message holds, in or outside the quote."""
     pending: Mapped[bool] = mapped_column(server_default=sql("0"))
-    """Whether it belongs to an observation that no rule has taken."""
+    """Whether it belongs to an observation that counts for no rule."""
     considered: Mapped[bool] = mapped_column(server_default=sql("0"))
     """Whether a consolidation has dealt with it."""
     former_rule_id: Mapped[str | None]
@@ -147,10 +154,10 @@ class Evidence(Base):
         return self.wording or self.quote or ""
 
 
-class Draft(Base):
+class Amendment(Base):
     """One change that a consolidation proposes, until the user takes or declines it."""
 
-    __tablename__ = "drafts"
+    __tablename__ = "amendments"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     owner: Mapped[str]
@@ -161,8 +168,8 @@ class Draft(Base):
     """Why it withdraws its rule."""
     rules: Mapped[dict[str, int | None]] = mapped_column(JSON)
     """The rules that it covers, each with its `decided_at`. The first takes over the others."""
-    evidence: Mapped[list[int]] = mapped_column(JSON)
-    """The ids of its observations' quotes."""
+    basis: Mapped[Basis] = mapped_column(JSON)
+    """The evidence of its rules and observations, as the model was shown them."""
     replaces: Mapped[str | None]
     needs_user: Mapped[bool]
     """Whether an unattended run must leave it waiting."""

@@ -2,7 +2,12 @@
 
 from shadowclone.core.notices import RULES, leave_notice
 from shadowclone.core.workspace import Workspace
-from shadowclone.learn.distill.adoption import leave_to_user, preview, sweeping_owners, take_drafts
+from shadowclone.learn.distill.adoption import (
+    leave_to_user,
+    preview,
+    sweeping_owners,
+    take_amendments,
+)
 from shadowclone.learn.distill.distillation import Distillation
 from shadowclone.tasks.step import step
 
@@ -20,17 +25,17 @@ def read_batch(distillation: Distillation, number: int) -> int:
 
 @step(lambda number, **_: str(number + 1))
 def consolidate(distillation: Distillation, number: int) -> int:
-    """Have a model consolidate one owner's new entries, and return the number of drafts."""
+    """Have a model consolidate one owner's new entries, and return the number of amendments."""
     return distillation.consolidate(number)
 
 
 @step()
-def adopt_drafts(workspace: Workspace) -> int:
-    """Apply the drafts that need nobody's eye, and return how many those are."""
+def adopt_amendments(workspace: Workspace) -> int:
+    """Apply the amendments that need nobody's eye, and return how many those are."""
     changes = [each for each in preview(workspace) if not each.needs_user]
-    if sweeping := sweeping_owners(workspace, changes, at_least=1):
-        leave_to_user(workspace, [each.draft for each in changes if each.owner in sweeping])
+    if sweeping := sweeping_owners(workspace, changes, unattended=True):
+        leave_to_user(workspace, [each.amendment for each in changes if each.owner in sweeping])
         leave_notice(workspace.paths, RULES, _HELD)
-    taken = [each.draft for each in changes if each.owner not in sweeping]
-    take_drafts(workspace, taken)
+    taken = [each.amendment for each in changes if each.owner not in sweeping]
+    take_amendments(workspace, taken)
     return len(taken)

@@ -1,4 +1,4 @@
-"""Opinions and drafts. What a model had proposed for a rule moves from its evidence to the rule."""
+"""Opinions and amendments. What a model had proposed moves from the evidence to its rule."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,8 @@ _STATEMENTS = (
         opinion = CASE WHEN status = 'retired' THEN 'withdrawn'
             WHEN status = 'candidate' AND NOT hidden THEN 'doubtful' ELSE 'lasting' END,
         opinion_until = (SELECT max(at) FROM evidence WHERE rule_id = rules.id),
+        basis = (SELECT json_group_array(json_array(event_key, digest)) FROM evidence
+            WHERE rule_id = rules.id),
         replaces = ({_REPLACED} ORDER BY at DESC LIMIT 1)
     WHERE EXISTS ({_TAKEN.format(1)})""",
     "UPDATE evidence SET pending = 1 WHERE wording IS NOT NULL AND rule_id IS NULL",
@@ -27,12 +29,14 @@ _STATEMENTS = (
 def upgrade() -> None:
     op.add_column("rules", sa.Column("opinion", sa.String()))
     op.add_column("rules", sa.Column("opinion_until", sa.Integer()))
+    op.add_column("rules", sa.Column("basis", sa.JSON()))
     op.add_column("rules", sa.Column("replaces", sa.String()))
     op.create_index("ix_rules_replaces", "rules", ["replaces"])
     op.add_column(
         "evidence",
         sa.Column("considered", sa.Boolean(), server_default=sa.text("0"), nullable=False),
     )
+    op.add_column("evidence", sa.Column("lent", sa.JSON()))
     op.add_column("evidence", sa.Column("former_rule_id", sa.String()))
     op.create_index(
         "ix_evidence_former",
@@ -41,17 +45,17 @@ def upgrade() -> None:
         sqlite_where=sa.text("former_rule_id NOT NULL"),
     )
     op.create_table(
-        "drafts",
+        "amendments",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("owner", sa.String(), nullable=False),
         sa.Column("opinion", sa.String(), nullable=False),
         sa.Column("text", sa.String(), nullable=False),
         sa.Column("reason", sa.String(), nullable=False),
         sa.Column("rules", sa.JSON(), nullable=False),
-        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column("basis", sa.JSON(), nullable=False),
         sa.Column("replaces", sa.String(), nullable=True),
         sa.Column("needs_user", sa.Boolean(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name="pk_drafts"),
+        sa.PrimaryKeyConstraint("id", name="pk_amendments"),
     )
     for statement in _STATEMENTS:
         op.execute(statement)

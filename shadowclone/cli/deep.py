@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from shadowclone.admin.draft_approval import offer_drafts
+from shadowclone.admin.amendment_approval import approve_sending, offer_amendments
 from shadowclone.admin.model_approval import announced_distillation, can_distill, distilling_budget
 from shadowclone.cli import views
 from shadowclone.cli.terminal import (
@@ -45,9 +45,8 @@ def learn_deeply(
         if dry_run:
             summary = _show_calls(workspace, distillation, quiet)
         else:
-            if distillation.has_work and distillation.caller.is_ready():
-                user.approve("Send it?")
-            summary = _distil(workspace, user, options, distillation)
+            sends = _is_ready(distillation) and approve_sending(workspace, user)
+            summary = _distil(workspace, user, options, distillation, sends)
     mirror = build_mirror(workspace, before, 0)
     return replace(mirror, unreadable_files=observed.unreadable_files), summary
 
@@ -62,7 +61,7 @@ def offer_distillation(workspace: Workspace, user: User) -> bool:
         budget = distilling_budget(workspace, options, dry_run=False)
         with announced_distillation(workspace, user, options, budget, False) as distillation:
             if distillation.has_work and user.confirm("Send it?"):
-                summary = _distil(workspace, user, options, distillation)
+                summary = _distil(workspace, user, options, distillation, _is_ready(distillation))
     except UserError as error:
         warn(str(error))
     if summary.get("error"):
@@ -72,17 +71,21 @@ def offer_distillation(workspace: Workspace, user: User) -> bool:
     return bool(summary)
 
 
+def _is_ready(distillation: Distillation) -> bool:
+    return distillation.has_work and distillation.caller.is_ready()
+
+
 def _distil(
-    workspace: Workspace, user: User, options: ModelOptions, distillation: Distillation
+    workspace: Workspace, user: User, options: ModelOptions, distillation: Distillation, sends: bool
 ) -> dict[str, Any]:
-    if distillation.has_work and distillation.caller.is_ready():
+    if sends:
         with suppress(UnsuccessfulError):  # The summary has the reason.
             Launcher(workspace, user).distill(options, distillation)
     summary = _summarise(distillation)
     keys = ("effect", "id", "text", "scope", "before")
     changes = [
         {key: getattr(change, key) for key in keys} | {"applied": is_applied}
-        for change, is_applied in offer_drafts(workspace, user)
+        for change, is_applied in offer_amendments(workspace, user)
     ]
     return {**summary, "changes": changes}
 

@@ -10,12 +10,14 @@ EngineOption = Annotated[
 ModelOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="A model other than the engine's usual one.")
 ]
-CallsOption = Annotated[int | None, typer.Option(min=0, help="20 by default.")]
-MinutesOption = Annotated[float | None, typer.Option(min=0, max=1440, help="5 by default.")]
+CallsOption = Annotated[int | None, typer.Option(min=0, help="The most calls, with retries.")]
+MinutesOption = Annotated[
+    float | None, typer.Option(min=0, max=1440, help="The most time to spend on calls.")
+]
 UsdOption = Annotated[
     float | None,
     typer.Option(
-        min=0, help="2 by default. Binds only for claude, and one reply can overshoot it."
+        min=0, help="The most to spend. Binds only for claude, and one reply can overshoot it."
     ),
 ]
 ScopeOption = Annotated[

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from shadowclone.agents.protocols.engine import Reply
 from shadowclone.core.clock import DAY
 from shadowclone.core.workspace import Workspace
-from shadowclone.models.calls import Call
+from shadowclone.models.calls import Call, Outcome
 
 _SHORTEST_CALL_SECONDS = 1
 
@@ -49,6 +49,13 @@ def ledger_line(engine: str, model: str | None, sent: str, now: int, seconds: fl
 def latest_calls(session: Session, count: int) -> list[Call]:
     """Return the end of the ledger, oldest first."""
     return list(session.scalars(select(Call).order_by(Call.id.desc()).limit(count)))[::-1]
+
+
+def failed_runs(session: Session, sent: str) -> int:
+    """Return the number of runs in which this very request failed or had an unreadable reply."""
+    same = select(Call.run).filter_by(sha256=sha256(sent.encode(errors="replace")).hexdigest())
+    failed = same.where(Call.outcome.in_([Outcome.FAILED, Outcome.UNREADABLE]))
+    return len(set(session.scalars(failed)))
 
 
 class Budget:

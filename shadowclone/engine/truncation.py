@@ -11,6 +11,7 @@ from shadowclone.agents.protocols.answers import CutOff
 from shadowclone.agents.protocols.engine import Question, Reply
 
 FIELD = "check_words"
+CHECK_WORD_TOKENS = 60
 
 _LINE = f"Add this word to `{FIELD}` in your reply: "
 _WORD = re.compile(rf"^{_LINE}(\w+)$", re.MULTILINE)

@@ -92,7 +92,8 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
 
 def _changed_since(decision: int, actions: list[Action]) -> Select[str]:
     later = select(Decision.rule_id).where(Decision.id > decision, Decision.action.in_(actions))
-    return later.filter_by(decider=Decider.PROGRAM)
+    was_active = Decision.before["status"].as_string() == Status.ACTIVE
+    return later.filter_by(decider=Decider.PROGRAM).where(was_active)
 
 
 def mark_told(database: Database, mirror: Mirror) -> None:

@@ -14,7 +14,7 @@ from shadowclone.models.rules import Provenance, Rule, Status
 State = dict[str, Any]
 
 _FIELDS = ("text", "status", "scope", "provenance", "decided_at", "placed", "contradicts")
-_OPINION = ("opinion", "opinion_until", "replaces")
+_OPINION = ("opinion", "opinion_until", "basis", "replaces")
 """These are restored along with the others, and a change to them alone is no decision."""
 
 
@@ -31,7 +31,7 @@ class Journal:
         """Record what has changed since the last call, and return those rules' ids.
 
         `undoing` is the revision of an undo. A candidate that the program merely ranks or rewords
-        is no decision.
+        is no decision, unless a model had it do so.
         """
         self._session.flush()
         changed = set()
@@ -43,7 +43,8 @@ class Journal:
             if before and all(before[name] == after[name] for name in _FIELDS):
                 continue
             is_users = undoing is not None or (decider is Decider.USER and bool(rule.decided_at))
-            if is_users or Status.ACTIVE in (after["status"], before and before["status"]):
+            was_or_is_active = Status.ACTIVE in (after["status"], before and before["status"])
+            if is_users or was_or_is_active or _is_models(before, after):
                 action = Action.UNDO if undoing else _action(before, after, rule.hidden, is_users)
                 by = Decider.USER if is_users else Decider.PROGRAM
                 made = {"at": self._now, "rule_id": rule.id, "revision_id": undoing}
@@ -152,6 +153,11 @@ def _never_accepted(session: Session, number: int, added: Collection[str]) -> li
 
 def _state_of(rule: Rule) -> State:
     return {name: getattr(rule, name) for name in (*_FIELDS, *_OPINION)}
+
+
+def _is_models(before: State | None, after: State) -> bool:
+    changed = before and any(before[name] != after[name] for name in ("opinion", "text"))
+    return bool(changed and after["opinion"])
 
 
 def _action(before: State | None, after: State, is_hidden: bool, is_users: bool) -> Action:

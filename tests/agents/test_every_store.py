@@ -39,7 +39,7 @@ def test_secrets_tool_output_context_and_thinking_reach_nothing(home, model, wri
     assert b"UNKEPT" not in home.stored()
     sent = home.cli("learn", "--deep", "--dry-run").out
     assert "UNKEPT" in sent
-    assert (stores.REPLY in sent) == (write not in (*PROMPTS_ONLY, stores.antigravity_db))
+    assert stores.REPLY not in sent
     seen = str([home.typed(), home.guidance(), commands(home), sent]).encode() + home.stored()
     for private in (token, "THOUGHT", "TOOLOUTPUT", "INJECTED", stores.LOGIN):
         assert private.encode() not in seen

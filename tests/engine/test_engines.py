@@ -18,17 +18,16 @@ def test_a_deadline_ends_even_a_grandchild_that_left_the_group(home):
 
 
 def test_money_is_overshot_by_at_most_one_reply(home):
-    result = {"type": "result", "total_cost_usd": 0.4, "structured_output": {"observations": []}}
+    result = {"type": "result", "total_cost_usd": 0.6, "structured_output": {"observations": []}}
     home.program("claude", f"echo '{json.dumps(result)}'")
     owners(home, 6)
     done = home.cli(*DEEP, "--max-usd", 1).json["distill"]
-    assert (done["calls"], done["cost_usd"]) == (3, pytest.approx(1.2))
+    assert (done["calls"], done["cost_usd"]) == (2, pytest.approx(1.2))
 
 
 def test_cursors_answer_is_its_last_message():
-    said = [
-        {"type": "assistant", "message": {"content": [{"text": text}]}} for text in ("Hm.", "[1]")
-    ]
-    stream = "\n".join(map(json.dumps, [*said, {"type": "result", "result": "Hm.[1]"}]))
-    assert engine.read(Finished(0, stream, "", False)).data == [1]
+    texts = ('{"draft": "a longer one"}', '{"a": 1}')
+    said = [{"type": "assistant", "message": {"content": [{"text": text}]}} for text in texts]
+    stream = "\n".join(map(json.dumps, [*said, {"type": "result", "result": "".join(texts)}]))
+    assert engine.read(Finished(0, stream, "", False)).data == {"a": 1}
     assert engine.read(Finished(1, "", "Authentication required", False)).stops_run

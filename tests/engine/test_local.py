@@ -24,7 +24,7 @@ def test_it_picks_a_model_of_this_machine_and_names_it(home, model):
     offer(model, *remote, "nomic-embed-text", "qwen3:8b", tags=["copy:latest"])
     assert "(model qwen3:8b, on this machine)" in home.cli(*DEEP).err
     assert model.models == [call["model"] for call in home.cli("ledger", "--json").json]
-    assert (model.models, "qwen3:8b" in home.cli("ledger").out) == (["qwen3:8b"], True)
+    assert (model.models, "qwen3:8b" in home.cli("ledger").out) == (["qwen3:8b"] * 2, True)
 
 
 @pytest.mark.parametrize(("name", "owner"), [("kimi:cloud", "library"), ("gpt-5", "openai")])
@@ -42,7 +42,7 @@ def test_a_remote_model_that_is_named_is_said_to_be_remote(home, model, monkeypa
         patch.setenv("SHADOWCLONE_POLICY", str(home.write("policy.toml", 'engines = ["local"]')))
         assert "not allow https://ollama.com" in home.cli(*DEEP, "--model", name, fails=True).err
     said = home.cli(*DEEP, "--model", name).err
-    assert ("ELSEWHERE" in said, "on this machine" in said, model.models) == (True, False, [name])
+    assert ("ELSEWHERE" in said, "on this machine" in said, *{*model.models}) == (True, False, name)
 
 
 def test_standing_consent_does_not_follow_a_model_to_the_cloud(home, model, monkeypatch):

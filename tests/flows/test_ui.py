@@ -95,7 +95,7 @@ def test_the_ui_shows_why_a_run_failed_and_retries_it_only_with_standing_consent
         page.get_by_role("button", name="Retry").click()
         wait_for(lambda: runs(home, "distill")[0][1] == "COMPLETED")
         assert len(model.prompts) == 4
-        wait_for(lambda: home.prefect("SELECT 1 FROM task_run WHERE name = 'adopt-lessons'"), 20)
+        wait_for(lambda: home.prefect("SELECT 1 FROM task_run WHERE name = 'adopt-amendments'"), 20)
 
         home.cli("unattended", "disable")
         wait_for(lambda: list(deployed(home)) == ["observe"])

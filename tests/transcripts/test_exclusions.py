@@ -285,7 +285,7 @@ def test_a_skill_or_instructions_linked_from_there_are_neither_copied_nor_sent(h
     assert "excluded" in home.cli("skills", "sync", "--yes").err
     home.cli("skills", "maintain", "--deep", "--yes")
     home.cli("learn", "--deep", "--yes")
-    assert ["zebrafish" in each for each in model.prompts] == [False]
+    assert ["zebrafish" in each for each in model.prompts] == [False, False]
     assert b"zebrafish" not in home.stored()
 
 

@@ -17,9 +17,10 @@ from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.actions import scope_of_folder
 from shadowclone.learn.curation.transaction import editing_rules
-from shadowclone.learn.distill.drafts import discard_drafts
+from shadowclone.learn.distill.amendments import waiting_amendments
 from shadowclone.learn.habits.practices import practice_worded
-from shadowclone.learn.rules.opinions import borrows
+from shadowclone.learn.rules.basis import borrows
+from shadowclone.learn.rules.opinions import drop_opinion
 from shadowclone.learn.signals.echoes import words_of
 from shadowclone.models.calls import Distilled
 from shadowclone.models.decisions import Decision
@@ -157,10 +158,10 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             words = {evidence.statement for evidence in doomed if evidence.quote}
             touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
             touched |= {each.former_rule_id for each in doomed if each.former_rule_id}
-            discard_drafts(session)
+            touched |= _worded_from(session, doomed)
+            waiting_amendments(session)  # It discards those that rest on what has gone.
             _reword_observations(session, doomed)
-            quotes = [evidence.quote for evidence in doomed]
-            gone = {each for each in touched if _let_go(session, each, words, quotes)}
+            gone = {each for each in touched if _let_go(session, each, words, doomed)}
             habits = set(session.scalars(select(Decision.rule_id))) if every_habit else touched
             gone |= {each for each in habits - gone if _loses_command(session, each)}
             words |= _composed_wordings(session, habits)
@@ -175,38 +176,55 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
     return Forgotten(len(doomed), len(gone))
 
 
+def _worded_from(session: Session, doomed: Sequence[Evidence]) -> set[str]:
+    """Return the rules that a model has ever worded from that evidence, wherever it is now."""
+    pairs = {(each.event_key, each.digest) for each in doomed}
+    bases = [
+        *session.execute(select(Rule.id, Rule.basis)),
+        *session.execute(select(Decision.rule_id, Decision.after["basis"])),
+        *session.execute(select(Decision.rule_id, Decision.before["basis"])),
+    ]
+    return {rule_id for rule_id, basis in bases if not pairs.isdisjoint(map(tuple, basis or ()))}
+
+
 def _reword_observations(session: Session, doomed: Sequence[Evidence]) -> None:
     """Leave what remains of an observation only its quotes, where its wording shows more."""
     for digest in {each.digest for each in doomed if each.wording}:
         rest = session.scalars(select(Evidence).filter_by(digest=digest)).all()
-        gone = [each.quote for each in doomed if each.digest == digest]
-        if rest and borrows(rest[0].statement, gone, [each.quote for each in rest]):
+        gone = [each for each in doomed if each.digest == digest]
+        if rest and borrows(rest[0].statement, gone, rest):
             for each in rest:
                 each.wording = each.quote
 
 
-def _let_go(session: Session, rule_id: str, words: set[str], gone: list[str | None]) -> bool:
+def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evidence]) -> bool:
     """Return whether the rule goes. If it stays, it keeps no wording from what is forgotten."""
     rule = session.get(Rule, rule_id)
     if rule is None or rule.provenance == Provenance.DECLARED:
         return False
-    rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id).order_by(Evidence.at)).all()
+    is_its = (Evidence.rule_id == rule_id) & ~Evidence.pending
+    is_its |= Evidence.former_rule_id == rule_id
+    rest = session.scalars(select(Evidence).where(is_its).order_by(Evidence.at)).all()
     for evidence_id, quote in words_of(session, [each for each in rest if not each.quote]).items():
         session.get_one(Evidence, evidence_id).quote = quote
     quotes = [evidence.statement for evidence in rest if evidence.quote]
     if not quotes:
         # A hidden rule with no evidence is deleted once its bullet is out of the profile.
-        session.execute(delete(Evidence).filter_by(rule_id=rule_id))
+        its_own = Evidence.rule_id == rule_id
+        session.execute(delete(Evidence).where(its_own, ~Evidence.pending))
+        session.execute(update(Evidence).where(its_own).values(rule_id=None))
         rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
         rule.restored, rule.proposed, rule.opinion = False, False, None
         session.execute(
             update(Evidence).filter_by(former_rule_id=rule_id).values(former_rule_id=None)
         )
         words.add(rule.text)
-    elif rule.provenance == Provenance.DISTILLED and not borrows(
-        rule.text, gone, [text for each in rest for text in (each.quote, each.seen_command)]
-    ):
+    elif rule.provenance == Provenance.DISTILLED and not borrows(rule.text, gone, rest):
         return False
+    elif rule.provenance == Provenance.DISTILLED and rule.opinion and not rule.decided_at:
+        words.add(rule.text)
+        rule.text = next(each.quote for each in rest if each.quote)
+        drop_opinion(session, rule)
     elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
         words.add(rule.text)
         rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])

@@ -9,13 +9,13 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.core.redact.secrets import PLACEHOLDER, redact
-from shadowclone.learn.distill.drafts import discard_drafts
+from shadowclone.learn.distill.amendments import discard_amendments
 from shadowclone.models.decisions import Decision
 from shadowclone.models.index import Event
 from shadowclone.models.marks import Mark
 from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.models.revisions import Revision, RevisionFile
-from shadowclone.models.rules import Draft, Evidence, Provenance, Rule
+from shadowclone.models.rules import Amendment, Evidence, Provenance, Rule
 from shadowclone.transcripts.gate import resolve_redacted
 from shadowclone.transcripts.index.settle import mark_unsettled
 from shadowclone.transcripts.index.views import readable_events, ref_of
@@ -36,8 +36,8 @@ class Changes(NamedTuple):
 def rescreen_rules(session: Session) -> Changes:
     """Take secrets out of all that was learned. What the user wrote stays as it is."""
     secrets, cleared, quotes = _rescreen_evidence(session)
-    if quotes or any(redact(text) != text for text in session.scalars(select(Draft.text))):
-        discard_drafts(session)
+    waiting = session.scalars(select(Amendment)).all()
+    discard_amendments(session, [a for a in waiting if quotes or redact(a.text) != a.text])
     masked = {
         text: safe
         for rule_id, text in set(_learned_texts(session))

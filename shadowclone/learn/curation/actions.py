@@ -17,6 +17,7 @@ from shadowclone.deliver.guards.switch import Guarded, save_guard
 from shadowclone.learn.curation.transaction import editing_rules
 from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.rules.lifecycle import rules_near
+from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.hand_edits import RuleIds
 from shadowclone.profile.language.likeness import restates
@@ -146,7 +147,7 @@ def checked_text(text: str) -> str:
 
 
 def _activate(session: Session, rule: Rule, now: int) -> None:
-    rival = session.get(Rule, rule.contradicts) if rule.contradicts else None
+    rival = session.get(Rule, rule.contradicts or "") if not is_merged(rule) else None
     # An exception for one repository leaves the wider rule standing everywhere else.
     if rival and rival.status == Status.ACTIVE and names.contains(rule.scope, rival.scope):
         _retire(rival, rule, now)

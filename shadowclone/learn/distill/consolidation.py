@@ -9,7 +9,7 @@ import msgspec
 from shadowclone.agents.protocols.engine import Question, estimate_tokens
 from shadowclone.core.clock import format_instant
 from shadowclone.engine.prompts import as_data, build_question
-from shadowclone.engine.truncation import with_check_words
+from shadowclone.engine.truncation import CHECK_WORD_TOKENS, with_check_words
 from shadowclone.learn.distill.entries import Entry, EntryKind
 from shadowclone.learn.rules.evidence import bare
 from shadowclone.learn.signals.firmness import Firmness
@@ -19,7 +19,6 @@ from shadowclone.profile.language.meaning import meaning_of
 _QUOTES_SHOWN, _QUOTE_CHARACTERS = 3, 140
 _MOST_NEW = 250
 """In one call, so that the reply fits too."""
-_CHECK_WORD_TOKENS = 60
 
 
 class ProposedRule(msgspec.Struct, kw_only=True):
@@ -50,13 +49,14 @@ class Consolidation:
     ) -> None:
         self.owner, self.room = owner, room
         self._instructions = [text[: room // 2 // len(instructions)] for text in instructions]
-        room -= self._question([]).tokens + _CHECK_WORD_TOKENS
+        room -= self._question([]).tokens + CHECK_WORD_TOKENS
         new = [each for each in entries if each.is_new]
         rules = [each for each in entries if not each.is_new and each.kind != EntryKind.OBSERVATION]
         passed_over = [each for each in entries if not each.is_new and each not in rules]
         # Rules keep up to half of the room, or the rounds would each add the same ones.
         spare = room - min(room // 2, sum(map(_cost, rules)))
         self.new = _fitting(_alike_together(new), spare)[:_MOST_NEW] or new[:1]
+        self.new_evidence = {each.evidence.id for entry in self.new for each in entry.said}
         self.is_last = len(self.new) == len(new)
         old = _closest_first(rules, self.new) + _closest_first(passed_over, self.new)
         shown = {*self.new, *_fitting(old, room - sum(map(_cost, self.new)))}

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from shadowclone.core.workspace import Workspace
-from shadowclone.engine.budget import Budget, BudgetLimits
+from shadowclone.engine.budget import Budget, BudgetLimits, failed_runs
 from shadowclone.engine.caller import Answer, Caller
 from shadowclone.engine.choice import Chosen
 from shadowclone.learn.curation.transaction import refresh
@@ -22,9 +22,9 @@ from shadowclone.learn.distill.observations import (
     mark_read,
     store_findings,
 )
-from shadowclone.learn.distill.proposals import check_proposals, store_proposals
-from shadowclone.learn.distill.reading import MOST_MESSAGES, Message, Reading, packed
-from shadowclone.learn.distill.selection import select_messages
+from shadowclone.learn.distill.reading import MOST_MESSAGES, Reading, packed
+from shadowclone.learn.distill.selection import UNATTENDED_TRIES, select_messages
+from shadowclone.learn.distill.suggestions import check_suggestions, store_suggestions
 from shadowclone.models.calls import Outcome
 from shadowclone.models.index import Place
 
@@ -35,7 +35,7 @@ WHAT_IS_SENT = (
 DEFAULT_MESSAGES = 3000
 CALL_SECONDS = 900
 
-_LARGEST_CALL, _SMALLEST_CALL = 40_000, 1200
+_LARGEST_CALL, _FRUGAL_CALL, _SMALLEST_CALL = 40_000, 10_000, 1200
 _DOLLARS_PER_TOKEN = 40e-6
 """Enough for a dear model's input, and the output that goes with it."""
 
@@ -47,7 +47,7 @@ class Distillation:
         self, workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str]
     ) -> None:
         self.caller = Caller(workspace, chosen, budget, CALL_SECONDS)
-        self.room = self.first_room = room_for(chosen)
+        self.room = self.first_room = min(room_for(chosen), _affordable(chosen, budget))
         self.dropped = 0
         """How many items of the replies were unfounded."""
         self._workspace, self._budget = workspace, budget
@@ -58,8 +58,7 @@ class Distillation:
         most = DEFAULT_MESSAGES if is_open else calls * MOST_MESSAGES
         self.selection = select_messages(workspace.database, chosen, most, first, budget.unattended)
         self._due = self._owners_due()[:calls]
-        self._unsent = set(self.selection.ranks)
-        self.readings = self._plan(calls)
+        self.readings = self._plan(self.selection.ranks, calls)
         """Those that are planned, and later also the parts of those that were split."""
         self._unsent = {message.key for each in self.readings for message in each.messages}
         self._handed_out = 0
@@ -69,8 +68,7 @@ class Distillation:
         # What is noted in a reading comes to about half of it.
         self.tokens = round(1.5 * sum(each.question.tokens for each in self.readings))
         self.tokens += sum(each.question.tokens for each in self.present_consolidations())
-        dollars = math.ceil(self.tokens * _DOLLARS_PER_TOKEN + 0.25 * self.calls)
-        budget.raise_defaults(BudgetLimits(max(40, 3 * self.calls), 15 * self.calls, dollars))
+        budget.raise_defaults(_limits_for(self.calls, self.tokens))
         self._start = budget.left()
 
     @property
@@ -92,7 +90,7 @@ class Distillation:
     def next_readings(self) -> range:
         """Return the numbers of the readings to make now: the planned ones, then split ones."""
         if self._handed_out and self._may_read():
-            self.readings += self._plan(self._budget.calls_left())
+            self.readings += self._plan(self._unsent, self._budget.calls_left())
         numbers = range(self._handed_out, len(self.readings))
         self._handed_out = len(self.readings)
         return numbers
@@ -125,10 +123,13 @@ class Distillation:
         """Return the numbers of the next round of each owner that has new entries."""
         start = len(self.consolidations)
         if not (self.caller.stop or self.caller.limit):
-            read = (o for o, each in self.selection.messages.items() if self._has_read(each))
-            owners = {*self._due, *read, *self._owners_due()} - self._failed
+            owners = {*self._owners_to_consolidate(), *self._owners_due()} - self._failed
             rounds = self._rounds([owner for owner in self.owners if owner in owners])
-            self.consolidations += [each for each in rounds if each.new]
+            for each in (each for each in rounds if each.new):
+                if self._is_stuck(each):
+                    self._failed.add(each.owner)
+                elif not self._has_failed_too_often(each):
+                    self.consolidations.append(each)
         return range(start, len(self.consolidations))
 
     def present_consolidations(self) -> list[Consolidation]:
@@ -136,30 +137,32 @@ class Distillation:
         return self._rounds(self.owners)
 
     def consolidate(self, number: int) -> int:
-        """Make one round, store its drafts, and return how many there are."""
+        """Make one round, store its amendments, and return how many there are."""
         each, key = self.consolidations[number], ("consolidate", number)
-        answer = self.caller.ask(key, each.question, partial(check_proposals, each))
+        answer = self.caller.ask(key, each.question, partial(check_suggestions, each))
         if answer is None:
             return 0
         checked, size = answer.value, min(each.question.tokens, each.room)
-        if checked is not None and (checked or not checked.is_cut_off):
+        is_cut_off = checked is not None and checked.is_cut_off
+        is_split = self._shrink(size // 2 if is_cut_off else answer.fits, size)
+        if checked is not None and (checked or not is_cut_off):
             with self._workspace.database.write() as session:
-                store_proposals(session, each, checked, needs_user=not self._budget.unattended)
+                store_suggestions(session, each, checked, needs_user=not self._budget.unattended)
             self.dropped += checked.dropped
-        elif not (answer.is_transient or self._shrink(answer.fits, size)):
+        elif not (answer.is_transient or is_split):
             self._failed.add(each.owner)
         answer.require_success()
         return len(checked.kept) if checked else 0
 
-    def _plan(self, calls: int) -> list[Reading]:
+    def _plan(self, keys: Collection[int], calls: int) -> list[Reading]:
         """Return the most pressing readings that leave a call to consolidate each owner."""
         readings = [
             reading
             for owner, messages in self.selection.messages.items()
-            for reading in packed(owner, [m for m in messages if m.key in self._unsent], self.room)
+            for reading in packed(owner, [m for m in messages if m.key in keys], self.room)
         ]
         readings.sort(key=lambda each: self.selection.ranks[each.messages[0].key])
-        planned, owners = list[Reading](), set(self._due)
+        planned, owners = list[Reading](), self._owners_to_consolidate()
         for reading in readings:
             # With a single call, reading goes first. The next run then consolidates.
             is_alone = calls == 1 and not owners
@@ -196,8 +199,22 @@ class Distillation:
     def _reader(self, session: Session) -> EntryReader:
         return EntryReader(self._workspace, session, self.caller.chosen, self._budget.unattended)
 
-    def _has_read(self, messages: list[Message]) -> bool:
-        return any(message.key in self._read for message in messages)
+    def _owners_to_consolidate(self) -> set[str]:
+        messages = self.selection.messages.items()
+        return {*self._due, *(o for o, each in messages if any(m.key in self._read for m in each))}
+
+    def _is_stuck(self, planned: Consolidation) -> bool:
+        """Return whether an earlier round of this size was given the same new entries, in vain."""
+        return any(
+            (each.owner, each.room, each.new_evidence)
+            == (planned.owner, planned.room, planned.new_evidence)
+            for each in self.consolidations
+        )
+
+    def _has_failed_too_often(self, planned: Consolidation) -> bool:
+        with self._workspace.database.read() as session:
+            failures = failed_runs(session, planned.question.text)
+        return self._budget.unattended and failures >= UNATTENDED_TRIES
 
     def _may_read(self) -> bool:
         """The last third of the time and the money is kept for consolidating what was read."""
@@ -223,6 +240,19 @@ class Distillation:
 def room_for(chosen: Chosen) -> int:
     """Return the most tokens to send in a call. A third of the context is left for the reply."""
     return min(_LARGEST_CALL, chosen.context_tokens * 2 // 3)
+
+
+def _affordable(chosen: Chosen, budget: Budget) -> int:
+    """Return the most tokens to send in a call, so that a fixed sum pays for both stages."""
+    if "dollars" in budget.unset or not chosen.facts.reports_cost:
+        return _LARGEST_CALL
+    return max(_FRUGAL_CALL, round(budget.left().dollars / 2 / _DOLLARS_PER_TOKEN))
+
+
+def _limits_for(calls: int, tokens: int) -> BudgetLimits:
+    """Return limits that cover the planned work, with its retries, splits and further rounds."""
+    dollars = math.ceil(tokens * _DOLLARS_PER_TOKEN + 0.25 * calls)
+    return BudgetLimits(max(40, 3 * calls), CALL_SECONDS / 60 * calls, dollars)
 
 
 @contextmanager

@@ -11,15 +11,15 @@ from shadowclone.core.redact.secrets import redact
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.choice import Chosen
-from shadowclone.learn.distill.drafts import waiting_drafts
+from shadowclone.learn.distill.amendments import waiting_amendments
 from shadowclone.learn.distill.replies import LONGEST_RULE
+from shadowclone.learn.rules.basis import IS_VISIBLE, borrows, evidence_in
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.inbox import inbox
-from shadowclone.learn.rules.opinions import borrows
 from shadowclone.learn.rules.rulebook import is_block
 from shadowclone.models.calls import SENT_EARLIER, Distilled
 from shadowclone.models.index import Place
-from shadowclone.models.rules import Draft, Evidence, Opinion, Rule, Status
+from shadowclone.models.rules import Amendment, Evidence, Opinion, Rule, Status
 from shadowclone.transcripts.index.owners import Owners
 
 _MOST_UNCHECKED_CANDIDATES = 60
@@ -42,8 +42,8 @@ class Entry:
     rules: list[Rule] = field(default_factory=list)
     said: list[Witness] = field(default_factory=list)
     """This owner's evidence for it."""
-    drafts: list[Draft] = field(default_factory=list)
-    """The waiting drafts that have made it what it is."""
+    amendments: list[Amendment] = field(default_factory=list)
+    """The waiting amendments that have made it what it is."""
 
     @property
     def is_open(self) -> bool:
@@ -51,7 +51,7 @@ class Entry:
 
     @property
     def is_unchecked(self) -> bool:
-        return self.kind is EntryKind.LEARNED and not (self.drafts or self.rules[0].opinion)
+        return self.kind is EntryKind.LEARNED and not (self.amendments or self.rules[0].opinion)
 
     @property
     def is_new(self) -> bool:
@@ -73,7 +73,7 @@ class EntryReader:
         self, workspace: Workspace, session: Session, chosen: Chosen, unattended: bool
     ) -> None:
         self._session, self._chosen, self._owners = session, chosen, Owners(session)
-        self._drafts = waiting_drafts(session)
+        self._amendments = waiting_amendments(session)
         listed = {rule.id for rule in inbox(session, workspace.clock())}
         withheld = chosen.withheld_rules(workspace)
         query = select(Rule).where(~Rule.hidden, Rule.status != Status.RETIRED)
@@ -85,12 +85,10 @@ class EntryReader:
         self._listed = listed
         earlier = select(Distilled.event_key).filter_by(outcome=SENT_EARLIER)
         self._unsendable = set(session.scalars(earlier)) if unattended else set()
-        hidden = select(Evidence.digest, Evidence.quote).join(Place)
+        hidden = select(Evidence).where(Evidence.wording.is_not(None))
         self._gone = defaultdict(list)
-        for digest, quote in session.execute(
-            hidden.where(Evidence.wording.is_not(None), ~Place.visible | Evidence.withdrawn)
-        ):
-            self._gone[digest].append(quote)
+        for evidence in session.scalars(hidden.where(~IS_VISIBLE | Evidence.withdrawn)):
+            self._gone[evidence.digest].append(evidence)
 
     def owners(self) -> list[str]:
         """Return the owners that have evidence which no consolidation has dealt with."""
@@ -98,30 +96,31 @@ class EntryReader:
         return sorted(self._session.scalars(query.distinct()))
 
     def entries(self, owner: str) -> list[Entry]:
-        """Return the entries as they would be if the waiting drafts were taken."""
+        """Return the entries as they would be if the waiting amendments were taken."""
         observed = witnesses(self._session, Place.owner == owner, pending=True)
-        drafts = [draft for draft in self._drafts if draft.owner == owner]
-        rules = self._rule_entries(owner, {key for draft in drafts for key in draft.rules})
+        amendments = [each for each in self._amendments if each.owner == owner]
+        rules = self._rule_entries(owner, {key for each in amendments for key in each.rules})
         quotes = {each.evidence.id: each for each in observed if self._may_send(each)}
-        drafted = []
-        for draft in drafts:
-            parts = [rules.get(key) for key in draft.rules]
-            said = [quotes.pop(each, None) for each in draft.evidence]
-            for key in list(draft.rules):
+        amended = []
+        for amendment in amendments:
+            parts = [rules.get(key) for key in amendment.rules]
+            taken = evidence_in(self._session, amendment.basis, Evidence.pending.is_(True))
+            said = [quotes.pop(each.id, None) for each in taken]
+            for key in list(amendment.rules):
                 if key in rules and rules[key].is_open:
                     del rules[key]
-            if all(parts) and all(said) and draft.opinion != Opinion.WITHDRAWN:
-                drafted += _as_drafted(draft, [*filter(None, parts)], [*filter(None, said)])
+            if all(parts) and all(said) and amendment.opinion != Opinion.WITHDRAWN:
+                amended += _as_amended(amendment, [*filter(None, parts)], [*filter(None, said)])
         by_digest = defaultdict(list)
         for witness in quotes.values():
             by_digest[witness.evidence.digest].append(witness)
         others = {each.evidence.digest for each in observed if not self._may_send(each)}
         found = [self._observation(said, key in others) for key, said in by_digest.items()]
-        return [*rules.values(), *drafted, *found]
+        return [*rules.values(), *amended, *found]
 
-    def _rule_entries(self, owner: str, drafted: set[str]) -> dict[str, Entry]:
+    def _rule_entries(self, owner: str, amended: set[str]) -> dict[str, Entry]:
         rules = [rule for rule in self._rules if self._is_around(rule, owner)]
-        waiting = [r for r in rules if r.status == Status.CANDIDATE and r.id not in drafted]
+        waiting = [r for r in rules if r.status == Status.CANDIDATE and r.id not in amended]
         listed = [r for r in waiting if r.id in self._listed and not (r.opinion or r.proposed)]
         unshown = {r for r in waiting if not r.opinion} - set(listed[:_MOST_UNCHECKED_CANDIDATES])
         rules = [rule for rule in rules if rule not in unshown]
@@ -132,11 +131,13 @@ class EntryReader:
         for rule in rules:
             own = [w for w in groups[rule.id] if w.owner == owner and not is_block(w)]
             is_ours = bool(own) and all(w.owner == owner for w in groups[rule.id])
+            is_active = rule.status == Status.ACTIVE
+            is_kept = rule.decided_at or rule.restored or (is_active and rule.held is not None)
             if rule.status == Status.REJECTED:
                 kind = EntryKind.REJECTED
-            elif is_ours and not (rule.decided_at or rule.restored or rule.held is not None):
+            elif is_ours and not is_kept:
                 kind = EntryKind.LEARNED
-            elif rule.status == Status.ACTIVE or rule.held is not None:
+            elif is_active:
                 kind = EntryKind.FIXED
             else:
                 continue
@@ -154,17 +155,17 @@ class EntryReader:
 
     def _observation(self, said: list[Witness], has_unsendable: bool) -> Entry:
         """Word an observation by a quote if its own wording may show what must not be sent."""
-        first, quotes = said[0].evidence, [each.evidence.quote for each in said]
+        first, kept = said[0].evidence, [each.evidence for each in said]
         gone = self._gone[first.digest]
-        is_tainted = has_unsendable or (gone and borrows(first.statement, gone, quotes))
+        is_tainted = has_unsendable or (gone and borrows(first.statement, gone, kept))
         text = first.quote or "" if is_tainted else first.statement
         return Entry(EntryKind.OBSERVATION, text, said=said)
 
 
-def _as_drafted(draft: Draft, parts: list[Entry], said: list[Witness]) -> list[Entry]:
-    """Return the entry that a draft makes of its parts. A fixed rule just takes the others in."""
+def _as_amended(amendment: Amendment, parts: list[Entry], said: list[Witness]) -> list[Entry]:
+    """Return the entry that an amendment makes of its parts. A fixed rule just takes them in."""
     if parts and not parts[0].is_open:
         return []
     rules = [rule for part in parts for rule in part.rules]
     said = sorted([*said, *(each for part in parts for each in part.said)], key=lambda w: w.turn)
-    return [Entry(EntryKind.LEARNED, draft.text, rules, said, [draft])]
+    return [Entry(EntryKind.LEARNED, amendment.text, rules, said, [amendment])]

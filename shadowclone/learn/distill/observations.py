@@ -14,6 +14,7 @@ from shadowclone.agents.protocols.events import stable_hash
 from shadowclone.core.text import one_line
 from shadowclone.learn.distill.reading import Line, Message, Quote, Reading
 from shadowclone.learn.distill.replies import ReplyItems, is_safe
+from shadowclone.learn.rules.basis import lent_words
 from shadowclone.learn.signals.assess import analyse
 from shadowclone.learn.signals.firmness import MAX_RULE_CHARACTERS, Firmness
 from shadowclone.learn.version import VERSION
@@ -106,8 +107,10 @@ def _evidence_of(text: str, named: list[tuple[Line, Quote]]) -> list[dict[str, A
                 found.setdefault(message, (words, quote.says))
     if not is_safe(text, " ".join(message.typed for message in found)):
         return []
-    # One message, which may have been planted, never has an agent fetch or run something.
-    may_activate = not _FETCHES_OR_PIPES.search(text)
+    # One message, which may have been planted, never has an agent fetch or run something. The
+    # quotes count too, since a consolidation may word the rule from them.
+    shown = " ".join([text, *(words for words, _ in found.values())])
+    may_activate = not _FETCHES_OR_PIPES.search(shown)
     return [
         {
             "event_key": message.key,
@@ -116,6 +119,7 @@ def _evidence_of(text: str, named: list[tuple[Line, Quote]]) -> list[dict[str, A
             "digest": stable_hash("distilled", text),
             "quote": words[:MAX_RULE_CHARACTERS],
             "wording": text,
+            "lent": lent_words(text, message.typed),
             "score": _SCORE,
             "force": Firmness.EXPLICIT if says != "once" and may_activate else Firmness.DIRECTIVE,
             "says_global": says == "everywhere" and _names_everywhere(message, words),

@@ -13,7 +13,7 @@ import msgspec
 from shadowclone.agents.protocols.engine import Question, estimate_tokens
 from shadowclone.core.clock import format_instant
 from shadowclone.engine.prompts import as_data, build_question
-from shadowclone.engine.truncation import with_check_words
+from shadowclone.engine.truncation import CHECK_WORD_TOKENS, with_check_words
 
 MOST_MESSAGES = 300
 """In one call. With more, a model passes over what was said only a few times."""
@@ -21,7 +21,7 @@ MOST_MESSAGES = 300
 _LONGEST_MESSAGE = 2000
 _SHORTEST_REPEAT = 40
 _SENTENCE = re.compile(r".+?(?:[.!?]+\s+|[。！？]+\s*|\n\s*|\Z)", re.DOTALL)
-_SESSION_TOKENS, _CHECK_WORD_TOKENS = 8, 60
+_SESSION_TOKENS = 8
 
 
 class Message(NamedTuple):
@@ -104,7 +104,7 @@ def shortened(words: str) -> str:
 
 def packed(owner: str, messages: list[Message], room: int) -> Iterator[Reading]:
     """Share the messages, in the order given, among calls of about `room` tokens at most."""
-    empty = Reading(owner, [], room).question.tokens + _CHECK_WORD_TOKENS
+    empty = Reading(owner, [], room).question.tokens + CHECK_WORD_TOKENS
     most = math.ceil(len(messages) / (math.ceil(len(messages) / MOST_MESSAGES) or 1))
     taken: list[Message] = []
     seen: set[str | int] = set()

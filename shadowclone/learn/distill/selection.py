@@ -24,7 +24,7 @@ from shadowclone.transcripts.index.views import readable_events, ref_of
 
 EventRow = Row[*tuple[Any, ...]]
 
-_UNATTENDED_TRIES = 3
+UNATTENDED_TRIES = 3
 _CHUNK = 2000
 
 
@@ -55,13 +55,13 @@ def select_messages(
     with database.read() as session:
         due = _waiting(session)
     if unattended:
-        due = [r for r in due if r.tries < _UNATTENDED_TRIES and r.outcome != SENT_EARLIER]
+        due = [r for r in due if r.tries < UNATTENDED_TRIES and r.outcome != SENT_EARLIER]
     foreign = chosen.foreign(row.source for row in due)
     rows = [row for row in due if row.source not in foreign]
     steered = {row.name for row in rows if row.name in first and row.signal != OTHER}
     # What failed before goes to the back.
     rows.sort(key=lambda row: (row.tries, row.name not in steered, -row.at, row.key))
-    by_owner, wordless = defaultdict(list), set()
+    by_owner, wordless, unsendable = defaultdict(list), set(), set()
     for start in range(0, min(most, len(rows)), _CHUNK):
         chunk = rows[start : min(most, start + _CHUNK)]
         for row, text in zip(chunk, resolve_redacted([ref_of(row) for row in chunk]), strict=True):
@@ -69,15 +69,16 @@ def select_messages(
             if words:
                 where = (row.key, row.place_id, row.at, row.family or 0)
                 by_owner[row.owner].append(Message(*where, shortened(words)))
-            elif text is not None:
-                wordless.add(row.key)
+            else:
+                unsendable.add(row.key)
+                wordless.update([row.key] if text is not None else [])
     with database.write() as session:
         mark_messages(session, wordless, Outcome.NOTHING)
     return Selection(
         dict(by_owner),
         {row.key: rank for rank, row in enumerate(rows[:most])},
         {row.key for row in rows[:most] if row.outcome == SENT_EARLIER},
-        Counter(row.owner for row in rows if row.key not in wordless),
+        Counter(row.owner for row in rows if row.key not in unsendable),
         len(due) - len(rows),
     )
 

@@ -1,22 +1,14 @@
 """Keeps evidence where a consolidation's opinions put it, for as long as they hold."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from shadowclone.learn.rules.basis import IS_VISIBLE, borrows, evidence_in
 from shadowclone.learn.rules.evidence import standing, witnesses
-from shadowclone.models.index import Place
 from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
-from shadowclone.profile.language.lexicon import lexicon
-from shadowclone.profile.language.likeness import distinctive
-from shadowclone.profile.language.meaning import stem
-from shadowclone.profile.language.words import split_words
-
-_NAME = re.compile(r"`[^`]+`|(?<=[a-z,] )[A-Z][a-z]\w*|\w*(?:\d|\w[_/.]\w)\w*", re.ASCII)
-_IS_VISIBLE = Evidence.place_id.in_(select(Place.id).where(Place.visible))
 
 
 def is_merged(rule: Rule) -> bool:
@@ -28,20 +20,23 @@ def follow_opinions(session: Session, changed: Collection[str]) -> set[str]:
     touched: set[str] = set()
     ids = select(Rule.id).where(Rule.opinion.is_not(None), Rule.decided_at.is_(None))
     judged = [session.get_one(Rule, key) for key in session.scalars(ids).all() if key in changed]
-    for rule in judged:
-        if rule.opinion and not is_merged(rule):
-            touched |= _follow_consent(session, rule)
     for rule in filter(is_merged, judged):
         touched |= _hand_over(session, rule)
+    for rule in judged:
+        if rule.opinion and not is_merged(rule):
+            for each in evidence_in(session, rule.basis, Evidence.rule_id == rule.id):
+                each.pending = False
+            touched |= _follow_consent(session, rule)
     parted = select(Evidence.former_rule_id).where(Evidence.former_rule_id.is_not(None))
     for rule in session.scalars(select(Rule).where(Rule.id.in_(parted))).all():
         touched |= set() if is_merged(rule) else _take_back(session, rule)
-    # Only a model or the user can say that an observation supports a rule.
+    # Only a model or the user can say that an observation supports a rule. One that no longer
+    # counts still names its rule, for an undo that brings the opinion back.
     plain = select(Rule.id).filter_by(opinion=None, decided_at=None, restored=False)
-    observed = select(Evidence).where(Evidence.wording.is_not(None), _IS_VISIBLE)
+    observed = select(Evidence).where(Evidence.wording.is_not(None), ~Evidence.pending)
     for evidence in session.scalars(observed.where(Evidence.rule_id.in_(plain))).all():
         touched.update(filter(None, [evidence.rule_id]))
-        evidence.rule_id, evidence.pending = None, True
+        evidence.pending = True
     session.flush()
     return touched
 
@@ -53,40 +48,10 @@ def drop_opinions_on_commands(session: Session) -> None:
     for rule, command in session.execute(naming.where(Rule.decided_at.is_(None))).all():
         quotes = session.scalars(select(Evidence.quote).filter_by(rule_id=rule.id))
         if not any(str(command) in (quote or "") for quote in quotes):
-            _drop_opinion(session, rule)
+            drop_opinion(session, rule)
 
 
-def borrows(text: str, gone: Iterable[str | None], kept: Iterable[str | None]) -> bool:
-    """Return whether a model's wording may show something that only the gone quotes bear out."""
-    names = _stems(_NAME.findall(text))
-    return bool((_stems([text]) & _stems(gone) | names) - _stems(kept))
-
-
-def _stems(texts: Iterable[str | None]) -> frozenset[str]:
-    words = {word.text for text in texts for word in split_words(text or "")}
-    return distinctive(frozenset(map(stem, words - lexicon("en").common)))
-
-
-def _follow_consent(session: Session, rule: Rule) -> set[str]:
-    """Keep the rule with one owner, and drop a wording that rests on what it can no longer see."""
-    seen = select(Evidence).filter_by(rule_id=rule.id, considered=True)
-    known, group = session.scalars(seen).all(), witnesses(session, Evidence.rule_id == rule.id)
-    is_global = any(each.evidence.says_global for each in group)
-    if not is_global and len({o for w in group for o in (w.owner, w.evidence.owner)}) > 1:
-        ((owner, _),) = Counter(each.owner for each in group).most_common(1)
-        for each in group:
-            each.evidence.owner, each.evidence.considered = each.owner, False
-            each.evidence.rule_id = rule.id if each.owner == owner else None
-        group = [each for each in group if each.owner == owner]
-    kept = {each.evidence for each in standing(group)}
-    gone = [each.quote for each in known if each not in kept]
-    said = [text for each in kept for text in (each.quote, each.seen_command)]
-    if kept and gone and borrows(rule.text, gone, said):
-        return _drop_opinion(session, rule)
-    return set()
-
-
-def _drop_opinion(session: Session, rule: Rule) -> set[str]:
+def drop_opinion(session: Session, rule: Rule) -> set[str]:
     """Give the rule back to the learner without a model, until the next consolidation."""
     group = witnesses(session, Evidence.rule_id == rule.id)
     for each in group:
@@ -95,8 +60,26 @@ def _drop_opinion(session: Session, rule: Rule) -> set[str]:
     rule.provenance, rule.replaces = Provenance.QUOTED, None
     rules = [rule, *_merged_into(session, rule)]
     for each_rule in rules:
-        each_rule.opinion, each_rule.opinion_until, each_rule.stale = None, None, True
+        each_rule.opinion, each_rule.opinion_until, each_rule.basis = None, None, None
+        each_rule.stale = True
     return {each.id for each in rules}
+
+
+def _follow_consent(session: Session, rule: Rule) -> set[str]:
+    """Keep the rule with one owner, and drop a wording that rests on what it can no longer see."""
+    group, parted = witnesses(session, Evidence.rule_id == rule.id), []
+    is_global = any(each.evidence.says_global for each in group)
+    if not is_global and len({o for w in group for o in (w.owner, w.evidence.owner)}) > 1:
+        ((owner, _),) = Counter(each.owner for each in group).most_common(1)
+        parted = [each.evidence for each in group if each.owner != owner]
+        for each in group:
+            each.evidence.owner, each.evidence.considered = each.owner, False
+            each.evidence.rule_id = rule.id if each.owner == owner else None
+    gone = evidence_in(session, rule.basis, ~IS_VISIBLE | Evidence.withdrawn) + parted
+    kept = [each.evidence for each in standing(group) if each.evidence not in parted]
+    if kept and gone and borrows(rule.text, gone, kept):
+        return drop_opinion(session, rule)
+    return set()
 
 
 def _merged_into(session: Session, rule: Rule) -> list[Rule]:
@@ -112,12 +95,11 @@ def _hand_over(session: Session, rule: Rule) -> set[str]:
     if heir is None:
         rule.opinion = None
         return set()
-    group = witnesses(session, Evidence.rule_id == rule.id, withdrawn=True)
-    for each in (witness.evidence for witness in group):
+    for each in session.scalars(select(Evidence).filter_by(rule_id=rule.id).where(IS_VISIBLE)):
         each.rule_id, each.former_rule_id = heir.id, each.former_rule_id or rule.id
     former = witnesses(session, Evidence.former_rule_id == rule.id)
     # Its text may be any one of its quotes.
-    is_hidden = select(Evidence.id).filter_by(former_rule_id=rule.id).where(~_IS_VISIBLE)
+    is_hidden = select(Evidence.id).filter_by(former_rule_id=rule.id).where(~IS_VISIBLE)
     rule.status, rule.hidden = Status.RETIRED, not former or bool(session.scalar(is_hidden))
     return {heir.id}
 
@@ -127,6 +109,6 @@ def _take_back(session: Session, rule: Rule) -> set[str]:
     touched = {rule.id}
     for each in session.scalars(select(Evidence).where(Evidence.former_rule_id.in_(ids))).all():
         touched.update(filter(None, [each.rule_id]))
-        each.rule_id, each.pending = rule.id, False
+        each.rule_id = rule.id
         each.former_rule_id = None if each.former_rule_id == rule.id else each.former_rule_id
     return touched

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
@@ -11,6 +12,7 @@ from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of, topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED, Catalogue, terms_to_seek
 from shadowclone.learn.rules.evidence import Witness, bare, standing, witnesses
+from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.signals.statements import BLOCK
 from shadowclone.models.rules import Evidence, Provenance, Rule, RuleTerm, Status
 from shadowclone.profile.language.likeness import contradicts, resembles
@@ -20,6 +22,7 @@ EVERY_OWNER = "*"
 """The shelf on which a global rule finds the rules that it may overrule."""
 
 _WORDINGS, _CLAIMS = "wordings", "claims"
+_STATEMENTS_CLAIMED = 5
 
 
 class Rulebook:
@@ -127,9 +130,19 @@ class Rulebook:
             self.dependents[other].add(rule.id)
         if rule.status != Status.CANDIDATE:
             for shelf in (names.top_of(rule.scope), EVERY_OWNER):
-                self.claims.add(shelf, rule, rule.text)
-                if stance := stance_of(rule.text):
-                    self.claims.add_topic(shelf, rule, stance.topic)
+                for text in self.claims_of(rule):
+                    self.claims.add(shelf, rule, text)
+                    if stance := stance_of(text):
+                        self.claims.add_topic(shelf, rule, stance.topic)
+
+    def claims_of(self, rule: Rule) -> list[str]:
+        """Return the rule's text and, if a model worded it, the user's latest firm statements."""
+        group = standing(self.groups[rule.id]) if rule.opinion else []
+        firm = (w.evidence for w in reversed(group) if w.evidence.force == Firmness.EXPLICIT)
+        stated = dict.fromkeys(e.statement for e in firm if not (e.wording or e.fragment))
+        meaning = meaning_of(rule.text)
+        agreeing = (each for each in stated if not contradicts(meaning_of(each), meaning))
+        return [rule.text, *islice(agreeing, _STATEMENTS_CLAIMED)]
 
     def seek_wordings(self, owners: Iterable[str], text: str, topic: str | None) -> None:
         """Load the rules whose wordings are closest to the text, and those on the topic."""

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection
+from itertools import product
 
 from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of
@@ -75,10 +76,11 @@ class _Settling:
         # What the user decided for a folder still holds once its repository is known.
         said_in = set() if rule.scope == names.GLOBAL else {s for w in group for s in w.scopes}
         shelves = (names.GLOBAL, names.top_of(rule.scope), *filter(names.is_local, said_in))
-        near = [other for other in book.claims_near(shelves, rule.text) if other is not rule]
+        found = (o for text in book.claims_of(rule) for o in book.claims_near(shelves, text))
+        near = [other for other in dict.fromkeys(found) if other is not rule]
         if group and rule.scope != names.GLOBAL:
             near = [other for other in near if book.bears_on(other, group[0].owner)]
-        rivals = [o for o in near if _stands_against(o, rule, said_in)]
+        rivals = [o for o in near if _applies_to(o, rule, said_in) and self._opposes(o, rule)]
         rivals = [o for o in rivals if not self._were_compared(o, rule)] + self._named_rivals(rule)
         rival = next((other for other in rivals if self._outranks(other, rule)), None)
         refused = next((other for other in near if _is_refusal_of(other, rule)), None)
@@ -98,6 +100,16 @@ class _Settling:
                 rival.decided_at < turn[1] or rule.replaces == rival.id
             )
             rule.status = Status.CANDIDATE if is_proposal else Status.RETIRED
+
+    def _opposes(self, later: Rule, earlier: Rule) -> bool:
+        """Return whether they conflict. Against a quoted rule, reworded statements count too."""
+
+        def claims(rule: Rule, other: Rule) -> list[str]:
+            is_quoted = other.opinion is None and other.decided_at is None
+            return self._book.claims_of(rule) if is_quoted else [rule.text]
+
+        pairs = product(claims(later, earlier), claims(earlier, later))
+        return any(_conflicts(*pair) for pair in pairs)
 
     def _were_compared(self, one: Rule, other: Rule) -> bool:
         """Return whether a model knew both rules. Their words then cannot show a conflict.
@@ -145,12 +157,11 @@ class _Settling:
         if rule.status in (Status.ACTIVE, Status.REJECTED):
             owner = names.top_of(rule.scope)
             is_wide = rule.scope == names.GLOBAL or names.is_local(rule.scope)
-            near = book.claims_near([EVERY_OWNER if is_wide else owner], rule.text)
+            shelves = [EVERY_OWNER if is_wide else owner]
+            near = [o for text in book.claims_of(rule) for o in book.claims_near(shelves, text)]
             near += book.wordings_near([owner], rule.text)
             found += [
-                other
-                for other in near
-                if _is_refusal_of(rule, other) or _opposes(rule.text, other.text)
+                other for other in near if _is_refusal_of(rule, other) or self._opposes(rule, other)
             ]
         return [other for other in found if other.decided_at is None]
 
@@ -160,16 +171,16 @@ def _is_refusal_of(other: Rule, rule: Rule) -> bool:
     return is_rejected and resembles(meaning_of(rule.text), meaning_of(other.text))
 
 
-def _stands_against(other: Rule, rule: Rule, said_in: set[str]) -> bool:
-    """Return whether `other` is active, applies where `rule` does, and opposes it.
+def _applies_to(other: Rule, rule: Rule, said_in: set[str]) -> bool:
+    """Return whether `other` is active, and applies where `rule` does.
 
     An exception for some other repository leaves the wider rule standing.
     """
     reaches = names.contains(other.scope, rule.scope) or other.scope in said_in
-    return other.status == Status.ACTIVE and reaches and _opposes(other.text, rule.text)
+    return other.status == Status.ACTIVE and reaches
 
 
-def _opposes(later: str, earlier: str) -> bool:
+def _conflicts(later: str, earlier: str) -> bool:
     one, other = stance_of(later), stance_of(earlier)
     if one and other and one.topic == other.topic and one.is_wanted != other.is_wanted:
         return True

@@ -17,11 +17,11 @@ from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.distill.adoption import apply_drafts
+from shadowclone.learn.distill.adoption import apply_amendments
 from shadowclone.learn.distill.entries import Entry, EntryKind
 from shadowclone.learn.distill.observations import check_observations, store_findings
-from shadowclone.learn.distill.proposals import Proposed, draft_of
 from shadowclone.learn.distill.reading import Message, Reading, shortened
+from shadowclone.learn.distill.suggestions import Suggestion, amendment_of
 from shadowclone.learn.rules.evidence import Witness, witnesses
 from shadowclone.learn.rules.lifecycle import rules_near, update_rules
 from shadowclone.learn.rules.opinions import is_merged
@@ -164,6 +164,6 @@ def _consolidate(session: Session, said: list[Witness], replaces: str | None) ->
     entries += [Entry(EntryKind.LEARNED, r.text, [r]) for r in like if not r.decided_at]
     entries.append(Entry(EntryKind.OBSERVATION, text, said=said))
     text = next((rule.text for rule in like if rule.opinion), text)
-    proposed = Proposed(Opinion.LASTING, entries, text, replaces=replaces)
+    proposed = Suggestion(Opinion.LASTING, entries, text, replaces=replaces)
     session.execute(update(Evidence).filter_by(considered=False).values(considered=True))
-    apply_drafts(session, [draft_of(session, owner, proposed, {rule.id for rule in like})])
+    apply_amendments(session, [amendment_of(session, owner, proposed, {rule.id for rule in like})])

@@ -103,10 +103,9 @@ def test_a_model_is_shown_one_client_at_a_time(home, model):
     for client, words in (("one", RULE), ("two", "always use tabs")):
         home.claude(words, cwd=clone(home, "git@gitlab.com:agency/{}/{}.git", client, "api"))
     home.cli("learn", "--deep", "--yes")
-    assert sorted(("never pip" in p, "use tabs" in p) for p in model.prompts) == [
-        (False, True),
-        (True, False),
-    ]
+    for prompts in (model.readings, model.consolidations):
+        shown = sorted(("never pip" in each, "use tabs" in each) for each in prompts)
+        assert shown == [(False, True), (True, False)]
 
 
 def test_without_git_metadata_a_rule_from_a_subfolder_reaches_the_root(home):

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from tests.fake_model import NOTHING
 
 DEEP = ("learn", "--deep", "--yes", "--json")
@@ -28,6 +30,13 @@ def deep(home, model, reply=None, *options, **how):
     model.reply = reply if callable(reply) else lambda prompt: reply or NOTHING
     home.learn()
     return home.cli(*DEEP, *options, **how).json["distill"]
+
+
+def deep_put_off(home, model, reply):
+    """Run it, and answer "not now" to the result."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("shadowclone.admin.amendment_approval._decide", lambda *_: ([], []))
+        return deep(home, model, reply)
 
 
 def texts(home, status="active"):

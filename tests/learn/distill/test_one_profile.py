@@ -1,10 +1,9 @@
-"""A consolidated profile under later learning, undo, changes of consent and forgetting."""
+"""A consolidated profile under later learning, decisions and undo."""
 
 import pytest
 
 from tests.fake_model import Mind, rule
-from tests.learn.distill.deep import API, RULE, WHY, deep, state, texts
-from tests.records import bash
+from tests.learn.distill.deep import API, RULE, WHY, deep, deep_put_off, state, texts
 
 ASKS = ["did you add a changeset?", "this needs a changeset", "you forgot the changeset"]
 RELEASE = "Describe each change for the release notes"
@@ -73,7 +72,7 @@ def test_a_merged_rule_can_be_taken_back(home, before):
     (merged,) = [each for each in home.rules("retired") if each["contradicts"]]
     assert merged["text"] in home.cli("rules", "why", merged["id"]).out.partition("You said")[2]
     home.cli("rules", "accept", merged["id"])
-    assert merged["text"] in texts(home)
+    assert {merged["text"], PACKAGES} <= set(texts(home))
 
 
 def test_it_follows_its_folder_into_a_repository(home, model):
@@ -86,41 +85,29 @@ def test_it_follows_its_folder_into_a_repository(home, model):
     assert home.active() == {(API, RULE)}
 
 
-@pytest.mark.parametrize("is_taken", [True, False])
-def test_forgetting_leaves_no_word_that_only_that_session_had(home, model, is_taken):
-    home.claude("Always run the tests", "Always lint first")
-    home.claude("Always test the zanzibar client", "check zanzibar too", session="private")
-    notes = {"Check Zanzibar": ["check zanzibar", "lint first"]}
-    rules = [rule("Run the tests, for Zanzibar too", "the tests", "anzibar"), rule("Lint", "lint")]
-    model.reply = Mind(notes, rules)
-    if is_taken:
-        deep(home, model, model.reply)
-    else:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("shadowclone.admin.draft_approval._decide", lambda *_: ([], []))
-            deep(home, model, model.reply)
-    assert b"for Zanzibar" in home.stored()
-    home.cli("forget", "--session", "private", "--yes")
-    assert b"anzibar" not in home.stored()
-    assert "Always run the tests" in texts(home)
+def test_later_words_that_contradict_its_original_retire_it(home, model):
+    home.claude("Always squash commits")
+    deep(home, model, Mind(rules=[rule("Land each branch as one change", "squash")]))
+    home.claude("Never squash commits")
+    home.learn()
+    assert texts(home) == ["Never squash commits"]
 
 
-def test_forgetting_one_session_of_many_keeps_a_wording_that_the_others_bear_out(home, model):
-    for number in range(4):
-        home.claude(f"{number}: {WHY}", session=f"s{number}")
-    deep(home, model, MIND)
-    home.cli("forget", "--session", "s0", "--yes")
-    assert [(each["text"], each["sessions"]) for each in home.rules()] == [(RULE, 3)]
+def test_undo_restores_the_inbox_too(home, model):
+    home.claude("Always sign off commits", "don't use mocks here", "don't add comments")
+    home.learn()
+    inbox = texts(home, "candidate")
+    merged = rule("Sign off, and do not mock", "sign off", "mocks")
+    deep(home, model, Mind(rules=[merged], withdraw=["comments"]))
+    assert (len(inbox), texts(home, "candidate")) == (2, [])
+    home.cli("undo")
+    assert (home.cli("learn", "--json").json["withdrawn"], texts(home, "candidate")) == ([], inbox)
 
 
-def test_a_command_that_only_an_agent_ran_goes_with_its_source(home, model):
-    for ask in (
-        "you forgot to run the tests",
-        "run the tests before you commit",
-        "please run the tests",
-    ):
-        home.claude(ask, bash("cargo test"), bash("git commit -m x"))
-    deep(home, model, Mind(rules=[rule("Test with `cargo test` first", "cargo test")]))
-    assert texts(home) == ["Test with `cargo test` first"]
-    home.cli("sources", "disable", "agent-commands")
-    assert len(texts(home)) == 1 and "cargo" not in home.guidance()
+def test_a_change_that_was_put_off_can_be_replaced(home, model):
+    old, new = "Always use npm", "Never use npm"
+    home.claude("npm is what I like")
+    deep_put_off(home, model, Mind({old: ["npm is what"]}, stated=[old]))
+    home.claude("enough of that one, it is awful")
+    deep(home, model, Mind({new: ["it is awful"]}, [rule(new, replaces=old)], stated=[new]))
+    assert texts(home) == [new]

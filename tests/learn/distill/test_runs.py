@@ -130,9 +130,11 @@ def test_the_change_can_wait_and_then_be_taken_by_rule(home, model):
     home.cli("flow", "distill")
     assert texts(home) == [junk, "Never force push"]
     answers = {RULE: "y", "Use tabs": "n", "Be plain": "l", "Keep history": "n", junk: "y"}
-    talk(["learn", "--deep"], ("Apply this?", "r"), *answers.items())
+    home.claude("fix the cache")
+    talk(["learn", "--deep"], ("Send it?", "n"), ("Apply this?", "r"), *answers.items())
     assert (texts(home), texts(home, "rejected")) == (["Never force push", RULE], ["Use tabs"])
-    assert [each["text"] for each in home.cli(*DEEP).json["distill"]["changes"]] == ["Be plain"]
+    changes = home.cli(*DEEP, "--max-calls", 0).json["distill"]["changes"]
+    assert [each["text"] for each in changes] == ["Be plain"]
     assert len(model.prompts) == 2
 
 

@@ -1,5 +1,8 @@
 """What `learn --deep` of the first release left: two rules, and a lesson that was not taken."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.fake_model import Mind, is_reading, lines_in, typed_in
@@ -42,3 +45,11 @@ def test_what_was_sent_is_read_once_more_and_only_after_asking(home, model):
     assert "Spell names out" in [line["text"] for line in lines_in(model.prompts[-1])]
     assert texts(home) == [UV, RULE]
     assert texts(home, "candidate") == [CANDIDATE, "Spell names out"]
+
+
+def test_an_old_wording_goes_with_the_session_that_it_borrows_from(home):
+    with closing(sqlite3.connect(home.paths.database)) as database, database:
+        database.execute("UPDATE evidence SET quote = 'why not an existing one?' WHERE id = 2")
+    assert RULE in texts(home)
+    home.write("state/config.toml", f'forgotten = ["one"]\n{home.paths.config.read_text()}')
+    assert RULE not in [each["text"] for each in home.rules()]

@@ -10,14 +10,12 @@ from shadowclone.learn.distill.adoption import (
     OF_PROFILE,
     Effect,
     RuleChange,
-    decline_drafts,
+    decline_amendments,
     preview,
     sweeping_owners,
-    take_drafts,
+    take_amendments,
 )
 
-_SWEEP_WITH_YES = 3
-"""How many rules must be at stake before `--yes` is not enough to retire most of them."""
 _REASONS = {
     "one_task": "it was meant for one task",
     "product": "it is a requirement of the product",
@@ -29,15 +27,23 @@ _REASONS = {
 }
 
 
-def offer_drafts(workspace: Workspace, user: User) -> list[tuple[RuleChange, bool]]:
-    """Offer the waiting drafts as one change. Return each, with whether it was applied."""
+def approve_sending(workspace: Workspace, user: User) -> bool:
+    """Return whether to send. A no ends the command, unless amendments wait to be decided on."""
+    if user.can_answer and not user.yes and preview(workspace):
+        return user.confirm("Send it?")
+    user.approve("Send it?")
+    return True
+
+
+def offer_amendments(workspace: Workspace, user: User) -> list[tuple[RuleChange, bool]]:
+    """Offer the waiting amendments as one change. Return each, with whether it was applied."""
     changes = preview(workspace)
     listed = [each for each in changes if each.effect is not Effect.NONE]
     if listed:
         _show(workspace.paths, user, listed)
     taken, declined = _decide(workspace, user, changes) if listed else (changes, [])
-    decline_drafts(workspace, [each.draft for each in declined])
-    take_drafts(workspace, [each.draft for each in taken])
+    decline_amendments(workspace, [each.amendment for each in declined])
+    take_amendments(workspace, [each.amendment for each in taken])
     if left := [each for each in listed if each not in (*taken, *declined)]:
         waits = count(len(left), "change waits", "changes wait")
         user.tell(f"{waits}. To decide, with no further call: shadowclone learn --deep")
@@ -50,7 +56,7 @@ def _decide(
     workspace: Workspace, user: User, changes: list[RuleChange]
 ) -> tuple[list[RuleChange], list[RuleChange]]:
     """Return the changes that the user takes, and those that they decline."""
-    sweeping = sweeping_owners(workspace, changes, _SWEEP_WITH_YES)
+    sweeping = sweeping_owners(workspace, changes, unattended=False)
     for owner in sorted(sweeping):
         user.tell(
             f"This would retire most of the learned rules of {scope_label(workspace.paths, owner)}"
@@ -58,6 +64,8 @@ def _decide(
         )
     if user.yes:
         return [each for each in changes if each.owner not in sweeping], []
+    if not user.can_answer:
+        user.approve("Apply this?")
     key = user.choose("Apply this? [y]es, [r]ule by rule, [n]ot now", "nyr" if sweeping else "yrn")
     if key != "r":
         return changes if key == "y" else [], []
@@ -66,9 +74,9 @@ def _decide(
         user.tell(f"\n{change.effect.capitalize()}")
         _show_change(workspace.paths, user, change)
         no = "reject it" if change.effect is Effect.ADDED else "keep what you have"
-        answers[change.draft] = user.choose(f"[y]es, [n]o and {no}, [l]ater", "ynl")
-    taken = [each for each in changes if answers.get(each.draft, "y") == "y"]
-    return taken, [each for each in changes if answers.get(each.draft) == "n"]
+        answers[change.amendment] = user.choose(f"[y]es, [n]o and {no}, [l]ater", "ynl")
+    taken = [each for each in changes if answers.get(each.amendment, "y") == "y"]
+    return taken, [each for each in changes if answers.get(each.amendment) == "n"]
 
 
 def _show(paths: Paths, user: User, changes: list[RuleChange]) -> None:

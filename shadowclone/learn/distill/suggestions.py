@@ -1,4 +1,4 @@
-"""Checks what a consolidation proposes, and stores it as drafts."""
+"""Checks what a consolidation proposes, and stores it as amendments."""
 
 import re
 from collections import defaultdict
@@ -14,16 +14,17 @@ from shadowclone.core.text import one_line
 from shadowclone.learn.distill.consolidation import Consolidation, ProposedRule, Withdrawal
 from shadowclone.learn.distill.entries import Entry, EntryKind
 from shadowclone.learn.distill.replies import ReplyItems, is_safe
+from shadowclone.learn.rules.basis import basis_of, exceeds_global_words
 from shadowclone.learn.rules.evidence import Witness, bare, is_same_quote, witnesses
 from shadowclone.models.index import Place
-from shadowclone.models.rules import Draft, Evidence, Opinion, Rule, Status
+from shadowclone.models.rules import Amendment, Evidence, Opinion, Rule, Status
 from shadowclone.profile.language.triggers import OCCASIONS, stated_occasion, trigger_of
 
 _GLOB = re.compile(r"[\w.*-]+(?:/[\w.*-]*)*")
 
 
 @dataclass
-class Proposed:
+class Suggestion:
     opinion: Opinion
     entries: list[Entry]
     """If one is not open, it comes first."""
@@ -33,36 +34,40 @@ class Proposed:
 
 
 @dataclass
-class CheckedProposals:
+class CheckedReply:
     is_cut_off: bool
-    kept: list[Proposed] = field(default_factory=list)
+    kept: list[Suggestion] = field(default_factory=list)
     dropped: int = 0
 
     def __bool__(self) -> bool:
         return bool(self.kept)
 
 
-def check_proposals(consolidation: Consolidation, reply: Any) -> CheckedProposals:
+def check_suggestions(consolidation: Consolidation, reply: Any) -> CheckedReply:
     """Raise `msgspec.ValidationError` if nothing in the reply can be read."""
     items = ReplyItems(reply, "rules", "withdraw")
-    checked, free = CheckedProposals(items.is_cut_off), dict(consolidation.entries)
+    checked, free = CheckedReply(items.is_cut_off), dict(consolidation.entries)
     rules, withdrawals = items.of("rules", ProposedRule), items.of("withdraw", Withdrawal)
     if (items.dropped or items.is_cut_off) and not (rules or withdrawals):
         raise msgspec.ValidationError
+    for name in dict.fromkeys(each.replaces for each in rules if each.replaces not in each.covers):
+        # What only an amendment would add is no rule yet, so no rule can name it as its rival.
+        if name in free and free[name].amendments and not free[name].rules:
+            checked.kept.append(Suggestion(Opinion.WITHDRAWN, [free.pop(name)], "", "taken_back"))
     for rule in rules:
-        if proposed := _checked_rule(rule, free, consolidation.entries):
-            free = {k: e for k, e in free.items() if not (e.is_open and e in proposed.entries)}
-            same = [p for p in checked.kept if p.text and bare(p.text) == bare(proposed.text)]
+        if suggestion := _checked_rule(rule, free, consolidation.entries):
+            free = {k: e for k, e in free.items() if not (e.is_open and e in suggestion.entries)}
+            same = [p for p in checked.kept if p.text and bare(p.text) == bare(suggestion.text)]
             if same:
-                same[0].entries += proposed.entries
+                same[0].entries += suggestion.entries
             else:
-                checked.kept.append(proposed)
+                checked.kept.append(suggestion)
         else:
             checked.dropped += 1
     for withdrawal in withdrawals:
         entry = free.get(withdrawal.rule)
         if entry and entry.kind is EntryKind.LEARNED:
-            checked.kept.append(Proposed(Opinion.WITHDRAWN, [entry], reason=withdrawal.reason))
+            checked.kept.append(Suggestion(Opinion.WITHDRAWN, [entry], reason=withdrawal.reason))
             del free[withdrawal.rule]
         else:
             checked.dropped += not (entry and entry.is_open)
@@ -70,15 +75,15 @@ def check_proposals(consolidation: Consolidation, reply: Any) -> CheckedProposal
     return checked
 
 
-def store_proposals(
-    session: Session, consolidation: Consolidation, checked: CheckedProposals, needs_user: bool
+def store_suggestions(
+    session: Session, consolidation: Consolidation, checked: CheckedReply, needs_user: bool
 ) -> None:
-    """Store a draft for each proposal, and mark the evidence that this round has dealt with."""
+    """Store an amendment for each suggestion, and mark the evidence that has been dealt with."""
     owner = consolidation.owner
     dealt = [entry for each in checked.kept for entry in each.entries]
-    old = {draft.id for entry in dealt for draft in entry.drafts}
-    session.execute(delete(Draft).where(Draft.id.in_(old)))
-    taken = {key for rules in session.scalars(select(Draft.rules)) for key in rules}
+    old = {amendment.id for entry in dealt for amendment in entry.amendments}
+    session.execute(delete(Amendment).where(Amendment.id.in_(old)))
+    taken = {key for rules in session.scalars(select(Amendment.rules)) for key in rules}
     taken |= {rule.id for entry in dealt for rule in entry.rules}
     # What was forgotten while the call ran must not come back with its answer.
     visible = set(session.scalars(select(Evidence.id).join(Place).where(Place.visible)))
@@ -86,9 +91,10 @@ def store_proposals(
         said = [w for entry in each.entries if entry.is_open for w in entry.said]
         if not visible.issuperset(w.evidence.id for w in said):
             continue
-        draft = draft_of(session, owner, each, taken)
-        draft.needs_user = needs_user or any(d.needs_user for e in each.entries for d in e.drafts)
-        session.add(draft)
+        amendment = amendment_of(session, owner, each, taken)
+        earlier = [one for entry in each.entries for one in entry.amendments]
+        amendment.needs_user = needs_user or any(one.needs_user for one in earlier)
+        session.add(amendment)
     dealt += [] if checked.is_cut_off else consolidation.new
     seen = update(Evidence).values(considered=True)
     for entry in dealt:
@@ -102,7 +108,7 @@ def store_proposals(
 
 def _checked_rule(
     rule: ProposedRule, free: dict[str, Entry], shown: dict[str, Entry]
-) -> Proposed | None:
+) -> Suggestion | None:
     text, replaced = one_line(rule.text), shown.get(rule.replaces)
     named = [free[name] for name in dict.fromkeys(rule.covers) if name in free]
     if replaced and not replaced.is_open:
@@ -114,20 +120,27 @@ def _checked_rule(
         return None
     opinion = Opinion.LASTING if rule.lasting else Opinion.DOUBTFUL
     if head := next((e for e in named if not e.is_open and _reaches(e, covered)), None):
-        return Proposed(opinion, [head, *covered])
-    everywhere = [each for each in covered if each.is_global]
-    if everywhere and everywhere != covered:
-        text = everywhere[0].text  # What one owner's sessions added must not reach the others.
+        return Suggestion(opinion, [head, *covered])
     source = " ".join(
         t for e in covered for t in (e.text, *(w.evidence.quote or "" for w in e.said))
     )
-    text = _with_trigger(text or covered[0].text, rule)
+    text = _fit_for_scope(_with_trigger(text or covered[0].text, rule), covered)
     if not is_safe(text, source):
         return None
     rivals = replaced.rules if replaced and replaced not in covered else []
-    earlier = (draft.replaces for entry in covered for draft in entry.drafts)
+    earlier = (amendment.replaces for entry in covered for amendment in entry.amendments)
     replaces = rivals[0].id if rivals else next(filter(None, earlier), None)
-    return Proposed(opinion, covered, text, replaces=replaces)
+    return Suggestion(opinion, covered, text, replaces=replaces)
+
+
+def _fit_for_scope(text: str, covered: list[Entry]) -> str:
+    """Return a text that shows other owners nothing but what was said for every project."""
+    said = [witness.evidence for entry in covered for witness in entry.said]
+    quotes = [each.quote or "" for each in said if each.says_global]
+    if not quotes:
+        return text
+    wordings = (text, *(each.text for each in covered if each.is_global))
+    return next((each for each in wordings if not exceeds_global_words(each, said)), quotes[-1])
 
 
 def _reaches(head: Entry, covered: list[Entry]) -> bool:
@@ -160,7 +173,8 @@ def _duplicates(session: Session, said: list[Witness], taken: set[str]) -> list[
     quoted = defaultdict(list)
     for each in (witness.evidence for witness in said if witness.evidence.wording):
         quoted[each.event_key].append(each.quote)
-    plain = select(Rule).filter_by(opinion=None, decided_at=None, held=None, restored=False)
+    plain = select(Rule).filter_by(opinion=None, decided_at=None, held=None)
+    plain = plain.filter_by(restored=False, hidden=False)
     nearby = select(Evidence.rule_id).where(Evidence.event_key.in_(quoted))
     found = []
     for rule in session.scalars(plain.where(Rule.id.in_(nearby), Rule.scope != names.GLOBAL)):
@@ -187,24 +201,26 @@ def _is_among(quote: str | None, quotes: list[str | None]) -> bool:
     return any(is_same_quote(quote, each) for each in quotes)
 
 
-def draft_of(session: Session, owner: str, proposed: Proposed, taken: set[str]) -> Draft:
-    """Return a proposal's draft. `taken` holds the rules that other drafts cover, and grows."""
-    said = [witness for entry in proposed.entries if entry.is_open for witness in entry.said]
-    fixed = [rule for entry in proposed.entries if not entry.is_open for rule in entry.rules]
-    learned = [rule for entry in proposed.entries if entry.is_open for rule in entry.rules]
-    if proposed.text and not any(rule.status == Status.ACTIVE for rule in learned):
+def amendment_of(
+    session: Session, owner: str, suggestion: Suggestion, taken: set[str]
+) -> Amendment:
+    """Return a suggestion's amendment. `taken` holds the rules that others cover, and grows."""
+    said = [witness for entry in suggestion.entries if entry.is_open for witness in entry.said]
+    fixed = [rule for entry in suggestion.entries if not entry.is_open for rule in entry.rules]
+    learned = [rule for entry in suggestion.entries if entry.is_open for rule in entry.rules]
+    if suggestion.text and not any(rule.status == Status.ACTIVE for rule in learned):
         fixed = (fixed or _rejected_for(session, owner, said))[:1]
-    learned += _duplicates(session, said, taken | {proposed.replaces or ""})
+    learned += _duplicates(session, said, taken | {suggestion.replaces or ""})
     taken.update(rule.id for rule in learned)
     # The first keeps its id, so that is the one that agents have been given.
     learned.sort(key=lambda rule: (rule.status != Status.ACTIVE, not rule.opinion, -rule.strength))
-    return Draft(
+    return Amendment(
         owner=owner,
-        opinion=proposed.opinion,
-        text="" if fixed else proposed.text,
-        reason=proposed.reason,
+        opinion=suggestion.opinion,
+        text="" if fixed else suggestion.text,
+        reason=suggestion.reason,
         rules={rule.id: rule.decided_at for rule in fixed + learned},
-        evidence=[witness.evidence.id for witness in said if witness.evidence.pending],
-        replaces=proposed.replaces,
+        basis=basis_of(witness.evidence for witness in said),
+        replaces=suggestion.replaces,
         needs_user=False,
     )
