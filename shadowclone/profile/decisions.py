@@ -122,6 +122,9 @@ def reverse(
         for name, value in (before or {**unmade, "decided_at": None, "contradicts": None}).items():
             setattr(rule, name, value)
         rule.restored = rule.restored and before is not None
+        if rule.status == Status.ACTIVE and rule_id in added:
+            # `forget` purged its earlier bullet, whose absence must not pass for a deletion.
+            rule.written_text = None
         if holds and rule.decided_at is None:
             rule.held = count_evidence(session, rule_id)
         rule.stale = True
