@@ -1,6 +1,7 @@
 """Rules and their evidence, which outlive transcripts."""
 
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy import text as sql
@@ -73,6 +74,8 @@ class Rule(Base):
     """The time of the latest evidence that the model knew of. Only later words can overrule it."""
     basis: Mapped[Basis | None] = mapped_column(JSON(none_as_null=True))
     """The evidence that the model's text may draw on, wherever that has gone since."""
+    shelved_opinion: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """The opinion and its text, kept while consent hides words that the text borrows."""
     replaces: Mapped[str | None] = mapped_column(index=True)
     """The rule that a model says this one conflicts with."""
     written_text: Mapped[str | None]

@@ -30,6 +30,7 @@ def upgrade() -> None:
     op.add_column("rules", sa.Column("opinion", sa.String()))
     op.add_column("rules", sa.Column("opinion_until", sa.Integer()))
     op.add_column("rules", sa.Column("basis", sa.JSON()))
+    op.add_column("rules", sa.Column("shelved_opinion", sa.JSON()))
     op.add_column("rules", sa.Column("replaces", sa.String()))
     op.create_index("ix_rules_replaces", "rules", ["replaces"])
     op.add_column(

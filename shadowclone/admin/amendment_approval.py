@@ -44,11 +44,16 @@ def offer_amendments(workspace: Workspace, user: User) -> list[tuple[RuleChange,
     taken, declined = _decide(workspace, user, changes) if listed else (changes, [])
     decline_amendments(workspace, [each.amendment for each in declined])
     take_amendments(workspace, [each.amendment for each in taken])
-    if left := [each for each in listed if each not in (*taken, *declined)]:
+    left = [each for each in listed if each not in (*taken, *declined)]
+    if applied := [each for each in taken if each.effect in OF_PROFILE]:
+        owners = ", ".join(sorted({scope_label(workspace.paths, each.owner) for each in applied}))
+        user.tell(
+            f"Applied {count(len(applied), 'change')} to the profile, for {owners}. "
+            "To reverse that: shadowclone undo"
+        )
+    if left:
         waits = count(len(left), "change waits", "changes wait")
         user.tell(f"{waits}. To decide, with no further call: shadowclone learn --deep")
-    if any(each.effect in OF_PROFILE for each in taken):
-        user.tell("Applied. To reverse it: shadowclone undo")
     return [(each, each in taken) for each in listed]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from shadowclone.core.config import edits
-from shadowclone.core.config.paths import Paths
+from shadowclone.core.config.consent import AGENT_INSTRUCTIONS
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.user import User
@@ -23,7 +23,7 @@ from shadowclone.engine.options import ModelOptions
 from shadowclone.engine.standing_consent import route_of
 from shadowclone.engine.vendors import allowed_agents, sources_of
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.distill.distillation import WHAT_IS_SENT, Distillation, start_distillation
+from shadowclone.learn.distill.distillation import Distillation, start_distillation
 from shadowclone.learn.distill.selection import waiting_sources
 from shadowclone.skills.library.sync import require_consent
 from shadowclone.skills.maintenance.checkup import Checkup
@@ -38,10 +38,15 @@ def distilling_budget(workspace: Workspace, options: ModelOptions, dry_run: bool
 
 @contextmanager
 def announced_distillation(
-    workspace: Workspace, user: User, options: ModelOptions, budget: Budget, dry_run: bool
+    workspace: Workspace,
+    user: User,
+    options: ModelOptions,
+    budget: Budget,
+    dry_run: bool = False,
+    reread: bool = False,
 ) -> Iterator[Distillation]:
     """Choose what to send, and tell the user how much goes where."""
-    sources = waiting_sources(workspace.database)
+    sources = waiting_sources(workspace.database, reread)
     chosen = choose_engine(
         workspace, options.engine, options.model, must_exist=not dry_run, typed_to=sources
     )
@@ -50,8 +55,8 @@ def announced_distillation(
         user.tell(f"{crossing} You would be asked, and they are shown here.")
         chosen = chosen._replace(cross_vendor=True)
     chosen = settle_crossing(user, chosen, sources, can_leave_out=True)
-    with start_distillation(workspace, chosen, budget) as distillation:
-        _announce(workspace.paths, user, distillation)
+    with start_distillation(workspace, chosen, budget, reread=reread) as distillation:
+        _announce(workspace, user, distillation)
         yield distillation
 
 
@@ -106,7 +111,7 @@ def grant_standing_consent(
         maintains = workspace.consent.standing.maintain == chosen.name
         choices |= {"distill": chosen.name, "maintain": maintains and chosen.name}
         choices |= {"route": route_of(chosen), "cross_vendor": chosen.cross_vendor}
-        user.say(f"It also sends {WHAT_IS_SENT}, to {chosen.destination}.")
+        user.say(f"It also sends {_what_is_sent(workspace)}, to {chosen.destination}.")
         whose = "any agent that you allow" if chosen.cross_vendor else f"{chosen.name} alone"
         user.say(f"That covers what you type to {whose}.")
         tell_addition(user, chosen)
@@ -131,23 +136,35 @@ def withdraw_standing_consent(workspace: Workspace) -> None:
     workspace.configure("Stop unattended learning", edits.set_table("unattended", off))
 
 
-def _announce(paths: Paths, user: User, distillation: Distillation) -> None:
+def _what_is_sent(workspace: Workspace) -> str:
+    has_files = AGENT_INSTRUCTIONS in workspace.consent.sources
+    return (
+        "your own words, redacted, and then what the model noted in them, with your rules for that "
+        f"owner{' and your CLAUDE.md and AGENTS.md' * has_files}"
+    )
+
+
+def _announce(workspace: Workspace, user: User, distillation: Distillation) -> None:
     chosen, selection = distillation.caller.chosen, distillation.selection
     waiting = selection.waiting.total()
     if not distillation.has_work:
-        user.tell("The budget allows no call." if waiting else "There is nothing new to distil.")
+        user.tell("The budget allows no call." if waiting else "There is nothing new to send.")
         return
-    owners = ", ".join(sorted({scope_label(paths, owner) for owner in distillation.owners}))
+    owners = ", ".join(
+        sorted({scope_label(workspace.paths, owner) for owner in distillation.owners})
+    )
     what = count(distillation.messages, "message")
     if distillation.messages < waiting:
-        what = f"the newest {distillation.messages:,} of {count(waiting, 'message')}"
+        # A call holds one owner's messages, so a few calls may leave out newer ones of another.
+        newest = "the newest " * (len(distillation.owners) == len(selection.messages))
+        what = f"{newest}{distillation.messages:,} of {count(waiting, 'message')}"
     user.tell(
         f"To {chosen.destination}: {what if distillation.readings else 'what was read before'}, "
         f"from {owners}. That takes about {round(distillation.tokens, -2):,} tokens, in "
         f"{count(distillation.calls, 'call')}: {len(distillation.readings)} to read and "
         f"{len(distillation.owners)} to consolidate."
     )
-    user.tell(f"It sends {WHAT_IS_SENT}.")
+    user.tell(f"It sends {_what_is_sent(workspace)}.")
     planned = {message.key for each in distillation.readings for message in each.messages}
     if again := planned & selection.sent_earlier:
         user.tell(

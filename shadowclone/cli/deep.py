@@ -34,6 +34,7 @@ def learn_deeply(
     user: User,
     options: ModelOptions,
     rebuild: bool,
+    reread: bool,
     dry_run: bool,
     quiet: bool,
 ) -> tuple[Mirror, dict[str, Any]]:
@@ -41,7 +42,7 @@ def learn_deeply(
     budget, launcher = distilling_budget(workspace, options, dry_run), Launcher(workspace, user)
     before = active_ids(workspace.database)
     views.warn_of_gaps(observed := launcher.observe(rebuild))
-    with announced_distillation(workspace, user, options, budget, dry_run) as distillation:
+    with announced_distillation(workspace, user, options, budget, dry_run, reread) as distillation:
         if dry_run:
             summary = _show_calls(workspace, distillation, quiet)
         else:
@@ -59,7 +60,7 @@ def offer_distillation(workspace: Workspace, user: User) -> bool:
     say("\nA model can read your whole history. It finds more rules, and words them better.")
     try:
         budget = distilling_budget(workspace, options, dry_run=False)
-        with announced_distillation(workspace, user, options, budget, False) as distillation:
+        with announced_distillation(workspace, user, options, budget) as distillation:
             if distillation.has_work and user.confirm("Send it?"):
                 summary = _distil(workspace, user, options, distillation, _is_ready(distillation))
     except UserError as error:
@@ -136,14 +137,13 @@ def _summarise(distillation: Distillation) -> dict[str, Any]:
     if distillation.room < distillation.first_room:
         advice = " Set context_tokens under [local] in config.toml to the server's context."
         warn(
-            f"A call was too large, so later ones had at most {distillation.room:,} tokens."
-            f"{advice * (caller.chosen.name == 'local')}"
+            f"A call or its reply was too large, so later ones had at most "
+            f"{distillation.room:,} tokens.{advice * (caller.chosen.name == 'local')}"
         )
-    reached = f"Reached {caller.limit}. " if caller.limit else ""
+    if caller.limit:
+        warn(f"Reached {caller.limit}. What was read is kept, and the next run goes on from there.")
     if distillation.messages_left:
-        warn(f"{reached}Left for another run: {count(distillation.messages_left, 'message')}.")
-    elif reached:
-        warn(f"{reached}What was read is kept, and the next run consolidates it.")
+        warn(f"Left for another run: {count(distillation.messages_left, 'message')}.")
     return {
         "engine": caller.chosen.name,
         "calls": len(calls),

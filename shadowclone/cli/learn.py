@@ -18,7 +18,10 @@ def learn(
         bool, typer.Option("--rebuild", help="Read every transcript again. Rules are kept.")
     ] = False,
     deep: Annotated[
-        bool, typer.Option("--deep", help="Also find implied preferences, with a model.")
+        bool, typer.Option("--deep", help="Also have a model read it, and improve the rules.")
+    ] = False,
+    reread: Annotated[
+        bool, typer.Option("--reread", help="Have --deep read again what a model has read.")
     ] = False,
     engine: options.EngineOption = None,
     model: options.ModelOption = None,
@@ -33,14 +36,14 @@ def learn(
     """Read what is new in your history, and show what you keep repeating."""
     workspace = workspace_of(context)
     given = ModelOptions(engine, model, max_calls, max_minutes, max_usd)
-    if not deep and (dry_run or given != ModelOptions()):
+    if not deep and (dry_run or reread or given != ModelOptions()):
         raise UserError("That option is about calling a model. Add --deep.")
     if deep or rebuild or not (saved := load_mirror(workspace.settings, workspace.clock())):
         from shadowclone.cli.mirror import learn_and_show
         from shadowclone.cli.user import user_of
 
         user = user_of(context, yes)
-        learn_and_show(workspace, user, given if deep else None, rebuild, dry_run, as_json)
+        learn_and_show(workspace, user, given if deep else None, rebuild, reread, dry_run, as_json)
         return
     for line in saved["lines"]:
         if line["err"] or not as_json:

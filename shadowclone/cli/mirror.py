@@ -20,6 +20,7 @@ def learn_and_show(
     user: User,
     deep: ModelOptions | None,
     rebuild: bool,
+    reread: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -28,7 +29,9 @@ def learn_and_show(
     if deep:
         from shadowclone.cli.deep import learn_deeply
 
-        mirror, distilled = learn_deeply(workspace, user, deep, rebuild, dry_run, quiet=as_json)
+        mirror, distilled = learn_deeply(
+            workspace, user, deep, rebuild, reread, dry_run, quiet=as_json
+        )
     else:
         mirror = Launcher(workspace, user).observe(rebuild, render=partial(_render, workspace))
         views.warn_of_gaps(mirror)

@@ -194,6 +194,8 @@ def needs_review(mirror: Mirror) -> bool:
 
 
 def next_command(paths: Paths, mirror: Mirror) -> str:
+    if mirror.has_amendments:
+        return "shadowclone learn --deep   (a model's changes wait for your answer)"
     if needs_review(mirror):
         return "shadowclone review"
     if mirror.active:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from shadowclone.agents.protocols.engine import Reply
 from shadowclone.core.clock import DAY
+from shadowclone.core.labels import count
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.calls import Call, Outcome
 
@@ -46,9 +47,9 @@ def ledger_line(engine: str, model: str | None, sent: str, now: int, seconds: fl
     )
 
 
-def latest_calls(session: Session, count: int) -> list[Call]:
+def latest_calls(session: Session, last: int) -> list[Call]:
     """Return the end of the ledger, oldest first."""
-    return list(session.scalars(select(Call).order_by(Call.id.desc()).limit(count)))[::-1]
+    return list(session.scalars(select(Call).order_by(Call.id.desc()).limit(last)))[::-1]
 
 
 def failed_runs(session: Session, sent: str) -> int:
@@ -134,7 +135,7 @@ class Budget:
                 counted, now = self._counted(session), self._workspace.clock()
                 left, dollars = self._seconds_left(counted), self._dollars_left(counted)
                 if len(counted) >= self.limits.calls:
-                    raise BudgetSpentError(f"the limit of {self.limits.calls} calls")
+                    raise BudgetSpentError(f"the limit of {count(self.limits.calls, 'call')}")
                 if left < min(_SHORTEST_CALL_SECONDS, self.limits.minutes * 30):
                     raise BudgetSpentError(f"the limit of {self.limits.minutes:g} minutes")
                 if reports_cost and dollars <= 0:

@@ -33,6 +33,7 @@ class Answer(NamedTuple, Generic[T]):
     """Whether asking again would send the question again."""
     fits: int | None = None
     """If the question was too large: the most tokens that are worth trying."""
+    is_cut_off: bool = False
 
     def require_success(self) -> None:
         """Raise unless the model gave a reply that could be read."""
@@ -138,9 +139,8 @@ class Caller:
                 (folder := Path(scratch, "empty")).mkdir()
                 launch = engine.launch(context, question, Path(scratch), ticket.dollars)
                 finished = run_bounded(launch, folder, ticket.seconds, self.cancelled)
-            late = Reply(
-                failure=f"No answer came within {ticket.seconds:.0f} s (distill.call_seconds)."
-            )
+            limit = "distill.call_seconds" if ticket.seconds == seconds else "the run's time limit"
+            late = Reply(failure=f"No answer came within {ticket.seconds:.0f} s ({limit}).")
             reply = late if finished.timed_out else engine.read(finished)
             answer = self._judge(question, reply, interpret)
         finally:
@@ -158,9 +158,10 @@ class Caller:
             self.last_failure = reply.failure
             self.stop = reply.failure if reply.stops_run else self.stop
             return Answer(Outcome.FAILED, None, reply.failure, reply.is_transient, fits)
+        if is_cut_off := isinstance(reply.data, CutOff):
+            self.last_failure = "A reply was cut off at the model's limit on tokens."
         try:
             value = interpret(reply.data)
         except msgspec.ValidationError:
-            fits = question.tokens // 2 if isinstance(reply.data, CutOff) else None
-            return Answer(Outcome.UNREADABLE, fits=fits)
-        return Answer(Outcome.LESSONS if value else Outcome.NOTHING, value)
+            return Answer(Outcome.UNREADABLE, is_cut_off=is_cut_off)
+        return Answer(Outcome.LESSONS if value else Outcome.NOTHING, value, is_cut_off=is_cut_off)

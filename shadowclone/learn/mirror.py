@@ -19,7 +19,7 @@ from shadowclone.learn.rules.inbox import inbox
 from shadowclone.learn.saved_mirror import SavedMirror, stamp_of
 from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.marks import get_mark, set_mark
-from shadowclone.models.rules import Rule, Status
+from shadowclone.models.rules import Amendment, Rule, Status
 from shadowclone.profile.rules import list_rules
 from shadowclone.transcripts.index.inventory import Inventory
 from shadowclone.transcripts.index.places import files_behind_scopes
@@ -44,6 +44,7 @@ class Mirror:
     reworded: list[Rule]
     """Likewise, the active ones whose text or scope the learner has changed."""
     candidates: list[Rule]
+    has_amendments: bool
 
 
 Render = Callable[[Mirror], object]
@@ -62,6 +63,7 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
             inbox(session, workspace.clock()),
         )
         active, retired = (list_rules(session, each) for each in (Status.ACTIVE, Status.RETIRED))
+        has_amendments = session.scalar(select(Amendment.id).limit(1)) is not None
         told = int(get_mark(session, _TOLD_MARK) or 0)
         untold = select(Rule).where(~Rule.hidden).order_by(Rule.scope, Rule.created_at, Rule.id)
         withdrawn, reworded = (
@@ -87,6 +89,7 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
         withdrawn=withdrawn,
         reworded=[rule for rule in reworded if rule.id in active_before],
         candidates=candidates,
+        has_amendments=has_amendments,
     )
 
 

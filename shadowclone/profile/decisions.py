@@ -121,7 +121,7 @@ def reverse(
         unmade = {"status": Status.CANDIDATE, "provenance": provenance, "placed": False}
         for name, value in (before or {**unmade, "decided_at": None, "contradicts": None}).items():
             setattr(rule, name, value)
-        rule.restored = rule.restored and before is not None
+        rule.restored, rule.shelved_opinion = rule.restored and before is not None, None
         if rule.status == Status.ACTIVE and rule_id in added:
             # `forget` purged its earlier bullet, whose absence must not pass for a deletion.
             rule.written_text = None

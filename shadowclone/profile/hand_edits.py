@@ -6,6 +6,7 @@ database and the files is never taken for an edit.
 """
 
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,9 @@ def take_in_edits(session: Session, files: ProfileFiles, now: int) -> None:
     """Fill in `files.bullets`, and change each rule whose bullet the user has changed."""
     lines = select(Rule.written_scope, Rule.written_text, Rule.id)
     rows = session.execute(lines.where(Rule.written_text.is_not(None))).all()
-    written = {(scope, text): rule_id for scope, text, rule_id in rows}
+    written = defaultdict(list)
+    for scope, text, rule_id in rows:
+        written[scope, text].append(rule_id)
     unmatched = _match_by_text(written, files)
     untouched = set(files.bullets)
     wanted = {*(row.id for row in rows), *(bullet.id for _, bullet in unmatched)} - untouched
@@ -118,17 +121,18 @@ def _markdown_files(folder: Path) -> list[Path]:
 
 
 def _match_by_text(
-    by_text: dict[Any, str], files: ProfileFiles
+    by_text: dict[Any, list[str]], files: ProfileFiles
 ) -> list[tuple[ProfileFile, Bullet]]:
     """Pair the bullets that stand as they were written. Return the others."""
     unmatched, seen = [], set()
     for document in files.documents.values():
         for bullet in document.bullets:
             key = (document.scope, bullet.text)
-            if key in seen:
+            # Two rules may have come to one text, and then each has a bullet.
+            if ids := [each for each in by_text.get(key, ()) if each not in files.bullets]:
+                files.bullets[bullet.id if bullet.id in ids else ids[0]] = (document, bullet)
+            elif key in seen:
                 files.twins.append((document, bullet))
-            elif key in by_text:
-                files.bullets[by_text[key]] = (document, bullet)
             else:
                 unmatched.append((document, bullet))
             seen.add(key)

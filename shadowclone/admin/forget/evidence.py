@@ -20,7 +20,7 @@ from shadowclone.learn.curation.transaction import editing_rules
 from shadowclone.learn.distill.amendments import waiting_amendments
 from shadowclone.learn.habits.practices import practice_worded
 from shadowclone.learn.rules.basis import borrows
-from shadowclone.learn.rules.opinions import drop_opinion
+from shadowclone.learn.rules.opinions import drop_opinion, is_merged
 from shadowclone.learn.signals.echoes import words_of
 from shadowclone.models.calls import Distilled
 from shadowclone.models.decisions import Decision
@@ -159,6 +159,8 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             touched = {evidence.rule_id for evidence in doomed if evidence.rule_id}
             touched |= {each.former_rule_id for each in doomed if each.former_rule_id}
             touched |= _worded_from(session, doomed)
+            shelved = update(Rule).values(shelved_opinion=None)
+            session.execute(shelved if every_habit else shelved.where(Rule.id.in_(touched)))
             waiting_amendments(session)  # It discards those that rest on what has gone.
             _reword_observations(session, doomed)
             gone = {each for each in touched if _let_go(session, each, words, doomed)}
@@ -181,6 +183,7 @@ def _worded_from(session: Session, doomed: Sequence[Evidence]) -> set[str]:
     pairs = {(each.event_key, each.digest) for each in doomed}
     bases = [
         *session.execute(select(Rule.id, Rule.basis)),
+        *session.execute(select(Rule.id, Rule.shelved_opinion["basis"])),
         *session.execute(select(Decision.rule_id, Decision.after["basis"])),
         *session.execute(select(Decision.rule_id, Decision.before["basis"])),
     ]
@@ -219,12 +222,14 @@ def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evid
             update(Evidence).filter_by(former_rule_id=rule_id).values(former_rule_id=None)
         )
         words.add(rule.text)
+    elif rule.opinion and not (rule.decided_at or is_merged(rule)):
+        is_lost_quote = rule.provenance == Provenance.QUOTED and rule.text not in quotes
+        if is_lost_quote or borrows(rule.text, gone, rest):
+            words.add(rule.text)
+            rule.text = next(each.quote for each in rest if each.quote)
+            drop_opinion(session, rule)
     elif rule.provenance == Provenance.DISTILLED and not borrows(rule.text, gone, rest):
         return False
-    elif rule.provenance == Provenance.DISTILLED and rule.opinion and not rule.decided_at:
-        words.add(rule.text)
-        rule.text = next(each.quote for each in rest if each.quote)
-        drop_opinion(session, rule)
     elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
         words.add(rule.text)
         rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])

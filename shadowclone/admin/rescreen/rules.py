@@ -36,6 +36,9 @@ class Changes(NamedTuple):
 def rescreen_rules(session: Session) -> Changes:
     """Take secrets out of all that was learned. What the user wrote stays as it is."""
     secrets, cleared, quotes = _rescreen_evidence(session)
+    for rule in session.scalars(select(Rule).where(Rule.shelved_opinion.is_not(None))):
+        text = (rule.shelved_opinion or {})["text"]
+        rule.shelved_opinion = None if quotes or redact(text) != text else rule.shelved_opinion
     waiting = session.scalars(select(Amendment)).all()
     discard_amendments(session, [a for a in waiting if quotes or redact(a.text) != a.text])
     masked = {

@@ -8,16 +8,18 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.transaction import editing_rules, refresh
 from shadowclone.learn.distill.amendments import waiting_amendments
 from shadowclone.learn.rules.basis import basis_of, evidence_in
 from shadowclone.learn.rules.evidence import evidence_of, witnesses
 from shadowclone.learn.rules.lifecycle import update_rules
+from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.models.index import Place
 from shadowclone.models.rules import Amendment, Evidence, Opinion, Provenance, Rule, Status
 from shadowclone.profile.hand_edits import RuleIds
-from shadowclone.profile.language.likeness import similarity
+from shadowclone.profile.language.likeness import restates, similarity
 from shadowclone.profile.language.meaning import meaning_of
 from shadowclone.profile.markdown import new_id
 from shadowclone.profile.publish import IN_PROFILE
@@ -156,17 +158,39 @@ def _apply_one(session: Session, amendment: Amendment) -> list[Rule]:
     for witness in observed:
         each = witness.evidence
         each.rule_id, each.owner, each.pending = head.id, witness.owner, False
+    if amendment.text:
+        same, replaced = _retired_beside(session, amendment)
+        others += same
+        for rule in replaced:
+            rule.opinion = Opinion.WITHDRAWN
+            rule.opinion_until = _known_until(session, amendment.owner)
+        rules += same + replaced
     for other in others:
         other.opinion, other.contradicts = Opinion.MERGED, head.id
     if amendment.text or amendment.opinion == Opinion.WITHDRAWN:
         if amendment.text and amendment.text != head.text:
             head.text, head.provenance = amendment.text, Provenance.DISTILLED
         head.opinion, head.opinion_until = amendment.opinion, _known_until(session, amendment.owner)
-        head.basis = basis_of([], amendment.basis, *(rule.basis for rule in rules))
+        head.basis = basis_of([], amendment.basis, *(r.basis for r in (head, *others)))
+        head.shelved_opinion = None
         head.replaces = amendment.replaces or head.replaces
     for rule in rules:
         rule.stale = True
     return rules
+
+
+def _retired_beside(session: Session, amendment: Amendment) -> tuple[list[Rule], list[Rule]]:
+    """Return the retired rules that say the same as its text, and those that its rules replaced.
+
+    The model is shown neither, and both would return once the words against them have changed.
+    """
+    retired = select(Rule).filter_by(status=Status.RETIRED, decided_at=None, hidden=False)
+    its_own = select(Evidence.rule_id).join(Place).where(Place.owner == amendment.owner)
+    retired = retired.where(Rule.id.in_(its_own), Rule.contradicts.is_not(None))
+    rules = [r for r in session.scalars(retired) if not (is_merged(r) or r.id in amendment.rules)]
+    meaning, local = meaning_of(amendment.text), [r for r in rules if r.scope != names.GLOBAL]
+    same = [rule for rule in local if restates(meaning, meaning_of(rule.text))]
+    return same, [r for r in rules if r.contradicts in amendment.rules and r not in same]
 
 
 def _is_unrecognisable(change: RuleChange) -> bool:

@@ -28,14 +28,11 @@ from shadowclone.learn.distill.suggestions import check_suggestions, store_sugge
 from shadowclone.models.calls import Outcome
 from shadowclone.models.index import Place
 
-WHAT_IS_SENT = (
-    "your own words, redacted, and then what the model noted in them, with your rules for that "
-    "owner and, with agent-instructions, your CLAUDE.md and AGENTS.md"
-)
 DEFAULT_MESSAGES = 3000
 CALL_SECONDS = 900
 
 _LARGEST_CALL, _FRUGAL_CALL, _SMALLEST_CALL = 40_000, 10_000, 1200
+_FEWEST_MESSAGES = 5
 _DOLLARS_PER_TOKEN = 40e-6
 """Enough for a dear model's input, and the output that goes with it."""
 
@@ -44,19 +41,27 @@ class Distillation:
     """One run's calls. Its messages are fixed at once, so the user approves exactly those."""
 
     def __init__(
-        self, workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str]
+        self,
+        workspace: Workspace,
+        chosen: Chosen,
+        budget: Budget,
+        first: Collection[str],
+        reread: bool,
     ) -> None:
         self.caller = Caller(workspace, chosen, budget, CALL_SECONDS)
         self.room = self.first_room = min(room_for(chosen), _affordable(chosen, budget))
         self.dropped = 0
         """How many items of the replies were unfounded."""
         self._workspace, self._budget = workspace, budget
+        self._most = MOST_MESSAGES
         self._read: set[int] = set()
         self._failed: set[str] = set()
         is_open = "calls" in budget.unset
         calls = DEFAULT_MESSAGES * 2 if is_open else budget.calls_left(chosen.facts.reports_cost)
         most = DEFAULT_MESSAGES if is_open else calls * MOST_MESSAGES
-        self.selection = select_messages(workspace.database, chosen, most, first, budget.unattended)
+        self.selection = select_messages(
+            workspace.database, chosen, most, first, budget.unattended, reread
+        )
         self._due = self._owners_due()[:calls]
         self.readings = self._plan(self.selection.ranks, calls)
         """Those that are planned, and later also the parts of those that were split."""
@@ -104,16 +109,19 @@ class Distillation:
         if answer is None:
             return 0
         findings, keys = answer.value, {message.key for message in reading.messages}
-        is_cut_off = findings is not None and findings.is_cut_off
-        size = reading.question.tokens
-        fits = size // 2 if is_cut_off else answer.fits
-        is_split = len(keys) > 1 and self._shrink(fits, min(size, reading.room))
+        if answer.is_cut_off:
+            is_split = len(keys) > _FEWEST_MESSAGES
+            self._most = max(_FEWEST_MESSAGES, min(self._most, len(keys) // 2))
+        else:
+            size = min(reading.question.tokens, reading.room)
+            is_split = len(keys) > 1 and self._shrink(answer.fits, size)
         with self._workspace.database.write() as session:
             if findings is not None:
                 store_findings(session, findings)
             if not (is_split or self._keeps_its_place(answer)):
-                again = keys if is_cut_off else findings.misquoted if findings is not None else ()
-                self._read |= mark_read(session, reading, answer.outcome, set(again))
+                outcome = Outcome.UNREADABLE if answer.is_cut_off else answer.outcome
+                again = findings.misquoted if findings is not None else set()
+                self._read |= mark_read(session, reading, outcome, again)
         self._unsent -= set() if is_split else keys
         answer.require_success()
         self.dropped += findings.dropped if findings is not None else 0
@@ -143,9 +151,8 @@ class Distillation:
         if answer is None:
             return 0
         checked, size = answer.value, min(each.question.tokens, each.room)
-        is_cut_off = checked is not None and checked.is_cut_off
-        is_split = self._shrink(size // 2 if is_cut_off else answer.fits, size)
-        if checked is not None and (checked or not is_cut_off):
+        is_split = self._shrink(size // 2 if answer.is_cut_off else answer.fits, size)
+        if checked is not None and (checked or not answer.is_cut_off):
             with self._workspace.database.write() as session:
                 store_suggestions(session, each, checked, needs_user=not self._budget.unattended)
             self.dropped += checked.dropped
@@ -159,7 +166,9 @@ class Distillation:
         readings = [
             reading
             for owner, messages in self.selection.messages.items()
-            for reading in packed(owner, [m for m in messages if m.key in keys], self.room)
+            for reading in packed(
+                owner, [m for m in messages if m.key in keys], self.room, self._most
+            )
         ]
         readings.sort(key=lambda each: self.selection.ranks[each.messages[0].key])
         planned, owners = list[Reading](), self._owners_to_consolidate()
@@ -223,7 +232,8 @@ class Distillation:
         return not (self.caller.stop or self.caller.limit or (is_low and self._read))
 
     def _fits(self, reading: Reading) -> bool:
-        return reading.room <= self.room or reading.question.tokens <= self.room
+        is_small = reading.room <= self.room or reading.question.tokens <= self.room
+        return is_small and len(reading.messages) <= self._most
 
     def _shrink(self, fits: int | None, size: int) -> bool:
         """Make later calls smaller, and return whether they are then smaller than `size`."""
@@ -257,10 +267,14 @@ def _limits_for(calls: int, tokens: int) -> BudgetLimits:
 
 @contextmanager
 def start_distillation(
-    workspace: Workspace, chosen: Chosen, budget: Budget, first: Collection[str] = ()
+    workspace: Workspace,
+    chosen: Chosen,
+    budget: Budget,
+    first: Collection[str] = (),
+    reread: bool = False,
 ) -> Iterator[Distillation]:
     """Take the lock on calls, and plan a run. A second caller waits, and gets what is left."""
     with workspace.lock("calls"):
         refresh(workspace)
         workspace.consent.policy.require("distill")
-        yield Distillation(workspace, chosen, budget, first)
+        yield Distillation(workspace, chosen, budget, first, reread)

@@ -38,7 +38,6 @@ class _Unchecked(msgspec.Struct):
 class Findings:
     """What is left of a reading's reply once its quotes are checked."""
 
-    is_cut_off: bool
     evidence: list[dict[str, Any]] = field(default_factory=list)
     observations: int = 0
     dropped: int = 0
@@ -50,9 +49,9 @@ class Findings:
 
 
 def check_observations(reading: Reading, reply: Any) -> Findings:
-    """Raise `msgspec.ValidationError` if the reply holds no list of observations."""
+    """Raise `msgspec.ValidationError` if no observation can be read, or names a message."""
     items = ReplyItems(reply, "observations")
-    findings = Findings(items.is_cut_off)
+    findings = Findings()
     for observation in items.of("observations", _Unchecked):
         quotes = items.each(observation.quotes, Quote)
         named = [(reading.lines[q.message], q) for q in quotes if q.message in reading.lines]
@@ -61,9 +60,9 @@ def check_observations(reading: Reading, reply: Any) -> Findings:
         findings.observations += bool(evidence)
         findings.dropped += not evidence
         findings.misquoted.update(line.message.key for line, _ in named if not evidence)
-    if items.dropped and not (findings or findings.dropped):
-        raise msgspec.ValidationError
     findings.dropped += items.dropped
+    if findings.dropped and not (findings or findings.misquoted):
+        raise msgspec.ValidationError
     findings.misquoted -= {each["event_key"] for each in findings.evidence}
     return findings
 

@@ -102,10 +102,12 @@ def shortened(words: str) -> str:
     return words if len(words) <= _LONGEST_MESSAGE else f"{words[:half]}\n[...]\n{words[-half:]}"
 
 
-def packed(owner: str, messages: list[Message], room: int) -> Iterator[Reading]:
+def packed(
+    owner: str, messages: list[Message], room: int, most: int = MOST_MESSAGES
+) -> Iterator[Reading]:
     """Share the messages, in the order given, among calls of about `room` tokens at most."""
     empty = Reading(owner, [], room).question.tokens + CHECK_WORD_TOKENS
-    most = math.ceil(len(messages) / (math.ceil(len(messages) / MOST_MESSAGES) or 1))
+    most = math.ceil(len(messages) / (math.ceil(len(messages) / most) or 1))
     taken: list[Message] = []
     seen: set[str | int] = set()
     size = empty

@@ -41,26 +41,33 @@ class Selection(NamedTuple):
     """How many were typed to another vendor, and may not go to this one."""
 
 
-def waiting_sources(database: Database) -> Counter[str]:
+def waiting_sources(database: Database, reread: bool = False) -> Counter[str]:
     """Count by their source the messages that are still to be read or consolidated."""
     with database.read() as session:
         observed = witnesses(session, ~Evidence.considered, pending=True)
-        return Counter([row.source for row in _waiting(session)] + [w.source for w in observed])
+        return Counter([r.source for r in _waiting(session, reread)] + [w.source for w in observed])
 
 
 def select_messages(
-    database: Database, chosen: Chosen, most: int, first: Collection[str], unattended: bool
+    database: Database,
+    chosen: Chosen,
+    most: int,
+    first: Collection[str],
+    unattended: bool,
+    reread: bool,
 ) -> Selection:
     """Choose at most so many. The sessions in `first` lead, if the user steered in them."""
     with database.read() as session:
-        due = _waiting(session)
+        due = _waiting(session, reread)
     if unattended:
         due = [r for r in due if r.tries < UNATTENDED_TRIES and r.outcome != SENT_EARLIER]
     foreign = chosen.foreign(row.source for row in due)
     rows = [row for row in due if row.source not in foreign]
     steered = {row.name for row in rows if row.name in first and row.signal != OTHER}
     # What failed before goes to the back.
-    rows.sort(key=lambda row: (row.tries, row.name not in steered, -row.at, row.key))
+    rows.sort(
+        key=lambda row: (0 if reread else row.tries, row.name not in steered, -row.at, row.key)
+    )
     by_owner, wordless, unsendable = defaultdict(list), set(), set()
     for start in range(0, min(most, len(rows)), _CHUNK):
         chunk = rows[start : min(most, start + _CHUNK)]
@@ -83,12 +90,13 @@ def select_messages(
     )
 
 
-def _waiting(session: Session) -> list[EventRow]:
+def _waiting(session: Session, reread: bool) -> list[EventRow]:
     query = readable_events(
         *(Event.key, Event.place_id, Event.at, Event.signal, Event.context, Place.owner),
         *(AgentSession.name, AgentSession.family, Distilled.outcome),
         func.coalesce(Distilled.tries, 0).label("tries"),
     ).outerjoin(Distilled, Distilled.event_key == Event.key)
-    is_open = func.coalesce(Distilled.outcome, "").not_in([Outcome.LESSONS, Outcome.NOTHING])
+    done = [] if reread else [Outcome.LESSONS, Outcome.NOTHING]
+    is_open = func.coalesce(Distilled.outcome, "").not_in(done)
     typed = Event.part.is_not(None) & (Event.kind != Kind.COMMAND) & Event.signal.is_not(None)
     return list(session.execute(query.where(typed, Event.composed, is_open)))

@@ -48,7 +48,8 @@ def check_suggestions(consolidation: Consolidation, reply: Any) -> CheckedReply:
     items = ReplyItems(reply, "rules", "withdraw")
     checked, free = CheckedReply(items.is_cut_off), dict(consolidation.entries)
     rules, withdrawals = items.of("rules", ProposedRule), items.of("withdraw", Withdrawal)
-    if (items.dropped or items.is_cut_off) and not (rules or withdrawals):
+    named = {*(name for each in rules for name in each.covers), *(w.rule for w in withdrawals)}
+    if (items.dropped or items.is_cut_off or named) and named.isdisjoint(free):
         raise msgspec.ValidationError
     for name in dict.fromkeys(each.replaces for each in rules if each.replaces not in each.covers):
         # What only an amendment would add is no rule yet, so no rule can name it as its rival.
@@ -121,10 +122,13 @@ def _checked_rule(
     opinion = Opinion.LASTING if rule.lasting else Opinion.DOUBTFUL
     if head := next((e for e in named if not e.is_open and _reaches(e, covered)), None):
         return Suggestion(opinion, [head, *covered])
+    text = _with_trigger(text or covered[0].text, rule)
+    if (everywhere := [e for e in covered if e.is_global]) and not _is_fit_for_all(text, covered):
+        # The other entries stay as they are, since the rule's text cannot speak for them.
+        covered, text = everywhere[:1], _global_text(everywhere[0])
     source = " ".join(
         t for e in covered for t in (e.text, *(w.evidence.quote or "" for w in e.said))
     )
-    text = _fit_for_scope(_with_trigger(text or covered[0].text, rule), covered)
     if not is_safe(text, source):
         return None
     rivals = replaced.rules if replaced and replaced not in covered else []
@@ -133,14 +137,14 @@ def _checked_rule(
     return Suggestion(opinion, covered, text, replaces=replaces)
 
 
-def _fit_for_scope(text: str, covered: list[Entry]) -> str:
-    """Return a text that shows other owners nothing but what was said for every project."""
-    said = [witness.evidence for entry in covered for witness in entry.said]
-    quotes = [each.quote or "" for each in said if each.says_global]
-    if not quotes:
-        return text
-    wordings = (text, *(each.text for each in covered if each.is_global))
-    return next((each for each in wordings if not exceeds_global_words(each, said)), quotes[-1])
+def _is_fit_for_all(text: str, entries: list[Entry]) -> bool:
+    """Return whether a text shows other owners nothing but what was said for every project."""
+    return not exceeds_global_words(text, [w.evidence for entry in entries for w in entry.said])
+
+
+def _global_text(entry: Entry) -> str:
+    quotes = [each.evidence.quote or "" for each in entry.said if each.evidence.says_global]
+    return entry.text if _is_fit_for_all(entry.text, [entry]) else quotes[-1]
 
 
 def _reaches(head: Entry, covered: list[Entry]) -> bool:

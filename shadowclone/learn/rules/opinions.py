@@ -6,9 +6,11 @@ from collections.abc import Collection
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from shadowclone.learn.rules.basis import IS_VISIBLE, borrows, evidence_in
+from shadowclone.learn.rules.basis import IS_VISIBLE, basis_of, borrows, evidence_in
 from shadowclone.learn.rules.evidence import standing, witnesses
 from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
+
+_SHELVED = ("text", "provenance", "opinion", "opinion_until", "basis", "replaces")
 
 
 def is_merged(rule: Rule) -> bool:
@@ -18,8 +20,12 @@ def is_merged(rule: Rule) -> bool:
 def follow_opinions(session: Session, changed: Collection[str]) -> set[str]:
     """Move the evidence of the changed rules as needed, and return the rules that this touches."""
     touched: set[str] = set()
+    shelved = select(Rule).where(Rule.shelved_opinion.is_not(None), Rule.decided_at.is_(None))
+    for rule in session.scalars(shelved).all():
+        touched |= _restore_opinion(session, rule)
     ids = select(Rule.id).where(Rule.opinion.is_not(None), Rule.decided_at.is_(None))
-    judged = [session.get_one(Rule, key) for key in session.scalars(ids).all() if key in changed]
+    keys = [key for key in session.scalars(ids) if key in changed or key in touched]
+    judged = [session.get_one(Rule, key) for key in keys]
     for rule in filter(is_merged, judged):
         touched |= _hand_over(session, rule)
     for rule in judged:
@@ -52,8 +58,9 @@ def drop_opinions_on_commands(session: Session) -> None:
 
 
 def drop_opinion(session: Session, rule: Rule) -> set[str]:
-    """Give the rule back to the learner without a model, until the next consolidation."""
-    group = witnesses(session, Evidence.rule_id == rule.id)
+    """Put the rule back into the user's own words, until the next consolidation."""
+    group, until = witnesses(session, Evidence.rule_id == rule.id), rule.opinion_until
+    was_withdrawn = rule.opinion == Opinion.WITHDRAWN
     for each in group:
         each.evidence.considered = False
     rule.text = next(filter(None, (each.evidence.quote for each in group)), rule.text)
@@ -62,6 +69,11 @@ def drop_opinion(session: Session, rule: Rule) -> set[str]:
     for each_rule in rules:
         each_rule.opinion, each_rule.opinion_until, each_rule.basis = None, None, None
         each_rule.stale = True
+    own = [each.evidence for each in group if each.evidence.former_rule_id is None]
+    if own and all(each.wording for each in own) and not was_withdrawn:
+        # The learner without a model makes nothing of observations, so it waits in the inbox.
+        rule.opinion, rule.opinion_until = Opinion.DOUBTFUL, until
+        rule.text, rule.basis = own[0].quote or rule.text, basis_of(own[:1])
     return {each.id for each in rules}
 
 
@@ -78,8 +90,29 @@ def _follow_consent(session: Session, rule: Rule) -> set[str]:
     gone = evidence_in(session, rule.basis, ~IS_VISIBLE | Evidence.withdrawn) + parted
     kept = [each.evidence for each in standing(group) if each.evidence not in parted]
     if kept and gone and borrows(rule.text, gone, kept):
+        if not (parted or rule.shelved_opinion):
+            merged = {each.id: each.contradicts for each in _merged_into(session, rule)}
+            rule.shelved_opinion = {name: getattr(rule, name) for name in _SHELVED}
+            rule.shelved_opinion |= {"merged": merged}
         return drop_opinion(session, rule)
     return set()
+
+
+def _restore_opinion(session: Session, rule: Rule) -> set[str]:
+    """Give the rule its shelved opinion back, if all that it rests on is visible again."""
+    shelved = rule.shelved_opinion or {}
+    if is_merged(rule) or evidence_in(session, shelved["basis"], ~IS_VISIBLE | Evidence.withdrawn):
+        return set()
+    for name in _SHELVED:
+        setattr(rule, name, shelved[name])
+    rule.shelved_opinion = None
+    for evidence in evidence_in(session, rule.basis):
+        evidence.considered = True
+    untouched = select(Rule).filter_by(opinion=None, decided_at=None)
+    merged = session.scalars(untouched.where(Rule.id.in_(shelved["merged"]))).all()
+    for other in merged:
+        other.opinion, other.contradicts = Opinion.MERGED, shelved["merged"][other.id]
+    return {each.id for each in (rule, *merged)}
 
 
 def _merged_into(session: Session, rule: Rule) -> list[Rule]:

@@ -118,7 +118,8 @@ def test_a_rejected_rule_does_not_come_back_in_other_words(home, model, covers):
 def test_an_unknown_id_or_a_cut_costs_only_its_own_item(home, model):
     home.claude(*THREE)
     items = [rule("Lost", "r9"), rule("First", "r1", "o9"), {"covers": 1}, rule("Cut", "r2")]
-    replies = [json.dumps({"rules": items})[:-25], {"rules": [], "withdraw": [{"rule": "u4"}]}]
+    second = {"rules": [rule("", "r2")], "withdraw": [{"rule": "u4"}]}
+    replies = [json.dumps({"rules": items})[:-25], second]
     result = deep(home, model, lambda p: NOTED(p) if is_reading(p) else replies.pop(0))
     assert (result["dropped"], len(texts(home)), "First" in texts(home)) == (3, 3, True)
     assert len(lines_in(model.prompts[-1])) == 3

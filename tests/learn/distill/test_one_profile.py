@@ -1,7 +1,10 @@
 """A consolidated profile under later learning, decisions and undo."""
 
 import pytest
+from sqlalchemy import select
 
+from shadowclone.learn.curation.transaction import editing_rules
+from shadowclone.models.rules import Rule
 from tests.fake_model import Mind, rule
 from tests.learn.distill.deep import API, RULE, WHY, deep, deep_put_off, state, texts
 
@@ -111,3 +114,24 @@ def test_a_change_that_was_put_off_can_be_replaced(home, model):
     home.claude("enough of that one, it is awful")
     deep(home, model, Mind({new: ["it is awful"]}, [rule(new, replaces=old)], stated=[new]))
     assert texts(home) == [new]
+
+
+@pytest.mark.parametrize(
+    "worded", [rule("Install with Berry", "yarn"), rule("Use pnpm, not npm", "yarn", "Back")]
+)
+def test_a_rule_that_was_replaced_does_not_return_beside_the_reworded_one(home, model, worded):
+    home.claude("From now on, use pnpm, not npm")
+    home.claude("From now on, use yarn, not pnpm", "hm, back again")
+    home.learn()
+    assert (len(texts(home)), len(texts(home, "retired"))) == (1, 1)
+    deep(home, model, Mind({"Back": ["back again"]}, [worded]))
+    assert (texts(home), texts(home, "rejected")) == ([worded["text"]], [])
+
+
+def test_two_rules_with_one_text_are_not_taken_for_an_edit(home, model):
+    home.claude("Always squash commits", "Never force push")
+    deep(home, model, Mind(rules=[rule("Keep history tidy", "squash")]))
+    with home.workspace() as workspace, editing_rules(workspace, "Learn") as session:
+        other = session.scalars(select(Rule).filter_by(text="Never force push")).one()
+        other.text, other.opinion = "Keep history tidy", "lasting"
+    assert (texts(home), texts(home, "rejected")) == (["Keep history tidy"] * 2, [])

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fake_model import Mind, rule
-from tests.learn.distill.deep import RULE, WHY, deep, deep_put_off, texts
+from tests.learn.distill.deep import RULE, WHY, deep, deep_put_off, state, texts
 from tests.records import bash
 
 EXCLUDE = ("sources", "exclude", "github.com/acme/secret")
@@ -123,3 +123,33 @@ def test_a_command_that_only_an_agent_ran_goes_with_its_source(home, model):
     assert texts(home) == ["Test with `cargo test` first"]
     home.cli("sources", "disable", "agent-commands")
     assert len(texts(home)) == 1 and "cargo" not in home.guidance()
+
+
+def test_a_wording_returns_with_the_repository_that_it_borrows_from(home, model):
+    home.claude("too chatty", "Never use npm", "Always commit the lockfile")
+    for name in ("short", "shorter"):
+        home.claude(f"keep it {name}", "mind zanzibar", cwd=home.repo("acme/secret"))
+    notes = {"Keep answers short": ["too chatty", "keep it short"], "Mind it": ["mind zanzibar"]}
+    merged = rule("Avoid npm, and commit the lockfile of zanzibar", "npm", "lockfile", "Mind it")
+    deep(home, model, Mind(notes, [rule("Keep answers short"), merged]))
+    before = state(home)[0]
+    home.cli(*EXCLUDE)
+    assert texts(home) == ["Always commit the lockfile", "Never use npm"]
+    assert texts(home, "candidate") == ["too chatty"]
+    home.cli("sources", "include", EXCLUDE[-1])
+    assert deep(home, model)["calls"] == 0
+    assert state(home)[0] == before
+
+
+def test_forgetting_reaches_a_wording_that_an_exclusion_has_put_away(home, borrowed):
+    home.cli(*EXCLUDE)
+    home.cli(*FORGET)
+    assert b"zanzibar" not in home.stored()
+
+
+def test_a_rule_of_one_owner_is_not_merged_into_a_global_one(home, model):
+    home.claude(EVERYWHERE, "Always use tabs")
+    home.learn()
+    before = home.active()
+    deep(home, model, Mind(rules=[rule("Use uv, and tabs", "use tabs", "use uv")]))
+    assert (len(before), home.active()) == (2, before)

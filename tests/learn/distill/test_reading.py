@@ -9,7 +9,7 @@ from shadowclone.agents.protocols.engine import estimate_tokens
 from tests import fakes
 from tests.fake_model import NOTHING, Mind, is_reading, lines_in, typed_in
 from tests.home import DAY, START
-from tests.learn.distill.deep import API, RULE, WHY, chatter, deep, texts
+from tests.learn.distill.deep import API, DEEP, RULE, WHY, chatter, deep, texts
 from tests.records import assistant, tool_result
 
 NOTED = Mind({RULE: [WHY]})
@@ -211,3 +211,30 @@ def test_the_benchmark_scores_what_passes_the_checks(home, model, monkeypatch, c
     model.reply = NOTED
     benchmark.main([str(path), "--engine", "local", "--yes"])
     assert "precision 1.00, recall 0.50" in capsys.readouterr().out
+
+
+def test_a_small_batch_whose_reply_is_cut_off_is_never_taken_for_read(home, model):
+    home.claude(WHY, "too chatty")
+    mind = Mind({RULE: [WHY], "Be brief": ["too chatty"]})
+    model.reply = lambda prompt: json.dumps(mind(prompt))[:-20] if is_reading(prompt) else NOTHING
+    for _ in range(2):
+        assert "cut off" in home.cli(*DEEP).err
+    deep(home, model, mind)
+    assert texts(home, "candidate") == ["Be brief", RULE]
+
+
+def test_a_reply_that_names_nothing_known_uses_up_neither_stage(home, model):
+    home.claude(WHY)
+    mind = Mind({RULE: [WHY]})
+    for known in ('"m1"', '"o1"'):
+        deep(home, model, lambda p, k=known: json.dumps(mind(p)).replace(k, '"z9"'), fails=True)
+    assert (deep(home, model, mind)["calls"], texts(home, "candidate")) == (1, [RULE])
+
+
+def test_a_better_model_can_read_it_all_again(home, model):
+    home.claude(WHY)
+    deep(home, model)
+    assert len(home.cli(*DEEP, "--reread", "--dry-run").json["distill"]["batches"]) == 1
+    assert deep(home, model, Mind({RULE: [WHY]}))["calls"] == 0
+    deep(home, model, Mind({RULE: [WHY]}), "--reread")
+    assert texts(home, "candidate") == [RULE]

@@ -128,6 +128,7 @@ def test_the_change_can_wait_and_then_be_taken_by_rule(home, model):
     assert "3 added, 1 reworded, 1 withdrawn" in shown
     home.cli("unattended", "enable", "--deep", "--yes")
     home.cli("flow", "distill")
+    assert "changes wait for your answer" in home.cli("learn").out
     assert texts(home) == [junk, "Never force push"]
     answers = {RULE: "y", "Use tabs": "n", "Be plain": "l", "Keep history": "n", junk: "y"}
     home.claude("fix the cache")
