@@ -12,16 +12,14 @@ SECRET = "github.com/acme/secret"
 SAID = ["Never use npm", "Always squash commits", "Never squash commits", "don't add comments"]
 SAID += ["too chatty", "Always run the tests", "you forgot the changeset"]
 PRIVATE = ["check zanzibar too", "Always test zanzibar first", "too chatty about zanzibar"]
-READER = Mind(
-    {"Be brief": ["too chatty"], "Mind zanzibar": ["check zanzibar", "changeset"]},
-    stated=["Be brief"],
-)
 
 
 def model_that_merges(chance):
     def reply(prompt):
         if is_reading(prompt):
-            return READER(prompt)
+            noted = "Mind zanzibar" if "zanzibar" in prompt else "Mind releases"
+            notes = {"Be brief": ["too chatty"], noted: ["check zanzibar", "changeset"]}
+            return Mind(notes, stated=["Be brief"])(prompt)
         lines, rules, withdraw = lines_in(prompt), [], []
         chance.shuffle(lines)
         while group := [lines.pop() for _ in range(min(len(lines), chance.randint(1, 3)))]:
