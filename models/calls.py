@@ -1,4 +1,4 @@
-"""The ledger of calls to models, and which moments they have dealt with."""
+"""The ledger of calls to models, and which messages they have dealt with."""
 
 from enum import StrEnum
 
