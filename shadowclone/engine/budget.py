@@ -36,14 +36,13 @@ class Ticket(NamedTuple):
 
 def ledger_line(engine: str, model: str | None, sent: str, now: int, seconds: float) -> Call:
     """Return the record of a call, with only the size and the hash of what is sent."""
-    content = sent.encode(errors="replace")
     return Call(
         engine=engine,
         model=model,
         at=now,
         ended_at=now + round(seconds * 1000),
-        size=len(content),
-        sha256=sha256(content).hexdigest(),
+        size=len(sent.encode(errors="replace")),
+        sha256=_hash_of(sent),
     )
 
 
@@ -54,9 +53,13 @@ def latest_calls(session: Session, last: int) -> list[Call]:
 
 def failed_runs(session: Session, sent: str) -> int:
     """Return the number of runs in which this very request failed or had an unreadable reply."""
-    same = select(Call.run).filter_by(sha256=sha256(sent.encode(errors="replace")).hexdigest())
+    same = select(Call.run).filter_by(sha256=_hash_of(sent))
     failed = same.where(Call.outcome.in_([Outcome.FAILED, Outcome.UNREADABLE]))
     return len(set(session.scalars(failed)))
+
+
+def _hash_of(sent: str) -> str:
+    return sha256(sent.encode(errors="replace")).hexdigest()
 
 
 class Budget:

@@ -147,7 +147,9 @@ def checked_text(text: str) -> str:
 
 
 def _activate(session: Session, rule: Rule, now: int) -> None:
-    rival = session.get(Rule, rule.contradicts or "") if not is_merged(rule) else None
+    # A merged rule names the one that took it over, which is no rival.
+    rival_id = None if is_merged(rule) else rule.contradicts
+    rival = session.get(Rule, rival_id) if rival_id else None
     # An exception for one repository leaves the wider rule standing everywhere else.
     if rival and rival.status == Status.ACTIVE and names.contains(rule.scope, rival.scope):
         _retire(rival, rule, now)

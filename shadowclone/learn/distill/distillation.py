@@ -136,7 +136,7 @@ class Distillation:
             for each in (each for each in rounds if each.new):
                 if self._is_stuck(each):
                     self._failed.add(each.owner)
-                elif not self._has_failed_too_often(each):
+                elif not (self._budget.unattended and self._has_failed_too_often(each)):
                     self.consolidations.append(each)
         return range(start, len(self.consolidations))
 
@@ -222,8 +222,7 @@ class Distillation:
 
     def _has_failed_too_often(self, planned: Consolidation) -> bool:
         with self._workspace.database.read() as session:
-            failures = failed_runs(session, planned.question.text)
-        return self._budget.unattended and failures >= UNATTENDED_TRIES
+            return failed_runs(session, planned.question.text) >= UNATTENDED_TRIES
 
     def _may_read(self) -> bool:
         """The last third of the time and the money is kept for consolidating what was read."""

@@ -13,8 +13,8 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.engine.choice import Chosen
 from shadowclone.learn.distill.amendments import waiting_amendments
 from shadowclone.learn.distill.replies import LONGEST_RULE
-from shadowclone.learn.rules.basis import IS_VISIBLE, borrows, evidence_in
-from shadowclone.learn.rules.evidence import Witness, witnesses
+from shadowclone.learn.rules.basis import borrows, evidence_in
+from shadowclone.learn.rules.evidence import IS_GONE, Witness, witnesses
 from shadowclone.learn.rules.inbox import inbox
 from shadowclone.learn.rules.rulebook import is_block
 from shadowclone.models.calls import SENT_EARLIER, Distilled
@@ -87,7 +87,7 @@ class EntryReader:
         self._unsendable = set(session.scalars(earlier)) if unattended else set()
         hidden = select(Evidence).where(Evidence.wording.is_not(None))
         self._gone = defaultdict(list)
-        for evidence in session.scalars(hidden.where(~IS_VISIBLE | Evidence.withdrawn)):
+        for evidence in session.scalars(hidden.where(IS_GONE)):
             self._gone[evidence.digest].append(evidence)
 
     def owners(self) -> list[str]:

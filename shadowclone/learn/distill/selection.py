@@ -78,7 +78,8 @@ def select_messages(
                 by_owner[row.owner].append(Message(*where, shortened(words)))
             else:
                 unsendable.add(row.key)
-                wordless.update([row.key] if text is not None else [])
+                if text is not None:
+                    wordless.add(row.key)
     with database.write() as session:
         mark_messages(session, wordless, Outcome.NOTHING)
     return Selection(

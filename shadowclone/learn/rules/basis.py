@@ -7,14 +7,11 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from shadowclone.agents.protocols.events import stable_hash
-from shadowclone.models.index import Place
 from shadowclone.models.rules import Basis, Evidence
 from shadowclone.profile.language.lexicon import lexicon
 from shadowclone.profile.language.likeness import distinctive
 from shadowclone.profile.language.meaning import stem
 from shadowclone.profile.language.words import split_words
-
-IS_VISIBLE = Evidence.place_id.in_(select(Place.id).where(Place.visible))
 
 _NAME = re.compile(r"`[^`]+`|(?<=[a-z,] )[A-Z][a-z]\w*|\w*(?:\d|\w[_/.]\w)\w*", re.ASCII)
 

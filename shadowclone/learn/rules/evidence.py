@@ -12,6 +12,9 @@ from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.rules import Evidence
 
+IS_VISIBLE = Evidence.place_id.in_(select(Place.id).where(Place.visible))
+IS_GONE = ~IS_VISIBLE | Evidence.withdrawn
+
 _SHARED = 0.6
 
 

@@ -191,9 +191,11 @@ def _reaches(rule: Rule, witness: Witness) -> bool:
     A rule that the user has settled must not swallow what asks for something new.
     """
     widens = witness.evidence.says_global and rule.scope != names.GLOBAL
-    if rule.status == Status.REJECTED or rule.decided_at is None:
+    if rule.status == Status.REJECTED:
+        return True
+    if rule.decided_at is None:
         # A model worded the rule for one owner, and it may hold what only that owner should see.
-        return rule.status == Status.REJECTED or not (widens and rule.opinion)
+        return not (widens and rule.opinion)
     if rule.status == Status.RETIRED and witness.evidence.at > rule.decided_at:
         return False
     if widens:

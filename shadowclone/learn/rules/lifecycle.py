@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED
-from shadowclone.learn.rules.evidence import witnesses
+from shadowclone.learn.rules.evidence import IS_VISIBLE, witnesses
 from shadowclone.learn.rules.grouping import assign, release_strays, split_between_owners
 from shadowclone.learn.rules.opinions import follow_opinions
 from shadowclone.learn.rules.rulebook import Rulebook
@@ -21,7 +21,6 @@ from shadowclone.learn.rules.statuses import settle
 from shadowclone.learn.rules.summary import summarise
 from shadowclone.learn.upgrade import is_judging, is_outdated
 from shadowclone.models.decisions import Decision
-from shadowclone.models.index import Place
 from shadowclone.models.rules import Evidence, Rule, Status
 
 
@@ -99,9 +98,8 @@ def _drop_withdrawn(session: Session) -> None:
     unused = select(Rule.id).where(Rule.decided_at.is_(None), Rule.written_text.is_(None))
     unused = unused.where(Rule.id.not_in(select(Decision.rule_id)))
     is_idle = Evidence.rule_id.is_(None) | Evidence.rule_id.in_(unused)
-    is_visible = Evidence.place_id.in_(select(Place.id).where(Place.visible))
     dropped = delete(Evidence).where(Evidence.withdrawn, Evidence.wording.is_(None))
-    if session.scalars(dropped.where(is_idle, is_visible).returning(Evidence.id)).all():
+    if session.scalars(dropped.where(is_idle, IS_VISIBLE).returning(Evidence.id)).all():
         has_evidence = select(Evidence.id).where(Evidence.rule_id == Rule.id).exists()
         emptied = update(Rule).where(Rule.stale, ~has_evidence, ~Rule.proposed, Rule.id.in_(unused))
         session.execute(emptied.values(hidden=True))

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from shadowclone.learn.rules.basis import IS_VISIBLE, basis_of, borrows, evidence_in
-from shadowclone.learn.rules.evidence import standing, witnesses
+from shadowclone.learn.rules.basis import basis_of, borrows, evidence_in
+from shadowclone.learn.rules.evidence import IS_GONE, IS_VISIBLE, standing, witnesses
 from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
 
 _SHELVED = ("text", "provenance", "opinion", "opinion_until", "basis", "replaces")
@@ -87,7 +87,7 @@ def _follow_consent(session: Session, rule: Rule) -> set[str]:
         for each in group:
             each.evidence.owner, each.evidence.considered = each.owner, False
             each.evidence.rule_id = rule.id if each.owner == owner else None
-    gone = evidence_in(session, rule.basis, ~IS_VISIBLE | Evidence.withdrawn) + parted
+    gone = evidence_in(session, rule.basis, IS_GONE) + parted
     kept = [each.evidence for each in standing(group) if each.evidence not in parted]
     if kept and gone and borrows(rule.text, gone, kept):
         if not (parted or rule.shelved_opinion):
@@ -101,7 +101,7 @@ def _follow_consent(session: Session, rule: Rule) -> set[str]:
 def _restore_opinion(session: Session, rule: Rule) -> set[str]:
     """Give the rule its shelved opinion back, if all that it rests on is visible again."""
     shelved = rule.shelved_opinion or {}
-    if is_merged(rule) or evidence_in(session, shelved["basis"], ~IS_VISIBLE | Evidence.withdrawn):
+    if is_merged(rule) or evidence_in(session, shelved["basis"], IS_GONE):
         return set()
     for name in _SHELVED:
         setattr(rule, name, shelved[name])

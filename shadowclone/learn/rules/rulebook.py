@@ -137,7 +137,9 @@ class Rulebook:
 
     def claims_of(self, rule: Rule) -> list[str]:
         """Return the rule's text and, if a model worded it, the user's latest firm statements."""
-        group = standing(self.groups[rule.id]) if rule.opinion else []
+        if not rule.opinion:
+            return [rule.text]
+        group = standing(self.groups[rule.id])
         firm = (w.evidence for w in reversed(group) if w.evidence.force == Firmness.EXPLICIT)
         stated = dict.fromkeys(e.statement for e in firm if not (e.wording or e.fragment))
         meaning = meaning_of(rule.text)
