@@ -28,6 +28,12 @@ from shadowclone.learn.distill.selection import waiting_sources
 from shadowclone.skills.library.sync import require_consent
 from shadowclone.skills.maintenance.checkup import Checkup
 
+_WHAT_IS_SENT = (
+    "your own words, redacted, and then what the model noted in them, with your rules for that "
+    "owner"
+)
+_FILES = "your CLAUDE.md and AGENTS.md"
+
 
 def distilling_budget(workspace: Workspace, options: ModelOptions, dry_run: bool) -> Budget:
     """Return the budget of a `learn --deep`, or refuse it before any history is read."""
@@ -111,7 +117,9 @@ def grant_standing_consent(
         maintains = workspace.consent.standing.maintain == chosen.name
         choices |= {"distill": chosen.name, "maintain": maintains and chosen.name}
         choices |= {"route": route_of(chosen), "cross_vendor": chosen.cross_vendor}
-        user.say(f"It also sends {_what_is_sent(workspace)}, to {chosen.destination}.")
+        # The consent outlasts today's sources, so it names what a later one would add.
+        what = f"{_WHAT_IS_SENT} and, with agent-instructions, {_FILES}"
+        user.say(f"It also sends {what}, to {chosen.destination}.")
         whose = "any agent that you allow" if chosen.cross_vendor else f"{chosen.name} alone"
         user.say(f"That covers what you type to {whose}.")
         tell_addition(user, chosen)
@@ -136,14 +144,6 @@ def withdraw_standing_consent(workspace: Workspace) -> None:
     workspace.configure("Stop unattended learning", edits.set_table("unattended", off))
 
 
-def _what_is_sent(workspace: Workspace) -> str:
-    has_files = AGENT_INSTRUCTIONS in workspace.consent.sources
-    return (
-        "your own words, redacted, and then what the model noted in them, with your rules for that "
-        f"owner{' and your CLAUDE.md and AGENTS.md' * has_files}"
-    )
-
-
 def _announce(workspace: Workspace, user: User, distillation: Distillation) -> None:
     chosen, selection = distillation.caller.chosen, distillation.selection
     waiting = selection.waiting.total()
@@ -164,7 +164,8 @@ def _announce(workspace: Workspace, user: User, distillation: Distillation) -> N
         f"{count(distillation.calls, 'call')}: {len(distillation.readings)} to read and "
         f"{len(distillation.owners)} to consolidate."
     )
-    user.tell(f"It sends {_what_is_sent(workspace)}.")
+    files = f" and {_FILES}" * (AGENT_INSTRUCTIONS in workspace.consent.sources)
+    user.tell(f"It sends {_WHAT_IS_SENT}{files}.")
     planned = {message.key for each in distillation.readings for message in each.messages}
     if again := planned & selection.sent_earlier:
         user.tell(

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import islice
 
-from sqlalchemy import select, update
+from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
 from shadowclone.agents.protocols.events import Kind, TextRef
@@ -74,5 +74,7 @@ def note_commands_again(session: Session) -> None:
 def forget_commands(session: Session) -> None:
     """Clear every noted command, and detach the evidence whose topic came from one."""
     blank = dict.fromkeys(("seen_command", "seen_occasion", "seen_until"))
-    session.execute(update(Evidence).where(Evidence.seen_until.is_not(None)).values(blank))
+    # A command that is due to be noted again has no `seen_until`.
+    noted = or_(*(getattr(Evidence, name).is_not(None) for name in blank))
+    session.execute(update(Evidence).where(noted).values(blank))
     session.execute(update(Evidence).filter_by(topic=UNNAMED).values(rule_id=None))

@@ -55,6 +55,12 @@ def drop_opinions_on_commands(session: Session) -> None:
         quotes = session.scalars(select(Evidence.quote).filter_by(rule_id=rule.id))
         if not any(str(command) in (quote or "") for quote in quotes):
             drop_opinion(session, rule)
+    commands = select(Evidence.id).where(
+        Rule.shelved_opinion["text"].as_string().contains(Evidence.seen_command)
+    )
+    shelving = select(Rule).where(Rule.shelved_opinion.is_not(None), commands.exists())
+    for rule in session.scalars(shelving).all():
+        rule.shelved_opinion = None
 
 
 def drop_opinion(session: Session, rule: Rule) -> set[str]:

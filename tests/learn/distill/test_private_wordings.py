@@ -153,3 +153,21 @@ def test_a_rule_of_one_owner_is_not_merged_into_a_global_one(home, model):
     before = home.active()
     deep(home, model, Mind(rules=[rule("Use uv, and tabs", "use tabs", "use uv")]))
     assert (len(before), home.active()) == (2, before)
+
+
+def test_a_shelved_wording_does_not_bring_back_a_command_whose_source_is_off(home, model):
+    for ask in ("you forgot to run the tests", "run the tests before you commit", "run the tests"):
+        home.claude(ask, bash("cargo test"), bash("git commit -m x"))
+    home.claude("check zanzibar too", cwd=home.repo("acme/secret"))
+    worded = rule("Test zanzibar with `cargo test`", "cargo test", "zanzibar")
+    deep(home, model, Mind({"Check zanzibar": ["check zanzibar"]}, [worded]))
+    assert texts(home) == [worded["text"]]
+    home.cli(*EXCLUDE)
+    home.cli("sources", "disable", "agent-commands")
+    home.cli("sources", "include", EXCLUDE[-1])
+    assert len(texts(home)) == 1 and "cargo" not in home.guidance()
+
+
+def test_standing_consent_names_the_files_that_a_source_could_add_later(home, model):
+    home.cli("sources", "disable", "agent-instructions")
+    assert "CLAUDE.md" in home.cli("unattended", "enable", "--deep", "--yes").out
