@@ -1,0 +1,137 @@
+"""Parses Markdown into a tree of blocks, as CommonMark does, and forgives four common slips.
+
+They are a pasted "•", a list that is indented or numbered so that it fails to start, a rule's line
+without its dash, and a lead-in with no blank line above it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from markdown_it import MarkdownIt
+
+from shadowclone.profile.ids import ID_COMMENT
+
+MARKER = re.compile(r"[ \t]*(?:[-*+•]|\d{1,9}[.)])(?:[^\S\r\n]+|$)")
+
+_MAX_NESTING = 40
+_PASTED = re.compile(r"^([ \t]*)(?:•[^\S\r\n]|[-*+][^\S \t\r\n])")
+_LEAD_IN = re.compile(r".*[:：][*_]*|(\*\*|__).*\1")
+
+
+class NestingError(ValueError):
+    """Lists or quotations lie so deep in one another that the parser gives up."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+@dataclass(slots=True)
+class Block:
+    """A paragraph, a list, an item, and so on, with the range of its lines."""
+
+    kind: str
+    first: int
+    end: int
+    content: str = ""
+    level: int = 0
+    """Of a heading."""
+    children: list["Block"] = field(default_factory=list)
+
+    @property
+    def lines(self) -> range:
+        return range(self.first, self.end)
+
+    def walk(self) -> Iterator["Block"]:
+        for child in self.children:
+            yield child
+            yield from child.walk()
+
+
+def parse_blocks(lines: list[str]) -> list[Block]:
+    """Return the top-level blocks of a text, which is given as lines without their ends."""
+    meant = [_PASTED.sub(r"\1- ", line) for line in lines]
+    blocks = strict_blocks(meant)
+    mended = {n: line for block in blocks for n, line in _unstarted_items(block, meant)}
+    if mended:
+        meant = [mended.get(number, line) for number, line in enumerate(meant)]
+        blocks = strict_blocks(meant)
+    if lead_ins := set(_swallowed_lead_ins(blocks, meant)):
+        # A rule across the page ends the list, as a blank line above the lead-in would have.
+        blocks = strict_blocks(["***" if n in lead_ins else line for n, line in enumerate(meant)])
+        for block in (each for each in blocks if each.first in lead_ins):
+            block.kind, block.content = "paragraph", meant[block.first]
+    return blocks
+
+
+def strict_blocks(lines: list[str]) -> list[Block]:
+    """Return the top-level blocks exactly as CommonMark reads them."""
+    stack = [Block("document", 0, len(lines))]
+    for token in _parser().parse("".join(f"{line}\n" for line in lines)):
+        if token.nesting < 0:
+            stack.pop()
+        elif token.type == "inline":
+            stack[-1].content = token.content
+        else:
+            first, end = token.map or (stack[-1].first, stack[-1].end)
+            if token.level >= _MAX_NESTING - 2:
+                raise NestingError(first)
+            kind = token.type.removesuffix("_open").removeprefix("bullet_").removeprefix("ordered_")
+            block = Block(kind, first, end, token.content)
+            block.level = int(token.tag[1]) if kind == "heading" else 0
+            stack[-1].children.append(block)
+            if token.nesting:
+                stack.append(block)
+    return stack[0].children
+
+
+def code_lines(block: Block) -> set[int]:
+    """Return the numbers of the lines of code within a block, with their fences."""
+    return {n for each in block.walk() if each.kind in ("fence", "code_block") for n in each.lines}
+
+
+def indent_of(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+
+
+def dedent(line: str, columns: int) -> str:
+    """Take up to that much indentation off a line. Tabs beyond it stay tabs."""
+    taken = position = 0
+    while taken < columns and line[position : position + 1] in (" ", "\t"):
+        taken += 4 - taken % 4 if line[position] == "\t" else 1
+        position += 1
+    return " " * (taken - columns) + line[position:]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # A rule is delivered as it was spelled, so nothing inside a paragraph is parsed.
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table")
+    return parser.disable(["inline", "text_join", "reference"])
+
+
+def _unstarted_items(block: Block, lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Yield, in a form that starts a list, the lines of a paragraph that are meant as items."""
+    indent = None
+    for number in block.lines if block.kind == "paragraph" else ():
+        line, marker = lines[number], MARKER.match(lines[number])
+        is_numbered = line.lstrip()[:1].isdigit()
+        if indent is not None:
+            yield number, dedent(line, indent)
+        elif marker and (not is_numbered or _LEAD_IN.fullmatch(lines[number - 1].strip())):
+            indent = indent_of(line)
+            yield number, re.sub(r"^\d+", "1", line.lstrip())
+        elif ID_COMMENT.search(line):
+            yield number, f"- {line.lstrip()}"
+
+
+def _swallowed_lead_ins(blocks: list[Block], lines: list[str]) -> Iterator[int]:
+    """Yield the lines such as "Prefer:" that CommonMark gives to the item above them."""
+    items = [item for each in blocks if each.kind == "list" for item in each.children]
+    starts = {item.first for item in items}
+    for item in (each for each in items if each.end in starts):
+        last = max(number for number in item.lines if lines[number].strip())
+        is_lazy = last > item.first and indent_of(lines[last]) <= indent_of(lines[item.first])
+        if is_lazy and _LEAD_IN.fullmatch(lines[last].strip()):
+            yield last

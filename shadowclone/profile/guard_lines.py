@@ -1,0 +1,63 @@
+"""Reads and writes a guard as the profile spells it, in a bullet below its rule.
+
+- Guard (block): `npm`, `git push --force|-f`, edits to `src/generated`
+"""
+
+import re
+from typing import TypedDict
+
+WARN, BLOCK = "warn", "block"
+
+_OPENING = re.compile(
+    r"guard ?(?:\(\w+(?:, ?\w+)?\) ?:|\((?:warn|block)|: ?(?:`|warn|block))", re.I
+)
+_MODE = re.compile(r"guard ?\((warn|block)(, ?paused)?\) ?: ?", re.IGNORECASE)
+_PATTERN = re.compile(r"(edits to )?(`+)(?!`)(.+?)(?<!`)\2(?!`)[,;.]? ?(?:and )?", re.IGNORECASE)
+_FORM = "write a guard like this: Guard (block): `npm install`, edits to `src/generated`"
+
+
+class GuardSpec(TypedDict):
+    """What breaks a rule, and whether to warn or to block."""
+
+    mode: str
+    commands: list[str]
+    paths: list[str]
+    paused: bool
+
+
+def is_guard_line(text: str) -> bool:
+    """Return whether a nested bullet is meant as a guard, rightly spelled or not."""
+    return _OPENING.match(text) is not None
+
+
+def read_guard_line(text: str) -> GuardSpec:
+    """Return the guard in a bullet's text, or raise `ValueError` with advice."""
+    if not (mode := _MODE.match(text)):
+        raise ValueError(_FORM)
+    guard = GuardSpec(mode=mode[1].lower(), commands=[], paths=[], paused=bool(mode[2]))
+    position = mode.end()
+    while found := _PATTERN.match(text, position):
+        if problem := pattern_problem(found[3]):
+            raise ValueError(problem)
+        (guard["paths"] if found[1] else guard["commands"]).append(found[3].strip())
+        position = found.end()
+    if position < len(text) or position == mode.end():
+        raise ValueError(_FORM)
+    return guard
+
+
+def pattern_problem(pattern: str) -> str:
+    """Return why a guard could not use the pattern, or nothing if it can."""
+    is_one = pattern.split() and {"|", "&&", ";", "||"}.isdisjoint(pattern.split())
+    return "" if is_one else "a pattern is one command, such as `git push --force|-f`"
+
+
+def guard_line(guard: GuardSpec) -> str:
+    patterns = [*map(_code, guard["commands"]), *(f"edits to {_code(p)}" for p in guard["paths"])]
+    return f"Guard ({guard['mode']}{', paused' * guard['paused']}): {', '.join(patterns)}"
+
+
+def _code(pattern: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", pattern)), default=0) + 1)
+    space = " " * ("`" in pattern)
+    return f"{fence}{space}{pattern}{space}{fence}"
