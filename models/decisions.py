@@ -20,6 +20,8 @@ class Action(StrEnum):
     EDIT = "edit"
     MOVE = "move"
     REJECT = "reject"
+    GUARD = "guard"
+    """Its guard was turned on, changed or turned off."""
     UNDO = "undo"
     ACTIVATE = "activate"
     REWORD = "reword"

@@ -78,9 +78,21 @@ class Rule(Base):
     """The opinion and its text, kept while consent hides words that the text borrows."""
     replaces: Mapped[str | None] = mapped_column(index=True)
     """The rule that a model says this one conflicts with."""
+    guard: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
+    """As its bullet spells it. Kept while the rule is out of the profile, to return with it."""
     written_text: Mapped[str | None]
     written_scope: Mapped[str | None]
+    written_guard: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
     """The bullet as last seen in the profile: the base for telling the user's edits from ours."""
+
+
+class SeenFile(Base):
+    """A file of the profile as last seen, by which an edit is shown and an accident mended."""
+
+    __tablename__ = "seen_files"
+
+    scope: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
 
 
 class RuleTerm(Base):

@@ -65,7 +65,7 @@ def compare_messages(database: Database) -> None:
 def update_rules(workspace: Workspace, is_upgrade: bool, is_all_judged: bool) -> int:
     """Bring the rules into line with the evidence, and return how many are active."""
     summary = "Learn again, with a new learner" if is_upgrade else "Learn"
-    with editing_rules(workspace, summary) as session:
+    with editing_rules(workspace, summary, is_told=True) as session:
         judge_stored_quotes(session)
         quote_recurring_echoes(session)
         if AGENT_COMMANDS in workspace.consent.sources:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import zstandard
 
 from shadowclone.agents import known_names
 from shadowclone.agents.claude_code.locations import claude_home
@@ -164,8 +165,14 @@ class Home:
         return self.cli("profile", "--repo", folder or self.repo()).out
 
     def stored(self):
-        """Every byte in the state folder."""
-        return b"".join(path.read_bytes() for path in self.paths.state.rglob("*") if path.is_file())
+        """Every byte in the state folder, and what the revisions hold compressed."""
+        found = [path.read_bytes() for path in self.paths.state.rglob("*") if path.is_file()]
+        if self.paths.database.exists():
+            connection = sqlite3.connect(self.paths.database)
+            with closing(connection), suppress(sqlite3.DatabaseError):
+                packed = connection.execute("SELECT sides FROM revision_files")
+                found += [zstandard.decompress(sides) for (sides,) in packed]
+        return b"".join(found)
 
     def program(self, name, script):
         """Put a shell script of that name on the PATH."""

@@ -1,6 +1,5 @@
 """Shows revisions, and undoes them."""
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -8,24 +7,27 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from shadowclone.admin.schedule.control import change_schedule
-from shadowclone.core.clock import Clock
 from shadowclone.core.database import Database
 from shadowclone.core.errors import UserError
 from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.redact.secrets import redact
+from shadowclone.core.revisions.files import holds
 from shadowclone.core.revisions.patch import decode_patch
 from shadowclone.core.revisions.plan import Change, Plan
 from shadowclone.core.revisions.writer import reversal_of
-from shadowclone.core.text import as_plain_text
+from shadowclone.core.storage import read_only
+from shadowclone.core.text import escape_prose
 from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.catching_up import HAND_EDIT, UPGRADE
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import count_evidence
 from shadowclone.models.decisions import Decider, Decision
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Rule
 from shadowclone.profile.decisions import Journal, check_reversible, decisions_in, reverse
-from shadowclone.profile.markdown import marks_in
-from shadowclone.profile.standings import Standings
+from shadowclone.profile.files import note_files_as_seen, real_paths
+from shadowclone.profile.first_release import bullets_by_lines
+from shadowclone.profile.ids import ids_in
 
 _SET_ASIDE = "[set aside]"
 
@@ -56,18 +58,42 @@ def diff_of(file: RevisionFile, name: str) -> str:
     return f"--- {old}\n+++ {new}\n{body}" if body else f"Changed: {name}\n"
 
 
+def take_in_what_is_readable(workspace: Workspace) -> UserError | None:
+    """Record any edit by hand. Return what prevents it, since history must work even then."""
+    try:
+        refresh(workspace)
+    except UserError as error:
+        return error
+    return None
+
+
+def rules_changed_in(revision: Revision) -> list[tuple[str, str, str]]:
+    """Return the action, id and text for each bullet that a revision wrote or took out.
+
+    The first release recorded no decisions, so this is all that is known of its revisions.
+    """
+    before, after = (
+        {
+            bullet.id: bullet.text
+            for file in revision.files
+            for bullet in bullets_by_lines((file.sides[side] or b"").decode(errors="replace"))
+            if bullet.id
+        }
+        for side in (0, 1)
+    )
+    written = [("write", key, text) for key, text in after.items() if before.get(key) != text]
+    return written + [("remove", key, text) for key, text in before.items() if key not in after]
+
+
 class SetAside:
     """The rules that an exclusion or withdrawn consent hides, which history must not show."""
 
     def __init__(self, workspace: Workspace) -> None:
-        with suppress(UserError):  # History is needed most when a file is broken.
-            if Standings(workspace.paths.standing, workspace.consent).unapplied:
-                refresh(workspace)
         with workspace.database.read() as session:
             rules = session.execute(select(Rule.id, Rule.text, Rule.hidden)).all()
         self.ids = {rule.id for rule in rules if rule.hidden}
         shown = {rule.text for rule in rules if not rule.hidden}
-        self._lines = {as_plain_text(rule.text) for rule in rules if rule.text not in shown}
+        self._lines = {escape_prose(rule.text) for rule in rules if rule.text not in shown}
 
     def text_of(self, rule_id: str, text: str) -> str:
         """Return a rule's text as it may be shown. One written by hand has not passed the gate."""
@@ -76,7 +102,7 @@ class SetAside:
     def hide_in(self, diff: str) -> str:
         return "\n".join(
             f"{line[0]}- {_SET_ASIDE}"
-            if marks_in(line.encode()) & self.ids or line[3:].strip() in self._lines
+            if ids_in(line.encode()) & self.ids or line[3:].strip() in self._lines
             else line
             for line in diff.split("\n")
         )
@@ -102,42 +128,76 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tup
     Without a number, that is the latest that is neither an undo nor a mere consequence.
     """
     with workspace.changing() as writer:
-        with workspace.database.read() as session:
-            undone = undone_ids(session)
-            own = select(Revision.id).where(~Revision.derived, Revision.undoes.is_(None))
-            if number is None:
-                number = max(set(session.scalars(own)) - undone, default=None)
+        last_known = _latest(workspace.database)
+        fault = take_in_what_is_readable(workspace)
+        if number is None and (number := _latest(workspace.database)) != last_known:
+            _refuse_to_guess(workspace, number or 0, last_known)
         if number is None:
             raise UserError("There is nothing to undo. See: shadowclone history")
-        if number in undone:
-            raise UserError(f"Revision {number} is undone already. To redo it, undo its undo.")
         (revision,) = list_revisions(workspace.database, 1, number)
-        plan = _reversed(revision)
+        if revision.summary == UPGRADE:
+            raise UserError("The upgrade cannot be undone. Edit the profile to change a rule.")
         with workspace.database.read() as session:
+            if number in undone_ids(session):
+                raise UserError(f"Revision {number} is undone already. To redo it, undo its undo.")
+            has_decisions = bool(decisions_in(session, number))
+            if fault and has_decisions:
+                raise fault
+            own = real_paths(session, workspace.paths.profile) if has_decisions else None
+            plan, restored = _reversed(revision, own)
             check_reversible(session, number)
         if not dry_run:
-            restore = partial(_restore_rules, workspace.clock, revision)
+            restore = partial(_restore_rules, workspace, revision.id, restored)
             apply = partial(writer.apply, plan, undoes=number, alongside=restore)
             if any(change.path.parent == workspace.paths.schedule.resolve() for change in plan):
                 change_schedule(workspace.paths, apply)
             else:
                 apply()
-            refresh(workspace)
+            refresh(workspace, "Write the profile after an undo")
     return plan, number
 
 
-def _restore_rules(clock: Clock, undone: Revision, session: Session, number: int) -> None:
-    journal = Journal(session, clock())
-    before, after = (
-        {mark for side in sides for mark in marks_in(side or b"")}
-        for sides in ([f.before for f in undone.files], [f.after for f in undone.files])
-    )
-    reverse(session, undone.id, sorted(after - before), count_evidence)
+def _latest(database: Database) -> int | None:
+    """Return the latest revision that is neither undone, nor an undo, nor a mere consequence."""
+    own = select(Revision.id).where(~Revision.derived, Revision.undoes.is_(None))
+    with database.read() as session:
+        return max(set(session.scalars(own)) - undone_ids(session), default=None)
+
+
+def _refuse_to_guess(workspace: Workspace, number: int, earlier: int | None) -> None:
+    """Raise if `undo` would take back words that the user typed, and may not have meant it to."""
+    (revision,) = list_revisions(workspace.database, 1, number)
+    sides = (((side or b"").splitlines() for side in file.sides) for file in revision.files)
+    is_deletion = all(set(before) >= set(after) for before, after in sides)
+    if earlier and revision.summary.startswith(HAND_EDIT) and not is_deletion:
+        raise UserError(
+            "You have edited the profile since the last command, so nothing was undone. To undo "
+            f"your edit: shadowclone undo {number}. For the command: shadowclone undo {earlier}"
+        )
+
+
+def _restore_rules(
+    workspace: Workspace, undone: int, files: list[RevisionFile], session: Session, number: int
+) -> None:
+    journal = Journal(session, workspace.clock())
+    before, after = ({key for f in files for key in ids_in(f.sides[n] or b"")} for n in (0, 1))
+    reverse(session, undone, sorted(after - before), count_evidence)
     journal.record(Decider.USER, undoing=number)
+    note_files_as_seen(session, workspace.paths.profile, {Path(file.path) for file in files})
 
 
-def _reversed(revision: Revision) -> Plan:
-    plan = Plan(f"Undo {revision.id}: {revision.summary}")
-    for file in reversed(revision.files):
+def _reversed(revision: Revision, own: list[Path] | None) -> tuple[Plan, list[RevisionFile]]:
+    """Return the plan that undoes a revision, and the files that it puts back.
+
+    Profile files, which lie at or below `own`, may have changed since. They are then left out, and
+    follow the rules as those are restored, so that every later edit stays.
+    """
+    plan, files = Plan(f"Undo {revision.id}: {revision.summary}"), revision.files
+    profile = [f for f in files if any(map(Path(f.path).is_relative_to, own or ()))]
+    if not all(holds(Path(file.path), file.after, None) for file in profile):
+        files = [file for file in files if file not in profile]
+        if problem := next(filter(None, (read_only(Path(f.path)) for f in profile)), None):
+            raise problem
+    for file in reversed(files):
         plan.add(reversal_of(file))
-    return plan
+    return plan, files

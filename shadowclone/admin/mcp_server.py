@@ -22,7 +22,7 @@ from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import witnesses
 from shadowclone.models.rules import Evidence, Status
 from shadowclone.profile.compiler import compile_profile
-from shadowclone.profile.rules import find_rule
+from shadowclone.profile.rules import rule_with_id
 
 _INSTRUCTIONS = (
     "shadowclone keeps this user's standing preferences. If none are in your context, call "
@@ -105,7 +105,7 @@ def _explain(workspace: Workspace, rule_id: str, folder: Path) -> str:
     applying = {rule.id: rule.text for rule in guidance.rules}
     scopes = workspace.consent.scopes_of(workspace.paths, folder)
     with workspace.database.read() as session:
-        rule = find_rule(session, rule_id)
+        rule = rule_with_id(session, rule_id)
         said = witnesses(session, Evidence.rule_id == rule.id, Evidence.quote != "")
     if rule.id not in applying:
         raise UserError("That rule does not apply in this folder.")

@@ -14,7 +14,7 @@ from shadowclone.core.storage import hidden_cause
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.options import ModelOptions
 from shadowclone.learn.curation.transaction import refresh
-from shadowclone.learn.mirror import active_ids
+from shadowclone.learn.mirror import IS_LEARNING, active_ids
 from shadowclone.models.revisions import Revision
 
 if TYPE_CHECKING:
@@ -109,10 +109,7 @@ def _latest_revision(database: Database) -> int:
 
 def _leave_news(workspace: Workspace, before: set[str], revision: int) -> None:
     with workspace.database.read() as session:
-        made = select(Revision.id).where(
-            Revision.id > revision,
-            Revision.summary.startswith("Learn") | (Revision.summary == "Distil"),
-        )
+        made = select(Revision.id).where(Revision.id > revision, IS_LEARNING)
         revisions = list(session.scalars(made))
     if revisions:
         learned = sorted(active_ids(workspace.database) - before)

@@ -6,21 +6,25 @@ from typing import Annotated, Any, Literal
 import typer
 
 from shadowclone.cli.options import IdleYes
-from shadowclone.cli.rules import RuleId
+from shadowclone.cli.rule_changes import tell_changes
+from shadowclone.cli.rules import RuleIds
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
+from shadowclone.core.text import one_line
 from shadowclone.deliver.guards.backtest import past_matches
-from shadowclone.deliver.guards.switch import Guarded, guard_for, list_guards, turn_off
+from shadowclone.deliver.guards.switch import Guarded, guard_for, list_guards
 from shadowclone.deliver.installs.records import read_installs
-from shadowclone.learn.curation.actions import turn_guard_on
+from shadowclone.learn.curation.guards import turn_guards_off, turn_guards_on
 from shadowclone.learn.curation.transaction import refresh
+from shadowclone.profile.rules import find_rule
 from shadowclone.transcripts.index.texts import commands as past_commands
 
 guard = typer.Typer()
 Commands = Annotated[
     list[str] | None,
-    typer.Option("--command", metavar="PATTERN", help='In place of those so far: "git push -f".'),
+    typer.Option("--command", metavar="PATTERN", help='A command, such as "git push -f".'),
 ]
 Protected = Annotated[
     list[str] | None,
@@ -63,8 +67,11 @@ def test(
 ) -> None:
     """Show what guards would have stopped in your past commands."""
     workspace = workspace_of(context)
-    if rule_id or commands or paths:
-        found = [guard_for(workspace, rule_id or "", commands or [], paths or [])]
+    if (commands or paths) and not rule_id:
+        raise UserError("Name the rule that the patterns are for: shadowclone guard test ID ...")
+    if rule_id:
+        with workspace.database.read() as session:
+            found = [guard_for(find_rule(session, rule_id), commands or [], paths or [])]
     else:
         found = list_guards(workspace)
     history = list(past_commands(workspace))
@@ -93,33 +100,38 @@ def test(
 @guard.command()
 def on(
     context: typer.Context,
-    rule_id: RuleId,
+    keys: RuleIds,
     mode: Annotated[Literal["warn", "block"] | None, typer.Option(help="At first, warn.")] = None,
     commands: Commands = None,
     paths: Protected = None,
+    adds: Annotated[
+        bool, typer.Option("--add", help="Keep the patterns so far, which yours would replace.")
+    ] = False,
     _yes: IdleYes = False,
 ) -> None:
     """Turn a rule's guard on."""
     workspace = workspace_of(context)
-    guarded = guard_for(workspace, rule_id, commands or [], paths or [])
-    _show(workspace.paths, turn_guard_on(workspace, guarded, mode))
+    turned = turn_guards_on(workspace, keys, mode, commands or [], paths or [], adds)
+    for each in turned:
+        _show(workspace.paths, each)
+    tell_changes(workspace, [each.rule.id for each in turned])
     if not read_installs(workspace.paths):
         say("It acts through the plugin, or after: shadowclone install")
 
 
 @guard.command()
-def off(context: typer.Context, rule_id: RuleId) -> None:
+def off(context: typer.Context, keys: RuleIds) -> None:
     """Turn a guard off. Its rule stays."""
-    turn_off(workspace_of(context), rule_id)
-    say("Off.")
+    turn_guards_off(workspace_of(context), keys)
+    tell_changes(workspace_of(context))
 
 
 def _show(paths: Paths, each: Guarded) -> None:
-    say(f"  {each.rule.id}  {each.rule.text}  ({scope_label(paths, each.rule.scope)})")
+    say(f"  {each.rule.id}  {one_line(each.rule.text)}  ({scope_label(paths, each.rule.scope)})")
     patterns = [*each.guard.commands, *(f"edits to {path}" for path in each.guard.paths)]
     say(f"            {each.state}: {'; '.join(patterns)}", bold=each.state != "proposed")
     if each.state == "paused":
-        say(f"            The rule was reworded. To go on: shadowclone guard on {each.rule.id}")
+        say(f"            To go on: shadowclone guard on {each.rule.id}")
 
 
 def _guard_json(each: Guarded) -> dict[str, Any]:

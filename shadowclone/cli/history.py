@@ -1,5 +1,6 @@
 """`history` and `undo`."""
 
+from datetime import datetime
 from typing import Annotated, Any
 
 import typer
@@ -7,10 +8,12 @@ import typer
 from shadowclone.admin import history as revisions
 from shadowclone.cli.changes import DryRunOption, is_shown, show_changes
 from shadowclone.cli.options import IdleYes
-from shadowclone.cli.terminal import JsonOption, day, print_json, say, workspace_of
+from shadowclone.cli.rule_changes import patterns_of
+from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.clock import format_instant
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.redact.secrets import redact
+from shadowclone.core.text import one_line
 from shadowclone.models.decisions import Action
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Status
@@ -22,11 +25,13 @@ def history(
     context: typer.Context,
     number: Number = None,
     last: Annotated[int, typer.Option(min=1, max=1 << 62, help="How many to show.")] = 10,
-    brief: Annotated[bool, typer.Option("--brief", help="Name the files, without diffs.")] = False,
+    brief: Annotated[bool, typer.Option("--brief", help="Show the rules, without diffs.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Show each change to a rule or a file, the newest first. Keys are masked."""
     workspace = workspace_of(context)
+    if fault := revisions.take_in_what_is_readable(workspace):
+        warn(str(fault))
     found = revisions.list_revisions(workspace.database, last, number)
     aside = revisions.SetAside(workspace)
 
@@ -62,10 +67,12 @@ def history(
         print_json(listed)
         return
     for revision in found:
-        say(f"\n{revision.id}  {day(revision.at)}  {revision.summary}", bold=True)
-        for each in revisions.decisions_of(workspace.database, revision.id):
-            text = aside.text_of(each.rule_id, each.after["text"])
-            say(f"  {each.action:<8}  {each.rule_id}  {text}")
+        moment = datetime.fromtimestamp(revision.at / 1000).strftime("%Y-%m-%d %H:%M")
+        say(f"\n{revision.id}  {moment}  {revision.summary}", bold=True)
+        decisions = revisions.decisions_of(workspace.database, revision.id)
+        changed = [(each.action, each.rule_id, each.after["text"]) for each in decisions]
+        for action, rule_id, text in changed or revisions.rules_changed_in(revision):
+            say(f"  {action:<8}  {rule_id}  {one_line(aside.text_of(rule_id, text))}")
         for file in _shown_files(workspace.paths, revision):
             if brief:
                 show_changes(workspace.paths, [revisions.outline_of(file)], diffs=False)
@@ -81,7 +88,7 @@ def undo(
     dry_run: DryRunOption = False,
     _yes: IdleYes = False,
 ) -> None:
-    """Reverse a revision, by default the latest. It refuses if a file was edited since."""
+    """Reverse a revision, by default the latest. What was edited since is never lost."""
     workspace = workspace_of(context)
     plan, undone = revisions.undo(workspace, number, dry_run)
     say(plan.summary, bold=True)
@@ -94,7 +101,10 @@ def undo(
             (each.before or {}).get("status", unmade),
             (each.before or each.after)["text"],
         )
-        say(f"  {status:<9}  {each.rule_id}  {redact(text)}")
+        say(f"  {status:<9}  {each.rule_id}  {one_line(redact(text))}")
+        if (guard := (each.before or {}).get("guard")) != each.after.get("guard"):
+            state = f"({guard['mode']}): {'; '.join(patterns_of(guard))}" if guard else "off"
+            say(f"{'':23}Its guard is {redact(state)}")
     show_changes(workspace.paths, plan, diffs=True)
 
 

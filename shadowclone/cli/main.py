@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import StepError, UserError, describe_fault
 from shadowclone.core.notices import read_notices
 from shadowclone.core.storage import hidden_cause
+from shadowclone.core.workspace import Workspace
 
 # By job, each command with its module, which has a function or a group of that name. Only the one
 # that is called is imported, so that no command waits for another's libraries.
@@ -28,7 +30,7 @@ JOBS = {
     },
     "Your profile": {
         "remember": "rules",
-        "profile": "rules",
+        "profile": "profile",
         "signals": "signals",
         "guard": "guard",
     },
@@ -55,14 +57,30 @@ JOBS = {
         "runs": "runs",
         "ui": "ui",
     },
-    "Called by other programs": {"hook": "serve", "mcp": "serve", "flow": "flow"},
+    "Called by other programs": {
+        "hook": "serve",
+        "mcp": "serve",
+        "flow": "flow",
+        "completion": "completion",
+    },
 }
 COMMANDS = {name: module for commands in JOBS.values() for name, module in commands.items()}
 
 
 # These show no stored text, and must work whatever is damaged. The MCP server checks at each call,
 # and `learn` unless it has a saved mirror.
-_NEED_NO_RESCREENING = ("demo", "doctor", "forget", "uninstall", "hook", "mcp", "learn")
+_NEED_NO_RESCREENING = (
+    "demo",
+    "doctor",
+    "forget",
+    "uninstall",
+    "hook",
+    "mcp",
+    "learn",
+    "completion",
+)
+# Other programs call these, and nobody may read what they print.
+_UNWATCHED = ("hook", "mcp", "flow", "schedule")
 
 
 class _GroupedByJob(TyperGroup):
@@ -89,6 +107,10 @@ def build_app(called: str | None = None) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    if "_SHADOWCLONE_COMPLETE" in os.environ:
+        from typer.completion import completion_init  # type: ignore[attr-defined]
+
+        completion_init()
     app.callback()(_open_workspace)
     for name in [called] if called in COMMANDS else COMMANDS:
         command = getattr(import_module(f"shadowclone.cli.{COMMANDS[name]}"), name)
@@ -118,6 +140,9 @@ def _open_workspace(
 
     @context.call_on_close
     def warn_at_the_end() -> None:
+        if workspace.has_opened_database:
+            with suppress(UserError):  # They wait for the next command.
+                _tell_of_changes(workspace, context.invoked_subcommand)
         for problem in workspace.stale_copies:
             warn(f"A copy of your profile was not refreshed. {problem}")
         if (command := context.invoked_subcommand) not in ("hook", "mcp"):
@@ -127,6 +152,16 @@ def _open_workspace(
 
     if context.invoked_subcommand not in _NEED_NO_RESCREENING:
         upgrade_stored_text(workspace)
+
+
+def _tell_of_changes(workspace: Workspace, command: str | None) -> None:
+    from shadowclone.admin.rule_changes import leave_news_of_rejections
+    from shadowclone.cli.rule_changes import tell_changes
+
+    if command in _UNWATCHED or os.path.samestat(os.fstat(2), os.stat(os.devnull)):
+        leave_news_of_rejections(workspace)
+    else:
+        tell_changes(workspace, is_result=False)
 
 
 def run(arguments: Sequence[str]) -> int:

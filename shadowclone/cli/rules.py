@@ -1,59 +1,137 @@
-"""`rules`, `remember` and `profile`."""
+"""`rules` and `remember`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from shadowclone.cli import views
-from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
+from shadowclone.cli.completion import complete_rule, complete_rule_or_scope, complete_scope
+from shadowclone.cli.editor import editing
+from shadowclone.cli.rule_changes import tell_changes
+from shadowclone.cli.terminal import JsonOption, print_json, say, workspace_of
 from shadowclone.core.clock import format_instant
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
+from shadowclone.core.scope import names
+from shadowclone.core.text import one_line
+from shadowclone.core.user_files import decode
+from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import evidence_of
 from shadowclone.learn.rules.inbox import listed_rules
-from shadowclone.models.rules import Status
-from shadowclone.profile.compiler import MAX_BYTES, compile_profile
+from shadowclone.models.rules import Rule
 from shadowclone.profile.language.triggers import trigger_of
 from shadowclone.profile.layout import file_of
-from shadowclone.profile.rules import find_rule
+from shadowclone.profile.rules import applying_in, find_rule, mentions
 
 rules = typer.Typer()
 
-RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule's id, or the start of it.")]
+_NAMED = "A rule's id, the start of it, or a piece of its text."
+RuleId = Annotated[str, typer.Argument(metavar="ID", help=_NAMED, autocompletion=complete_rule)]
+RuleIds = Annotated[
+    list[str], typer.Argument(metavar="ID...", help=_NAMED, autocompletion=complete_rule)
+]
 RepoOption = Annotated[
     str | None, typer.Option("--repo", metavar="DIR", help="A folder other than the current one.")
 ]
+ScopeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--scope",
+        metavar="SCOPE",
+        help="global, an owner such as github.com/acme, a repository or a folder.",
+        autocompletion=complete_scope,
+    ),
+]
+AllOption = Annotated[
+    bool, typer.Option("--all", help="Add weak candidates, and retired and rejected rules.")
+]
+HereOption = Annotated[bool, typer.Option("--here", help="Only those that apply in this folder.")]
 
 
 @rules.callback(invoke_without_command=True)
 def show(
     context: typer.Context,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Add weak candidates, and retired and rejected rules.")
-    ] = False,
+    everything: AllOption = False,
+    here: HereOption = False,
+    scope: ScopeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List your rules, or explain or change one."""
-    if context.invoked_subcommand:
-        return
+    if not context.invoked_subcommand:
+        listing(context, everything, here, scope, as_json)
+
+
+@rules.command("list")
+def listing(
+    context: typer.Context,
+    everything: AllOption = False,
+    here: HereOption = False,
+    scope: ScopeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List your rules by scope, the best first."""
     workspace = workspace_of(context)
-    refresh(workspace)
-    with workspace.database.read() as session:
-        found = listed_rules(session, workspace.clock(), everything)
-    if as_json:
+    found = _listed(context, everything, here, scope)
+    if _wants(context, "as_json"):
+        print_json([views.rule_json(rule) for rule in found])
+    elif found:
+        say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
+        views.show_by_scope(workspace.paths, found)
+    elif here or scope:
+        say("No rule is there. See all of them with: shadowclone rules")
+    else:
+        say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')
+
+
+@rules.command()
+def search(
+    context: typer.Context,
+    text: Annotated[list[str], typer.Argument(help="Words that the rule holds, in any order.")],
+    everything: AllOption = False,
+    here: HereOption = False,
+    scope: ScopeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the rules that hold some words."""
+    words, shown = " ".join(text).split(), _listed(context, everything, here, scope)
+    found = [rule for rule in shown if mentions(rule, words)]
+    if _wants(context, "as_json"):
         print_json([views.rule_json(rule) for rule in found])
         return
-    if not found:
-        say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')
-        return
-    say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
-    for status in Status if everything else (Status.ACTIVE, Status.CANDIDATE):
-        having = [rule for rule in found if rule.status == status]
-        views.show_rules(workspace.paths, status.capitalize(), having, None)
+    views.show_by_scope(workspace_of(context).paths, found)
+    others = sum(mentions(rule, words) for rule in _listed(context, True, here, scope)) - len(found)
+    if others:
+        say(f"\nWith --all: {count(others, 'rule')} more, weak, retired or rejected.")
+    elif not found:
+        say("No rule holds that.")
+
+
+def _wants(context: typer.Context, option: str) -> Any:
+    """Return an option, which may also have been given before the subcommand."""
+    return context.params.get(option) or (context.parent and context.parent.params.get(option))
+
+
+def _listed(context: typer.Context, everything: bool, here: bool, scope: str | None) -> list[Rule]:
+    workspace = workspace_of(context)
+    paths, scope = workspace.paths, scope or _wants(context, "scope")
+    refresh(workspace)
+    with workspace.database.read() as session:
+        found = listed_rules(
+            session, workspace.clock(), everything or _wants(context, "everything")
+        )
+    if here or _wants(context, "here"):
+        found = applying_in(workspace, paths.expand("."), found)
+    if scope:
+        named = actions.scope_named(workspace, scope)
+        is_wide = named != names.GLOBAL
+        found = [
+            r for r in found if r.scope == named or (is_wide and names.contains(named, r.scope))
+        ]
+    return found
 
 
 @rules.command()
@@ -93,45 +171,66 @@ def why(context: typer.Context, rule_id: RuleId, as_json: JsonOption = False) ->
 
 
 @rules.command()
-def accept(context: typer.Context, rule_id: RuleId) -> None:
-    """Make a rule active for good."""
-    rule = actions.accept(workspace_of(context), rule_id)
-    say(f"Active in {scope_label(workspace_of(context).paths, rule.scope)}: {rule.text}")
+def accept(context: typer.Context, keys: RuleIds) -> None:
+    """Make rules active for good."""
+    workspace = workspace_of(context)
+    _report(workspace, actions.accept_several(workspace, keys))
 
 
 @rules.command()
-def edit(context: typer.Context, rule_id: RuleId, text: str) -> None:
+def edit(
+    context: typer.Context,
+    rule_id: RuleId,
+    text: Annotated[str | None, typer.Argument(help="Without it, $EDITOR is opened.")] = None,
+) -> None:
     """Reword a rule, which makes it active and yours."""
-    rule = actions.accept(workspace_of(context), rule_id, text)
-    say(f"Active in {scope_label(workspace_of(context).paths, rule.scope)}: {rule.text}")
+    workspace = workspace_of(context)
+    if text is not None:
+        _report(workspace, [actions.accept(workspace, rule_id, text)])
+        return
+    refresh(workspace)
+    with workspace.database.read() as session:
+        rule = find_rule(session, rule_id)
+    with editing(workspace, "rule.md", f"{rule.text}\n".encode()) as edited:
+        text = decode(Path("The rule"), edited).strip()
+        if text in ("", rule.text):
+            say("Nothing was changed.")
+        else:
+            _report(workspace, [actions.accept(workspace, rule.id, text)])
 
 
 @rules.command()
-def reject(context: typer.Context, rule_id: RuleId) -> None:
-    """Drop a rule, and do not learn it again."""
-    say(f"Rejected: {actions.reject(workspace_of(context), rule_id).text}")
+def reject(context: typer.Context, keys: RuleIds) -> None:
+    """Drop rules, and do not learn them again."""
+    rejected = actions.reject_several(workspace_of(context), keys)
+    for rule in rejected:
+        say(f"Rejected: {one_line(rule.text)}")
+    tell_changes(workspace_of(context), [rule.id for rule in rejected])
 
 
 @rules.command()
 def move(
     context: typer.Context,
-    rule_id: RuleId,
-    scope: Annotated[
-        str | None,
+    words: Annotated[
+        list[str],
         typer.Argument(
-            help="global, owner, an owner such as github.com/acme, a repository or a folder."
+            metavar="ID... SCOPE",
+            help="Rules, and then global, owner, an owner such as github.com/acme, a repository "
+            "or a folder.",
+            autocompletion=complete_rule_or_scope,
         ),
-    ] = None,
+    ],
     to_global: Annotated[
         bool, typer.Option("--global", help="The same as the scope global.")
     ] = False,
+    scope: ScopeOption = None,
 ) -> None:
-    """Give a rule another scope. A candidate becomes active there."""
-    if (scope is None) != to_global:
-        raise UserError(f"Name one scope, as in: shadowclone rules move {rule_id} global")
+    """Give rules another scope. A candidate becomes active there."""
+    *keys, target = [*words, *[names.GLOBAL] * to_global, *filter(None, [scope])]
+    if not keys or (to_global and scope) or names.GLOBAL in keys:
+        raise UserError(f"Name one scope, as in: shadowclone rules move {words[0]} global")
     workspace = workspace_of(context)
-    rule = actions.move(workspace, rule_id, scope or "global")
-    say(f"{rule.status.capitalize()} in {scope_label(workspace.paths, rule.scope)}: {rule.text}")
+    _report(workspace, actions.move_several(workspace, keys, target))
 
 
 def remember(
@@ -139,37 +238,30 @@ def remember(
     text: Annotated[list[str], typer.Argument(help="The rule, in your words.")],
     everywhere: Annotated[bool, typer.Option("--global", help="For every repository.")] = False,
     repo: RepoOption = None,
+    scope: ScopeOption = None,
 ) -> None:
     """Add a rule of your own, for this repository unless you say otherwise."""
-    if everywhere and repo:
-        raise UserError("Choose either --global or --repo.")
-    workspace = workspace_of(context)
-    folder = None if everywhere else folder_named(workspace.paths, repo)
-    rule = actions.remember(workspace, " ".join(text), folder)
-    say(f"Remembered {rule.id} for {scope_label(workspace.paths, rule.scope)}: {rule.text}")
-    say(
-        f"It is in {workspace.paths.shorten(file_of(workspace.paths.profile, rule.scope))}",
-        dim=True,
-    )
-
-
-def profile(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = False) -> None:
-    """Print the guidance that an agent gets in this folder."""
-    workspace = workspace_of(context)
-    folder = folder_named(workspace.paths, repo)
-    refresh(workspace)
-    guidance = compile_profile(workspace.paths, workspace.consent, folder)
-    if as_json:
-        kept, dropped = ([rule.id for rule in each] for each in (guidance.rules, guidance.dropped))
-        print_json({"text": guidance.text, "rules": kept, "dropped": dropped})
-    elif guidance.text:
-        say(guidance.text.removesuffix("\n"))
+    if sum(map(bool, (everywhere, repo, scope))) > 1:
+        raise UserError("Choose one of --global, --repo and --scope.")
+    workspace, paths = workspace_of(context), workspace_of(context).paths
+    if everywhere or (scope and scope.lower() != "owner"):
+        chosen = actions.scope_named(workspace, scope or names.GLOBAL)
     else:
-        warn("No active rule applies in this folder. See all of them with: shadowclone rules")
-    for rule in (each for each in guidance.rules if each.text != each.written):
-        warn(f"Rule {rule.id} seems to hold a secret, so agents get it redacted.")
-    for rule in guidance.dropped:
-        warn(f"Dropped to stay within {MAX_BYTES // 1024} KiB: {rule.id}  {rule.text[:70]}")
+        scopes = workspace.consent.scopes_of(paths, folder_named(paths, repo))
+        if scope and scopes.owner == scopes.own:
+            raise UserError("This folder has no owner. Name one, such as github.com/acme.")
+        chosen = scopes.owner if scope else scopes.own
+    rule = actions.remember(workspace, " ".join(text), chosen)
+    say(f"Remembered {rule.id} for {scope_label(paths, rule.scope)}: {one_line(rule.text)}")
+    say(f"It is in {paths.shorten(file_of(paths.profile, rule.scope))}", dim=True)
+    tell_changes(workspace, [rule.id])
+
+
+def _report(workspace: Workspace, decided: list[Rule]) -> None:
+    for rule in decided:
+        where = scope_label(workspace.paths, rule.scope)
+        say(f"{rule.status.capitalize()} in {where}: {one_line(rule.text)}")
+    tell_changes(workspace, [rule.id for rule in decided])
 
 
 def folder_named(paths: Paths, name: str | None) -> Path:

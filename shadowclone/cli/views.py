@@ -8,6 +8,7 @@ from shadowclone.core.config.consent import AGENT_COMMANDS, SHELL
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
+from shadowclone.core.text import one_line
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.records import read_installs
 from shadowclone.learn.authorship.asides import Reason
@@ -61,9 +62,11 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
     }
 
 
-def show_rule(paths: Paths, rule: Rule) -> None:
-    say(f"  {rule.id}  {rule.text}")
-    facts = [scope_label(paths, rule.scope), rule.provenance]
+def show_rule(paths: Paths, rule: Rule, with_scope: bool = True) -> None:
+    say(f"  {rule.id}  {rule.text}".replace("\n", "\n" + " " * 12))
+    facts = [*[scope_label(paths, rule.scope)] * with_scope, rule.provenance]
+    if rule.guard and rule.status == Status.ACTIVE:
+        facts.append(f"guard: {'paused' if rule.guard['paused'] else rule.guard['mode']}")
     if rule.proposed:
         facts.append("proposed by an agent")
     if rule.sessions:
@@ -84,6 +87,20 @@ def show_rules(paths: Paths, title: str, rules: list[Rule], limit: int | None) -
             show_rule(paths, rule)
         if limit is not None and len(rules) > limit:
             say(f"  and {len(rules) - limit:,} more", dim=True)
+
+
+def show_by_scope(paths: Paths, rules: list[Rule]) -> None:
+    """Show rules under their scopes, widest first. Within a status they keep their order."""
+    groups: dict[tuple[str, str], list[Rule]] = {}
+    for rule in sorted(
+        rules, key=lambda r: (r.scope != names.GLOBAL, names.is_local(r.scope), r.scope)
+    ):
+        groups.setdefault((rule.scope, rule.status), []).append(rule)
+    for (scope, status), group in groups.items():
+        kind = "waiting for review" if status == Status.CANDIDATE else status
+        say(f"\n{scope_label(paths, scope)}: {len(group):,} {kind}", bold=True)
+        for rule in group:
+            show_rule(paths, rule, with_scope=False)
 
 
 def show_quotes(paths: Paths, said: list[Witness], limit: int | None) -> None:
@@ -148,7 +165,7 @@ def _show_briefly(paths: Paths, title: str, rules: list[Rule]) -> None:
         sessions = f"{rule.sessions:>3} session{' ' if rule.sessions == 1 else 's'}"
         kind = "a habit, " if rule.provenance == Provenance.HABIT else ""
         where = scope_label(paths, rule.scope)
-        say(f"  {rule.id} {sessions}  {rule.text}  ({kind}{where})")
+        say(f"  {rule.id} {sessions}  {one_line(rule.text)}  ({kind}{where})")
     if len(rules) > _RULES_SHOWN:
         say(f"  and {len(rules) - _RULES_SHOWN:,} more: shadowclone rules", dim=True)
 

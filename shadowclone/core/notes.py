@@ -16,6 +16,8 @@ ENDED = "ended"
 NEWS = "news"
 NOTICE = "notices"
 
+EDIT = "edit"
+"""The name of the news that an edit by hand has rejected rules."""
 UNATTENDED = "unattended"
 """Stands for the agent in a fault of the worker's."""
 
@@ -47,7 +49,12 @@ def set_fault(paths: Paths, agent: str, event: str, fault: str) -> None:
     name = file_name(agent, event)
     if fault:
         leave(paths, FAULT, name, agent=agent, event=event, fault=fault)
-    elif os.access(path := paths.hooks / FAULT / f"{name}.json", os.W_OK):
+    else:
+        remove(paths, FAULT, name)
+
+
+def remove(paths: Paths, kind: str, name: str) -> None:
+    if os.access(path := paths.hooks / kind / f"{name}.json", os.W_OK):
         path.unlink(missing_ok=True)
 
 

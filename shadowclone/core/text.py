@@ -6,8 +6,13 @@ import re
 _JOINERS = "\u200c\u200d"
 # Claude Code loads the file that "@path" names, unless it opens a code span. Comment marks and
 # closing tags could end the block that the guidance is delivered in.
-_ACTIVE_MARKUP = re.compile(r"(?<![^\W_])(?=@)|(?<=<)(?=[!/])|(?<=--)(?=>)")
-_CODE_MENTION = re.compile(r"(?<!\S)`\\(@[^`]+`)")
+_ACTIVE_MARKUP = r"(?<![^\W_])(?=@)|(?<=<)(?=[!/])|(?<=--)(?=>)"
+_CODE_SPAN = r"(?s)((?<![`\\])(`+)(?!`)(?:(?!\n\n).)+?(?<!`)\2(?!`))"
+# Code is left as it is, but for what looks like the end of our block or of a client's wrapper.
+_BREAKS_OUT = (
+    r"(?i)(?<=<)(?=!--\s*shadowclone|/[\w-]*(?:system|instruction|rule|hook|reminder|user_|human"
+    r"|assistant|developer|context>))"
+)
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -23,12 +28,26 @@ def one_line(text: str) -> str:
 
 
 def as_plain_text(text: str) -> str:
-    """Return one line that no agent will take for an import, a comment or a tag."""
-    line = one_line(text)
-    if "@" not in line and "<" not in line and ">" not in line:
-        return line
-    escaped = _ACTIVE_MARKUP.sub(r"\\", line)
-    return _CODE_MENTION.sub(r"`\1", escaped) if line.count("`") == 2 else escaped
+    """Return one line that no agent will take for an import, a comment or a tag.
+
+    It is safe in a prompt or a skill too, where an "@" after a space is active even within code.
+    """
+    line = escape_prose(one_line(text))
+    return re.sub(r"(?<=\s)(?=@)", r"\\", line) if "@" in line else line
+
+
+def escape_prose(text: str) -> str:
+    """Escape what an agent would take for an import, a comment or a tag, outside code spans."""
+    if "@" not in text and "<" not in text and ">" not in text:
+        return text
+    pieces = re.split(_CODE_SPAN, text)
+    prose = (re.sub(_ACTIVE_MARKUP, r"\\", each) for each in pieces[::3])
+    spans = (*map(escape_code, pieces[1::3]), "")
+    return "".join(plain + span for plain, span in zip(prose, spans, strict=True))
+
+
+def escape_code(text: str) -> str:
+    return re.sub(_BREAKS_OUT, r"\\", text)
 
 
 def valid_unicode(text: str) -> str:

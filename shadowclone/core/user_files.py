@@ -47,3 +47,8 @@ def encode_like(original: bytes | None, text: str) -> bytes:
 
 def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
+
+
+def is_blank(content: bytes | None) -> bool:
+    """Return whether a file is missing, or holds nothing but white space."""
+    return not (content or b"").removeprefix(b"\xef\xbb\xbf").strip()

@@ -77,6 +77,10 @@ class Workspace:
                 set_mark(session, GATE_MARK, gate_version())
         return database
 
+    @property
+    def has_opened_database(self) -> bool:
+        return "database" in vars(self)
+
     def needs_rescreening(self) -> bool:
         """Return whether anything is stored that the present gate has not seen."""
         from shadowclone.models.marks import get_mark

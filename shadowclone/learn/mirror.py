@@ -19,12 +19,15 @@ from shadowclone.learn.rules.inbox import inbox
 from shadowclone.learn.saved_mirror import SavedMirror, stamp_of
 from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.marks import get_mark, set_mark
+from shadowclone.models.revisions import Revision
 from shadowclone.models.rules import Amendment, Rule, Status
 from shadowclone.profile.rules import list_rules
 from shadowclone.transcripts.index.inventory import Inventory
 from shadowclone.transcripts.index.places import files_behind_scopes
 from shadowclone.transcripts.index.settle import is_unsettled
 from shadowclone.transcripts.index.views import Totals, count_totals
+
+IS_LEARNING = Revision.summary.startswith("Learn") | (Revision.summary == "Distil")
 
 _MOST_REPEATED = 8
 _TOLD_MARK = "decisions told"
@@ -96,6 +99,8 @@ def build_mirror(workspace: Workspace, active_before: Collection[str], unreadabl
 def _changed_since(decision: int, actions: list[Action]) -> Select[str]:
     later = select(Decision.rule_id).where(Decision.id > decision, Decision.action.in_(actions))
     was_active = Decision.before["status"].as_string() == Status.ACTIVE
+    # Any other revision is told of as it is made, and with its own reason.
+    later = later.where(Decision.revision_id.in_(select(Revision.id).where(IS_LEARNING)))
     return later.filter_by(decider=Decider.PROGRAM).where(was_active)
 
 
@@ -136,7 +141,7 @@ def _inputs_of_mirror(workspace: Workspace) -> list[str]:
     paths = workspace.paths
     with workspace.database.read() as session:
         found = files_behind_scopes(session, workspace.settings)
-    found += [paths.config, paths.guards, paths.standing, paths.additions]
+    found += [paths.config, paths.compiled, *paths.superseded, paths.additions]
     for top in (paths.profile, paths.installs):
         found.append(top)
         for folder, folders, files in os.walk(top, followlinks=True):

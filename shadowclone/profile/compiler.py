@@ -1,16 +1,15 @@
 """Turns the profile into guidance. Nothing else does. Standard library only: hooks call it."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.core.config.consent import Consent
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.errors import UserError
 from shadowclone.core.scope import names
+from shadowclone.core.scope.addresses import covers, may_cover
 from shadowclone.core.text import as_plain_text
-from shadowclone.profile.layout import file_of
-from shadowclone.profile.markdown import ProfileFile, id_for
-from shadowclone.profile.standings import RuleStanding, Standings
+from shadowclone.profile.compiled import UNSEEN, CompiledProfile, CompiledRule
 
 MAX_BYTES = 16 * 1024
 
@@ -23,15 +22,6 @@ _HEADER = (
 )
 
 
-class CompiledRule(NamedTuple):
-    id: str
-    text: str
-    scope: str
-    strength: float
-    written: str
-    """The text as the profile has it, before any secret was redacted."""
-
-
 class Guidance(NamedTuple):
     """The compiled profile for one folder: its text, and the rules kept and left out."""
 
@@ -41,7 +31,7 @@ class Guidance(NamedTuple):
     dropped: list[CompiledRule]
     """Left out for lack of room, weakest first."""
     problems: list[str]
-    """Files that could not be read. The others are still compiled."""
+    """Files that could not be read. Their last good rules stand in."""
 
 
 def compile_profile(
@@ -51,61 +41,71 @@ def compile_profile(
     *,
     already: str = "",
     room: int = MAX_BYTES,
+    compiled: CompiledProfile | None = None,
 ) -> Guidance:
     """Return the guidance for work in `folder`, or the global rules alone if it is None.
 
-    It opens the profile files of that folder's scopes, `standing.json`, and with consent the
+    It opens the profile files of that folder's scopes, `compiled.jsonl`, and with consent the
     repository's remotes. For an agent that gets it in pieces, `already` is the text of the
     other pieces, and `room` the bytes that this one may take.
     """
     scopes = [names.GLOBAL]
     if folder is not None:
         scopes = consent.scopes_of(paths, folder).applying
-    whole = compile_scopes(paths, consent, scopes)
-    if already or room < MAX_BYTES:
-        given = set(already.splitlines())
-        kept = _fit([rule for rule in whole.rules if _line(rule)[:-1] not in given], room)[0]
+    whole = compile_scopes(paths, consent, scopes, compiled)
+    if already.strip() or room < MAX_BYTES:
+        given = bullets_in(already)
+        kept = _fit([rule for rule in whole.rules if rule.bullet not in given], room)[0]
         return whole._replace(text=_render(kept), rules=kept)
     return whole
 
 
-def compile_scopes(paths: Paths, consent: Consent, scopes: list[str]) -> Guidance:
+def compile_scopes(
+    paths: Paths, consent: Consent, scopes: list[str], compiled: CompiledProfile | None = None
+) -> Guidance:
     """Return the guidance for a list of scopes, which is given widest first."""
-    rules, problems = _gather(paths, consent, scopes)
-    distinct: dict[str, CompiledRule] = {}
-    for rule in rules:
-        distinct.setdefault(rule.text.casefold().rstrip("."), rule)
-    kept, dropped = _fit(list(distinct.values()), MAX_BYTES)
-    return Guidance(_render(kept), kept, dropped, problems)
+    compiled = compiled or CompiledProfile(paths)
+    rules = rules_in_force(compiled, consent, scopes)
+    # Of two that say the same the lower stays, since a rule between them may disagree.
+    last = {rule.text.casefold().rstrip("."): rule for rule in rules}
+    staying = set(map(id, last.values()))
+    kept, dropped = _fit([rule for rule in rules if id(rule) in staying], MAX_BYTES)
+    return Guidance(_render(kept), kept, dropped, compiled.problems)
 
 
-def rules_in_force(paths: Paths, consent: Consent, folder: Path) -> dict[str, CompiledRule]:
-    """Return each rule that applies in `folder`, by id, whether or not the guidance has room."""
-    scopes = consent.scopes_of(paths, folder).applying
-    return {rule.id: rule for rule in _gather(paths, consent, scopes)[0]}
+def rules_in_force(
+    compiled: CompiledProfile, consent: Consent, scopes: list[str]
+) -> list[CompiledRule]:
+    """Return each rule that applies in these scopes, whether or not the guidance has room."""
+    own, unapplied = _own_among(scopes), unapplied_exclusions(compiled, consent)
+    return [
+        rule
+        for scope in scopes
+        for rule in compiled.rules_of(scope)
+        if (scope in own or (rule.is_placed and not rule.sources))
+        and not (rule.sources and _is_withdrawn(rule, consent, unapplied))
+    ]
 
 
-def _gather(
-    paths: Paths, consent: Consent, scopes: list[str]
-) -> tuple[list[CompiledRule], list[str]]:
-    standings, own = Standings(paths.standing, consent), _own_among(scopes)
-    rules, problems = [], []
-    for scope in scopes:
-        try:
-            bullets = ProfileFile(file_of(paths.profile, scope), scope).bullets
-        except UserError as error:
-            problems.append(str(error))
-            continue
-        for bullet in bullets:
-            standing = standings.of(bullet.id)
-            is_learned = bullet.provenance not in (None, "declared")
-            if standing.checksum != id_for(scope, bullet.text):
-                standing = RuleStanding()  # Edited or moved by hand since we last looked.
-            is_placed = (standing.is_placed or not is_learned) and not standing.sources
-            if (scope in own or is_placed) and not standings.is_withdrawn(standing, scope):
-                text = standings.safe_text(bullet.id, scope, bullet.text, is_learned=is_learned)
-                rules.append(CompiledRule(bullet.id, text, scope, standing.strength, bullet.text))
-    return rules, problems
+def unapplied_exclusions(compiled: CompiledProfile, consent: Consent) -> list[str]:
+    """Return the exclusions that were added by hand or by a policy since the last command."""
+    return [each for each in consent.excluded if each not in compiled.exclusions]
+
+
+def bullets_in(guidance: str) -> set[str]:
+    """Return the rules in a copy of the guidance, each as `CompiledRule.bullet` spells it."""
+    return set(re.findall(r"(?m)^- .*\n(?:\n*  .*\n)*", guidance.replace("\r\n", "\n") + "\n"))
+
+
+def _is_withdrawn(rule: CompiledRule, consent: Consent, unapplied: list[str]) -> bool:
+    """Return whether a change of consent that no command has seen may hide a learned rule."""
+    return consent.sources.isdisjoint(rule.sources) or any(
+        covers(each, address)
+        or may_cover(each, address)
+        or (address == UNSEEN and not names.is_local(each))
+        for each in unapplied
+        for address in (rule.scope, *rule.addresses)
+    )
 
 
 def _own_among(scopes: list[str]) -> set[str]:
@@ -121,7 +121,7 @@ def _fit(rules: list[CompiledRule], limit: int) -> tuple[list[CompiledRule], lis
     dropped: list[CompiledRule] = []
     is_full = False
     for rule in sorted(rules, key=lambda each: -each.strength):
-        size = len((_line(rule) + ("" if rule.scope in titled else _title(rule.scope))).encode())
+        size = len((rule.bullet + ("" if rule.scope in titled else _title(rule.scope))).encode())
         if is_full or size > room:
             dropped.append(rule)
             # One outsize rule must not take every weaker one with it.
@@ -129,8 +129,8 @@ def _fit(rules: list[CompiledRule], limit: int) -> tuple[list[CompiledRule], lis
         else:
             room -= size
             titled.add(rule.scope)
-    left_out = set(dropped)
-    return [rule for rule in rules if rule not in left_out], dropped[::-1]
+    left_out = set(map(id, dropped))
+    return [rule for rule in rules if id(rule) not in left_out], dropped[::-1]
 
 
 def _render(rules: list[CompiledRule]) -> str:
@@ -138,15 +138,12 @@ def _render(rules: list[CompiledRule]) -> str:
     for rule in rules:
         if rule.scope != scope:
             pieces.append(_title(scope := rule.scope))
-        pieces.append(_line(rule))
+        pieces.append(rule.bullet)
     return "".join(pieces) if rules else ""
 
 
 def _title(scope: str) -> str:
     if scope == names.GLOBAL:
         return "\n## Everywhere\n\n"
-    return f"\n## In {as_plain_text(scope.removeprefix(names.LOCAL))}\n\n"
-
-
-def _line(rule: CompiledRule) -> str:
-    return f"- {as_plain_text(rule.text)}\n"
+    place = as_plain_text(scope.removeprefix(names.LOCAL))
+    return f"\n## In {place}\n\nEach of these wins over a wider rule that disagrees.\n\n"

@@ -13,7 +13,8 @@ from shadowclone.models.rules import Provenance, Rule, Status
 
 State = dict[str, Any]
 
-_FIELDS = ("text", "status", "scope", "provenance", "decided_at", "placed", "contradicts")
+_FIELDS = ("text", "status", "scope", "provenance", "decided_at", "placed", "contradicts", "guard")
+_DECIDED = {"decided_at", "guard"}
 _OPINION = ("opinion", "opinion_until", "basis", "replaces")
 """These are restored along with the others, and a change to them alone is no decision."""
 
@@ -67,12 +68,6 @@ def has_unclaimed(session: Session) -> bool:
     return session.scalar(select(Decision.id).filter_by(revision_id=None).limit(1)) is not None
 
 
-def new_parts(session: Session) -> dict[str, str]:
-    """Return the text of each rule that was split off an accepted one since the last revision."""
-    made = session.scalars(select(Decision).filter_by(revision_id=None, decider=Decider.PROGRAM))
-    return {e.rule_id: e.after["text"] for e in made if not e.before and e.after["decided_at"]}
-
-
 def claim(session: Session, revision: int) -> None:
     """Assign to the revision every decision that belongs to none yet."""
     session.execute(update(Decision).filter_by(revision_id=None).values(revision_id=revision))
@@ -88,7 +83,9 @@ def check_reversible(session: Session, revision: int) -> None:
     """Raise `UserError` if the user has changed one of the revision's rules since."""
     for rule_id, last in {each.rule_id: each for each in decisions_in(session, revision)}.items():
         rule = session.get(Rule, rule_id)
-        if rule and rule.decided_at != last.after["decided_at"]:
+        if rule and any(
+            getattr(rule, name) != last.after[name] for name in last.after.keys() & _DECIDED
+        ):
             raise UserError(
                 f"You have changed rule {rule_id} since revision {revision}, so nothing was "
                 "undone. Undo that first: see shadowclone history"
@@ -105,21 +102,22 @@ def reverse(
 
     `added` holds the ids of the rules whose bullets the revision wrote.
     """
-    earlier = {each.rule_id: each.before for each in reversed(decisions_in(session, revision))}
+    earlier = {each.rule_id: _earlier(each) for each in reversed(decisions_in(session, revision))}
     holds = _was_learned(session, revision)
     # A revision from before decisions were recorded shows only which bullets it added.
     for rule_id, before in (
         earlier or dict.fromkeys(_never_accepted(session, revision, added))
     ).items():
         rule = session.get(Rule, rule_id)
-        if rule is None and before and before["decided_at"]:
+        if rule is None and before and before.get("decided_at"):
             session.add(rule := Rule(id=rule_id, created_at=before["decided_at"], **before))
         if rule is None:
             continue
         is_distilled = rule.opinion and rule.provenance == Provenance.DISTILLED
         provenance = Provenance.DISTILLED if is_distilled else Provenance.QUOTED
-        unmade = {"status": Status.CANDIDATE, "provenance": provenance, "placed": False}
-        for name, value in (before or {**unmade, "decided_at": None, "contradicts": None}).items():
+        unmade: State = {"status": Status.CANDIDATE, "provenance": provenance, "placed": False}
+        unmade |= {"decided_at": None, "contradicts": None, "guard": None}
+        for name, value in (before or unmade).items():
             setattr(rule, name, value)
         rule.restored, rule.shelved_opinion = rule.restored and before is not None, None
         if rule.status == Status.ACTIVE and rule_id in added:
@@ -128,6 +126,12 @@ def reverse(
         if holds and rule.decided_at is None:
             rule.held = count_evidence(session, rule_id)
         rule.stale = True
+
+
+def _earlier(decision: Decision) -> State | None:
+    """Return what to restore. Of a guard from `guards.json`, no more is known than the guard."""
+    before = decision.before
+    return {"guard": before["guard"]} if before and "decided_at" not in before else before
 
 
 def _was_learned(session: Session, number: int) -> bool:
@@ -173,10 +177,12 @@ def _action(before: State | None, after: State, is_hidden: bool, is_users: bool)
         return Action.HIDE if is_hidden else Action.WITHDRAW
     if before is None:
         return Action.DECLARE if is_users else Action.ACTIVATE
-    if is_users and before["text"] != after["text"]:
-        return Action.EDIT
+    if before["text"] != after["text"] and (is_users or before["guard"] != after["guard"]):
+        return Action.EDIT if is_users else Action.REWORD
     if before["scope"] != after["scope"] and (is_users or before["status"] == status):
         return Action.MOVE
+    if before["guard"] != after["guard"] and before["status"] == status:
+        return Action.GUARD
     if is_users:
         return Action.ACCEPT
     return Action.REWORD if before["status"] == status else Action.ACTIVATE

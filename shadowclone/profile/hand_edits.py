@@ -5,175 +5,172 @@ the user's work. One that equals either is ours, finished or not, so a crash bet
 database and the files is never taken for an edit.
 """
 
-import os
+import re
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from shadowclone.core.errors import UserError
 from shadowclone.models.rules import Provenance, Rule, Status
+from shadowclone.profile.bullets import Bullet
+from shadowclone.profile.files import Placed, ProfileFiles
+from shadowclone.profile.ids import new_id
 from shadowclone.profile.language.likeness import restates
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.layout import file_of, scope_of
-from shadowclone.profile.markdown import Bullet, ProfileFile, new_id
+from shadowclone.profile.rules import IN_PROFILE, RuleIds
 
-Placed = dict[str, tuple[ProfileFile, Bullet]]
-
-
-class ProfileFiles:
-    """The files as they stand, and which bullet is which rule."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.documents = {each.scope: each for each in map(self._open, _markdown_files(folder))}
-        self.bullets: Placed = {}
-        self.twins: list[tuple[ProfileFile, Bullet]] = []
-        """Second copies of a bullet in one file, which are removed when the first is."""
-
-    def document(self, scope: str) -> ProfileFile:
-        """Return the file for a scope, starting an empty one if there is none."""
-        if scope not in self.documents:
-            self.documents[scope] = ProfileFile(file_of(self.folder, scope), scope)
-        return self.documents[scope]
-
-    def _open(self, path: Path) -> ProfileFile:
-        scope = scope_of(self.folder, path)
-        if scope is None:
-            raise UserError(
-                f"{path} stands for no scope, so no agent would get its rules. Move them to "
-                f"{self.folder / 'global.md'}, or move the file out of the profile."
-            )
-        proper = file_of(self.folder, scope)
-        if not (proper.exists() and proper.samefile(path)):
-            raise UserError(f"{path} would reach no agent under that name. Rename it to {proper}")
-        return ProfileFile(proper, scope)
+_AFTER_CONDITION = re.compile(r"(?<=[:：.。!！?？,，])\s")
+# Comparing meanings is slow, and whoever rewrites more than this at once has replaced the file.
+_MOST_COMPARED = 200
 
 
-def take_in_edits(session: Session, files: ProfileFiles, now: int) -> None:
-    """Fill in `files.bullets`, and change each rule whose bullet the user has changed."""
-    lines = select(Rule.written_scope, Rule.written_text, Rule.id)
+def take_in_edits(
+    session: Session, files: ProfileFiles, now: int, read: dict[str, list[Bullet]] | None = None
+) -> None:
+    """Fill in `files.bullets`, and change each rule whose bullet the user has changed.
+
+    `read` stands in for the bullets of each scope.
+    """
+    read = read or {scope: each.bullets for scope, each in files.documents.items()}
+    lines = select(Rule.written_scope, Rule.written_text, Rule.id, Rule.written_guard)
     rows = session.execute(lines.where(Rule.written_text.is_not(None))).all()
-    written = defaultdict(list)
-    for scope, text, rule_id in rows:
-        written[scope, text].append(rule_id)
-    unmatched = _match_by_text(written, files)
-    untouched = set(files.bullets)
-    wanted = {*(row.id for row in rows), *(bullet.id for _, bullet in unmatched)} - untouched
+    every = [(files.documents[scope], bullet) for scope in read for bullet in read[scope]]
+    unmatched = _match_by_text(rows, every, files)
+    untouched = {
+        row.id
+        for row in rows
+        if row.id in files.bullets and files.bullets[row.id][1].guard == row.written_guard
+    }
+    if unmatched:
+        # An undo puts a rule and its bullet back together.
+        present = session.execute(select(Rule.scope, Rule.text, Rule.id).where(IN_PROFILE)).all()
+        unmatched = _match_by_text(present, unmatched, files)
+    unmatched = _without_twins(unmatched, files)
+    named = (document.id_of(bullet) for document, bullet in unmatched)
+    wanted = {*(row.id for row in rows), *files.bullets, *named} - untouched
     rules = {rule.id: rule for rule in session.scalars(select(Rule).where(Rule.id.in_(wanted)))}
-    strangers = _match_by_mark(unmatched, rules, files)
-    missing = [r for r in rules.values() if r.written_text and r.id not in files.bullets]
-    for document, bullet in strangers:
-        rule = _without_its_mark(bullet, document.scope, missing)
-        if rule is None:
-            is_known = bullet.id in rules or bullet.id in untouched
-            rule = _adopt(bullet, document.scope, is_known, RuleIds(session), now)
-            rules[rule.id] = rule
-            session.add(rule)
-        else:
-            missing.remove(rule)
-        files.bullets[rule.id] = (document, bullet)
+    strangers = _match_by_id(unmatched, rules, files)
+    missing = _Missing([r for r in rules.values() if r.written_text and r.id not in files.bullets])
+    for document, bullet in missing.match(strangers, files):
+        rule_id = document.id_of(bullet)
+        is_known = rule_id in rules or rule_id in untouched
+        rule_id = new_id(document.scope, bullet.text, RuleIds(session)) if is_known else rule_id
+        rules[rule_id] = _adopt(rule_id, bullet, document.scope, is_known, now)
+        session.add(rules[rule_id])
+        files.bullets[rule_id] = (document, bullet)
     for rule_id, (document, bullet) in files.bullets.items():
         if rule_id not in untouched:
             _follow_bullet(rules[rule_id], bullet, document.scope, now)
-    for rule in missing:
-        # A deleted bullet rejects its rule, but losing the whole folder is taken for an accident.
-        if rule.status == Status.ACTIVE and not rule.hidden and files.folder.exists():
+    for rule in missing.rules.values():
+        is_accident = files.is_lost or rule.written_scope in files.emptied
+        if rule.status == Status.ACTIVE and not rule.hidden and not is_accident:
             rule.status, rule.decided_at = Status.REJECTED, now
-        rule.written_text = rule.written_scope = None
+        rule.written_text = rule.written_scope = rule.written_guard = None
 
 
-class RuleIds:
-    """The ids that are taken, looked up one at a time."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-
-    def __contains__(self, rule_id: object) -> bool:
-        return self._session.get(Rule, rule_id) is not None
-
-
-def _markdown_files(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        # Skipping an unreadable folder would make every rule in it look deleted.
-        if not isinstance(error, FileNotFoundError):
-            raise UserError(f"Cannot read {error.filename}: {error.strerror}. Mend or move it.")
-
-    found = []
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        for path in (Path(parent, name) for name in (*folders, *files) if name[0] != "."):
-            if not path.exists() or (
-                path.is_symlink() and Path(parent).resolve().is_relative_to(path.resolve())
-            ):
-                raise UserError(f"The link {path} leads nowhere, or in a circle. Mend or move it.")
-        folders[:] = [name for name in folders if Path(parent) != folder or name[0] != "."]
-        # Editors keep their locks and drafts under names like these.
-        found += [
-            Path(parent, name)
-            for name in files
-            if name.lower().endswith(".md")
-            and not name.startswith((".#", "._"))
-            and (Path(parent) != folder or name.lower() != "readme.md")
-        ]
-    return sorted(found)
-
-
-def _match_by_text(
-    by_text: dict[Any, list[str]], files: ProfileFiles
-) -> list[tuple[ProfileFile, Bullet]]:
-    """Pair the bullets that stand as they were written. Return the others."""
-    unmatched, seen = [], set()
-    for document in files.documents.values():
-        for bullet in document.bullets:
-            key = (document.scope, bullet.text)
-            # Two rules may have come to one text, and then each has a bullet.
-            if ids := [each for each in by_text.get(key, ()) if each not in files.bullets]:
-                files.bullets[bullet.id if bullet.id in ids else ids[0]] = (document, bullet)
-            elif key in seen:
-                files.twins.append((document, bullet))
-            else:
-                unmatched.append((document, bullet))
-            seen.add(key)
+def _match_by_text(rows: Any, bullets: list[Placed], files: ProfileFiles) -> list[Placed]:
+    """Pair bullets with rows of a scope, a text and an id. Return the bullets that are left."""
+    by_text, unmatched = defaultdict(list), []
+    for scope, text, rule_id, *_ in rows:
+        by_text[scope, text].append(rule_id)
+    for document, bullet in bullets:
+        # Two rules may have come to one text, and then each has a bullet.
+        same = by_text.get((document.scope, bullet.text), ())
+        if ids := [each for each in same if each not in files.bullets]:
+            files.bullets[bullet.id if bullet.id and bullet.id in ids else ids[0]] = (
+                document,
+                bullet,
+            )
+        else:
+            unmatched.append((document, bullet))
     return unmatched
 
 
-def _match_by_mark(
-    unmatched: list[tuple[ProfileFile, Bullet]], rules: dict[str, Rule], files: ProfileFiles
-) -> list[tuple[ProfileFile, Bullet]]:
-    """Pair bullets with rules by the id in their mark. Return the bullets that are left."""
+def _without_twins(unmatched: list[Placed], files: ProfileFiles) -> list[Placed]:
+    seen = {(document.scope, bullet.text) for document, bullet in files.bullets.values()}
+    firsts: list[Placed] = []
+    for document, bullet in unmatched:
+        key = (document.scope, bullet.text)
+        (files.twins if key in seen else firsts).append((document, bullet))
+        seen.add(key)
+    return firsts
+
+
+def _match_by_id(
+    unmatched: list[Placed], rules: dict[str, Rule], files: ProfileFiles
+) -> list[Placed]:
+    """Pair bullets with rules by the id in their comment. Return the bullets that are left."""
     strangers = []
     for document, bullet in unmatched:
-        # A line that was copied brings its mark along, and is still a rule of its own.
-        if bullet.id in rules and bullet.id not in files.bullets:
-            files.bullets[bullet.id] = (document, bullet)
+        # A line that was copied brings its comment along, and is still a rule of its own.
+        if (rule_id := document.id_of(bullet)) in rules and rule_id not in files.bullets:
+            files.bullets[rule_id] = (document, bullet)
         else:
             strangers.append((document, bullet))
     return strangers
 
 
-def _without_its_mark(bullet: Bullet, scope: str, missing: list[Rule]) -> Rule | None:
-    """Return the missing rule that an unmarked bullet is a moved or reworded form of, if any."""
-    for rule in missing:
-        if rule.written_text == bullet.text:
-            return rule
-    meaning = meaning_of(bullet.text)
-    nearby = (rule for rule in missing if rule.written_scope == scope)
-    return next((rule for rule in nearby if restates(meaning_of(rule.text), meaning)), None)
+class _Missing:
+    """The rules whose bullet has gone, unless a bullet with no id is a new form of it."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self.rules = {rule.id: rule for rule in rules}
+        self._by_text, self._by_body = defaultdict(list), defaultdict(list)
+        for rule in rules:
+            self._by_text[rule.written_text].append(rule)
+            for body in _endings((rule.written_text or "").partition("\n")[0]):
+                self._by_body[rule.written_scope, body].append(rule)
+
+    def match(self, strangers: list[Placed], files: ProfileFiles) -> list[Placed]:
+        """Pair bullets with these rules, the surest pairs first. Return the bullets left."""
+        for likely in (self._moved, self._refiled, self._reworded):
+            left = []
+            for document, bullet in strangers:
+                found = likely(document.scope, bullet) if self.rules else []
+                if rule := next((each for each in found if each.id in self.rules), None):
+                    files.bullets[self.rules.pop(rule.id).id] = (document, bullet)
+                else:
+                    left.append((document, bullet))
+            strangers = left
+        return strangers
+
+    def _moved(self, _scope: str, bullet: Bullet) -> list[Rule]:
+        return self._by_text.get(bullet.text, [])
+
+    def _refiled(self, scope: str, bullet: Bullet) -> list[Rule]:
+        """Return those with this first line, whatever stands above or below it now."""
+        return self._by_body.get((scope, bullet.body.partition("\n")[0]), [])
+
+    def _reworded(self, scope: str, bullet: Bullet) -> list[Rule]:
+        near = self.rules.values() if len(self.rules) <= _MOST_COMPARED else ()
+        return [
+            rule
+            for rule in near
+            if rule.written_scope == scope
+            and (
+                bullet.text.startswith(f"{rule.written_text} ")
+                or restates(meaning_of(rule.text), meaning_of(bullet.text))
+            )
+        ]
 
 
-def _adopt(bullet: Bullet, scope: str, is_known: bool, taken: RuleIds, now: int) -> Rule:
-    # A mark that we do not know comes from another machine, or from a database that was lost.
+def _endings(text: str) -> list[str]:
+    """Return a text, and what is left of it after each of its first few possible conditions."""
+    return [text, *(text[each.end() :] for each in list(_AFTER_CONDITION.finditer(text))[:20])]
+
+
+def _adopt(rule_id: str, bullet: Bullet, scope: str, is_known: bool, now: int) -> Rule:
+    # An id that we do not know comes from another machine, or from a database that was lost.
     is_learned = not is_known and bullet.provenance in set(Provenance) - {Provenance.DECLARED}
     return Rule(
-        id=new_id(scope, bullet.text, taken) if is_known else bullet.id,
+        id=rule_id,
         text=bullet.text,
         status=Status.ACTIVE,
         scope=scope,
         provenance=bullet.provenance if is_learned else Provenance.DECLARED,
         created_at=now,
-        decided_at=None if is_learned else now,
+        decided_at=None if is_learned and not bullet.condition else now,
         placed=True,
         restored=is_learned,
         hidden=False,
@@ -185,9 +182,19 @@ def _follow_bullet(rule: Rule, bullet: Bullet, scope: str, now: int) -> None:
     is_moved = scope not in (rule.written_scope, rule.scope)
     is_restored = rule.written_text is None and (rule.status != Status.ACTIVE or rule.hidden)
     if is_edited:
-        rule.text, rule.provenance, rule.placed = bullet.text, Provenance.DECLARED, True
+        # Filing a rule under a heading accepts it. Its words are still those that were learned.
+        is_refiled = bullet.body == rule.text or (
+            bullet.condition and bullet.body in _endings(rule.text) and rule.decided_at
+        )
+        rule.provenance = rule.provenance if is_refiled else Provenance.DECLARED
+        rule.text, rule.placed = bullet.text, True
     if is_moved:
         rule.scope, rule.placed = scope, True
     if is_edited or is_moved or is_restored:
         rule.status, rule.decided_at, rule.hidden = Status.ACTIVE, now, False
-    rule.written_text, rule.written_scope = bullet.text, scope
+    if bullet.guard != rule.guard and (
+        rule.written_text is None or bullet.guard != rule.written_guard
+    ):
+        # A guarded rule counts as accepted, so that learning no longer rewords it.
+        rule.guard, rule.decided_at = bullet.guard, rule.decided_at or now
+    rule.written_text, rule.written_scope, rule.written_guard = bullet.text, scope, bullet.guard

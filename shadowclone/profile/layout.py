@@ -1,9 +1,11 @@
 """Which file of the profile holds which scope. Standard library only."""
 
+import os
 import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from shadowclone.core.errors import UserError
 from shadowclone.core.scope import names
 
 # A name near the system's limit is cut into several, each but the last ending in this.
@@ -38,3 +40,35 @@ def _escape(part: str) -> str:
     if len(escaped.encode()) <= _MAX_NAME_BYTES:
         return escaped
     return _GOES_ON.join(re.findall(".{1,40}", escaped.replace(".", "%2E")))
+
+
+def profile_files(profile: Path) -> list[Path]:
+    """Return the Markdown files of the profile, or raise if any may be out of sight."""
+    found: list[Path] = []
+    _list_folder(str(profile), True, found)
+    return sorted(found)
+
+
+def _list_folder(folder: str, is_top: bool, found: list[Path]) -> None:
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        # Skipping an unreadable folder would make every rule in it look deleted.
+        raise UserError(f"Cannot read {folder}: {error.strerror}. Mend or move it.") from None
+    for entry in entries:
+        name, path = entry.name.lower(), entry.path
+        is_lost = entry.is_symlink() and (
+            not os.path.exists(path) or Path(folder).resolve().is_relative_to(Path(path).resolve())
+        )
+        if is_lost and name[0] != ".":
+            raise UserError(f"The link {path} leads nowhere, or in a circle. Mend or move it.")
+        if is_lost or (is_top and (name == "readme.md" or (name[0] == "." and entry.is_dir()))):
+            continue
+        if entry.is_dir():
+            _list_folder(path, False, found)
+        # Editors keep their locks and drafts under names like these.
+        elif name.endswith(".md") and not name.startswith((".#", "._")):
+            found.append(Path(path))

@@ -1,134 +1,228 @@
-"""One Markdown file of the profile. Standard library only.
-
-A bullet is a rule. Everything else is the user's own, and is kept as it stands.
-"""
+"""Edits one Markdown file of the profile, and leaves every line that it need not touch."""
 
 import re
-import zlib
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.core.errors import UserError
-from shadowclone.core.user_files import decode, encode_like, newline_of, read_bytes
+from shadowclone.core.user_files import decode, encode_like, newline_of
+from shadowclone.profile.blocks import MARKER
+from shadowclone.profile.bullets import Bullet, content_indent, write_item
+from shadowclone.profile.guard_lines import GuardSpec, guard_line
+from shadowclone.profile.ids import id_for
+from shadowclone.profile.outline import OPENING_LINE, OWN_SECTION, Outline, read_outline
 
-_BULLET = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,3}[.)])[^\S\r\n]+(?=\S)")
-_MARK = re.compile(r"<!--\s*rule\s([0-9a-f]{8})(?:\s(\w+))?\s*-->", re.IGNORECASE)
-_CONFLICT = ("<<<<<<< ", ">>>>>>> ")
-_CLOSERS = {"```": "```", "~~~": "~~~", "<!--": "-->"}
+_GAP = "<!-- removed -->"
 
 
-class Bullet(NamedTuple):
-    """One rule as it is written in a file, with the numbers of its first and last lines."""
+class Wanted(NamedTuple):
+    """What a rule's bullet is to say."""
 
     id: str
     text: str
-    provenance: str | None
-    """None for a bullet that carries no mark of ours."""
-    first: int
-    last: int
+    provenance: str
+    guard: GuardSpec | None
+
+    @property
+    def comment(self) -> str:
+        return f"<!-- rule {self.id} {self.provenance} -->"
 
 
 class ProfileFile:
-    """The file of one scope, parsed into bullets and edited in memory."""
+    """The file of one scope, read into bullets and edited in memory."""
 
-    def __init__(self, path: Path, scope: str) -> None:
-        self.path, self.scope = path, scope
-        self.original = read_bytes(path)
-        text = decode(path, self.original)
-        self._newline = newline_of(text)
-        self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
-        self.bullets = self._parse()
-        self._added: list[str] = []
+    def __init__(
+        self, path: Path, scope: str, original: bytes | None, instead: bytes | None = None
+    ) -> None:
+        """`instead` is read and written in place of the original, as after an accident."""
+        self.path, self.scope, self.original = path, scope, original
+        self.start = original if instead is None else instead
+        self.text = decode(path, self.start)
+        self.outline = read_outline(path, self.text)
+        self.bullets = self.outline.bullets
+        self._changes: dict[int, Wanted | None] = {}
+        self._added: list[Wanted] = []
 
-    def add(self, rule_id: str, text: str, provenance: str) -> None:
-        self._added.append(self._render(rule_id, text, provenance))
+    def id_of(self, bullet: Bullet) -> str:
+        return bullet.id or id_for(self.scope, bullet.text)
 
-    def replace(self, bullet: Bullet, rule_id: str, text: str, provenance: str) -> None:
-        self.remove(bullet)
-        self._lines[bullet.first] = self._render(rule_id, text, provenance)
+    def add(self, wanted: Wanted) -> None:
+        """Add a rule to our own section, where nothing above it changes its meaning."""
+        self._added.append(wanted)
+
+    def replace(self, bullet: Bullet, wanted: Wanted) -> None:
+        """Rewrite a bullet where it stands, unless the new text lacks the condition there."""
+        if wanted.text.startswith(bullet.condition.rstrip()) and _body(bullet, wanted):
+            self._changes[bullet.first] = wanted
+        else:
+            self.remove(bullet)
+            self.add(wanted)
 
     def remove(self, bullet: Bullet) -> None:
-        # Blanked rather than deleted, so that the other bullets keep their line numbers.
-        for number in range(bullet.first, bullet.last + 1):
-            self._lines[number] = ""
+        self._changes[bullet.first] = None
 
+    @cached_property
     def content(self) -> bytes | None:
-        """Return what the file should now hold, or None if that is nothing but our own heading."""
-        heading = self._heading()
-        text = "".join(self._lines)
-        if self._added:
-            text = text or heading
-            text += "" if text.endswith(("\n", "\r")) else self._newline
-            text += "".join(self._added)
-        if self.original is None and not text:
-            return None
-        return None if text == heading else encode_like(self.original, text)
+        """What the file should hold after the edits. None if that is only our own heading."""
+        if not self._changes and not self._added:
+            return self.start
+        text = self._checked_text()
+        return None if text == self._heading() else encode_like(self.start, text)
+
+    @property
+    def edited_outline(self) -> Outline:
+        return read_outline(self.path, decode(self.path, self.content))
+
+    def _checked_text(self) -> str:
+        """Return the edited text, having read it back to see that no rule changed its meaning.
+
+        Taking an item out can hand its lead-in to the next list, or leave a nested rule without
+        its condition. Then a gap is left in its place, or else that rule moves, with its condition.
+        """
+        for _ in range(3):
+            staying = [each for each in self.bullets if self._changes.get(each.first, each)]
+            kept = [self._changes.get(each.first) or each for each in staying]
+            expected = _tally([*kept, *self._added])
+            for is_careful in (False, True):
+                text = self._edited(is_careful)
+                found = _tally(read_outline(self.path, text).bullets)
+                if found == expected:
+                    return text
+            lacking = expected - found
+            for bullet, each in zip(staying, kept, strict=True):
+                if _essence(each) in lacking:
+                    self.remove(bullet)
+                    provenance = each.provenance or "declared"
+                    self.add(
+                        Wanted(each.id or self.id_of(bullet), each.text, provenance, each.guard)
+                    )
+        raise UserError(
+            f"That would change the meaning of other rules in {self.path}, so nothing was "
+            "changed. Edit the file yourself: shadowclone profile edit"
+        )
+
+    def _edited(self, is_careful: bool) -> str:
+        draft = _Draft(self.text or self._heading())
+        for bullet in (each for each in self.bullets if each.first in self._changes):
+            wanted = self._changes[bullet.first]
+            if wanted is None:
+                draft.remove(bullet, leaves_gap=is_careful)
+            elif wanted.text == bullet.text:
+                draft.set_guard(bullet, wanted)
+            else:
+                draft.rewrite(bullet, wanted)
+        if self._added and not self.text:
+            draft.append(_items("- ", self._added))
+        elif self._added and (is_careful or self.outline.own_end is None):
+            draft.append([f"# {OWN_SECTION}", "", *_items("- ", self._added)])
+        elif self._added:
+            marker = self.outline.own_marker
+            items = _items(marker or "- ", self._added)
+            draft.insert(self.outline.own_end or 0, items if marker else ["", *items])
+        return draft.text()
 
     def _heading(self) -> str:
-        title = "Everywhere" if self.scope == "global" else " ".join(self.scope.split())
-        note = "Each bullet is a rule. Add, edit or delete them as you like."
-        return self._newline.join([f"# {title}", "", note, "", ""])
+        return heading_of(self.scope).replace("\n", newline_of(self.text))
 
-    def _render(self, rule_id: str, text: str, provenance: str) -> str:
-        text = text.replace("<!--", "<\\!--")
-        return f"- {text} <!-- rule {rule_id} {provenance} -->{self._newline}"
 
-    def _parse(self) -> list[Bullet]:
-        spans: list[list[int]] = []
-        closer, opened, indent = "", 0, -1
+def heading_of(scope: str) -> str:
+    """Return how a new file starts."""
+    title = "Everywhere" if scope == "global" else " ".join(scope.split())
+    return f"# {title}\n\n{OPENING_LINE}\n\n"
+
+
+def as_written(text: str) -> Bullet:
+    """Return the bullet that a text becomes, or raise `UserError` if it would not be one rule."""
+    probe = GuardSpec(mode="warn", commands=["probe"], paths=[], paused=False)
+    lines = _items("- ", [Wanted("0" * 8, text, "declared", probe)])
+    found = read_outline(Path("The rule"), "\n".join(lines)).bullets
+    if len(found) != 1 or found[0].guard != probe:
+        raise UserError(
+            "That would not read as one rule. Close its block of code, and give it a guard "
+            "with: shadowclone guard on"
+        )
+    return found[0]
+
+
+class _Draft:
+    """A file's lines as they are edited. Each keeps its number, so that edits do not disturb."""
+
+    def __init__(self, text: str) -> None:
+        self._newline = newline_of(text)
+        self._source = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+        self._lines = list(self._source)
+        self._after: dict[int, list[str]] = {}
+
+    def remove(self, bullet: Bullet, leaves_gap: bool) -> None:
+        self._cut([*bullet.lines, *bullet.guard_lines])
+        following = max([*bullet.lines, *bullet.guard_lines]) + 1
+        if leaves_gap:
+            self._put(bullet.first, [self._marker(bullet) + _GAP])
+        elif self._is_blank(bullet.first - 1) and self._is_blank(following):
+            self._cut([following])
+
+    def rewrite(self, bullet: Bullet, wanted: Wanted) -> None:
+        self._cut([*bullet.lines, *bullet.guard_lines])
+        item = write_item(self._marker(bullet), _body(bullet, wanted), wanted.comment, wanted.guard)
+        self._put(bullet.first, item)
+
+    def set_guard(self, bullet: Bullet, wanted: Wanted) -> None:
+        """Change a bullet's guard and make sure of its comment, and keep its own spelling."""
+        if bullet.id != wanted.id:
+            line = re.sub(r"<!--\s*rule\s[\w\s]*-->", "", self._source[bullet.head_end]).rstrip()
+            self._put(bullet.head_end, [f"{line} {wanted.comment}"])
+        if wanted.guard == bullet.guard:
+            return
+        self._cut(bullet.guard_lines)
+        self._cut([n - 1 for n in bullet.guard_lines[:1] if self._is_blank(n - 1)])
+        if wanted.guard:
+            line = f"{' ' * content_indent(self._source[bullet.first])}- {guard_line(wanted.guard)}"
+            self.insert(bullet.lines[-1] + 1, ["", line] if "\n" in bullet.body else [line])
+
+    def insert(self, before: int, lines: list[str]) -> None:
+        self._after.setdefault(before - 1, []).extend(lines)
+
+    def append(self, lines: list[str]) -> None:
+        last = next((each for each in reversed(self._lines) if each), "")
+        self.insert(len(self._lines), ["", *lines] if last.strip() else lines)
+
+    def text(self) -> str:
+        pieces = []
         for number, line in enumerate(self._lines):
-            bare = line.strip()
-            if line.startswith(_CONFLICT):
-                cause = "a merge conflict is unresolved"
-                raise UserError(f"{self.path}, line {number + 1}: {cause}. Mend the file.")
-            depth = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
-            is_marked = _MARK.search(line) is not None
-            opener = next((each for each in _CLOSERS if bare.startswith(each)), "")
-            if closer:
-                closer = "" if closer in bare else closer
-            elif opener and not _MARK.match(bare):
-                closer = "" if _CLOSERS[opener] in bare[len(opener) :] else _CLOSERS[opener]
-                opened, indent = number, -1
-            elif not bare or re.fullmatch(r"(?:[-*_] ?){3,}|#+ .*", bare):
-                indent = -1
-            elif indent >= 0 and not _BULLET.match(line) and (depth > indent or is_marked):
-                spans[-1][1] = number  # A wrapped line.
-            elif 0 <= indent < depth - 1 and not is_marked:
-                spans[-1][1] = number  # A sub-bullet, which means little without its parent.
-            elif _BULLET.match(line) or is_marked:
-                spans.append([number, number])
-                indent = depth
-            else:
-                indent = -1
-        if closer:
-            # Every rule below the unclosed fence or comment would otherwise look deleted.
-            raise UserError(f"{self.path}, line {opened + 1}: this is never closed. Add {closer}")
-        bullets = (self._bullet(first, last) for first, last in spans)
-        return [bullet for bullet in bullets if bullet.text]
+            more = self._after.get(number, ())
+            is_open = more and line and not line.endswith(("\n", "\r"))
+            pieces += [line, self._newline * bool(is_open), *(m + self._newline for m in more)]
+        return "".join(pieces)
 
-    def _bullet(self, first: int, last: int) -> Bullet:
-        text = " ".join(self._lines[first : last + 1])
-        mark, prefix = _MARK.search(text), _BULLET.match(text)
-        text = _MARK.sub(" ", text[prefix.end() if prefix else 0 :]).replace("<\\!--", "<!--")
-        text = " ".join(text.split())
-        if mark:
-            return Bullet(mark[1].lower(), text, (mark[2] or "declared").lower(), first, last)
-        return Bullet(id_for(self.scope, text), text, None, first, last)
+    def _put(self, number: int, lines: list[str]) -> None:
+        self._lines[number] = "".join(line + self._newline for line in lines)
+
+    def _cut(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self._lines[number] = ""
+
+    def _is_blank(self, number: int) -> bool:
+        return 0 <= number < len(self._source) and not self._source[number].strip()
+
+    def _marker(self, bullet: Bullet) -> str:
+        marker = MARKER.match(self._source[bullet.first].rstrip("\r\n"))
+        return f"{marker[0].rstrip()} " if marker else "- "
 
 
-def id_for(scope: str, text: str) -> str:
-    """Return a checksum of a scope and a text, which is also a rule's default id."""
-    return f"{zlib.crc32(f'{scope} {text}'.encode()):08x}"
+def _body(bullet: Bullet, wanted: Wanted) -> str:
+    return wanted.text.removeprefix(bullet.condition.rstrip()).strip()
 
 
-def new_id(scope: str, text: str, taken: Container[str]) -> str:
-    rule_id = id_for(scope, text)
-    while rule_id in taken:
-        rule_id = id_for(rule_id, text)
-    return rule_id
+def _items(marker: str, rules: list[Wanted]) -> list[str]:
+    return [line for e in rules for line in write_item(marker, e.text, e.comment, e.guard)]
 
 
-def marks_in(content: bytes) -> set[str]:
-    """Return the ids of the rules whose bullets are in a file."""
-    return {rule_id.lower() for rule_id, _ in _MARK.findall(content.decode(errors="replace"))}
+def _essence(rule: Bullet | Wanted) -> tuple[str, str]:
+    return " ".join(rule.text.split()), guard_line(rule.guard) if rule.guard else ""
+
+
+def _tally(rules: Iterable[Bullet | Wanted]) -> Counter[tuple[str, str]]:
+    return Counter(map(_essence, rules))

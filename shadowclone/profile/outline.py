@@ -23,7 +23,8 @@ OWN_SECTION = "Added by shadowclone"
 _OWN_TITLE = re.compile(rf"everywhere|{OWN_SECTION}|local:/.*", re.IGNORECASE)
 _SCOPE = re.compile(r"[\w.-]+/\S+")
 _FRONT_MATTER = re.compile(
-    r"\A\s*(---|\+\+\+)[ \t]*\n(?:(?:#.*|[ \t]*)\n)*[\w\"'.-]+ ?[:=].*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\n"
+    r"\A\s*(---|\+\+\+)[ \t]*\n(?:(?:#.*|[ \t]*)\n)*[\w\"'.-]+ ?[:=].*\n"
+    r"(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\n"
 )
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _CONFLICT = ("<<<<<<< ", ">>>>>>> ")

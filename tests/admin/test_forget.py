@@ -1,5 +1,4 @@
 import errno
-import json
 
 import pytest
 
@@ -97,8 +96,13 @@ def guard_falcon(home, *patterns):
     ids = {"falcon" in rule["text"]: rule["id"] for rule in home.rules()}
     home.cli("guard", "on", ids[True], "--mode", "block", *patterns)
     home.cli("guard", "on", ids[False], "--mode", "block")
-    assert "falcon" in home.paths.guards.read_text()
+    assert "falcon" in str(guards_on(home))
     return ids[True]
+
+
+def guards_on(home):
+    found = home.cli("guard", "--json").json
+    return [each["commands"] + each["paths"] for each in found if each["state"] == "block"]
 
 
 def assert_no_falcon(home):
@@ -120,9 +124,9 @@ def test_a_guard_goes_with_its_rule_and_the_others_stay(home, what, patterns, is
         home.cli("guard", "off", rule)
     home.cli("forget", *what, "--yes")
     assert_no_falcon(home)
-    assert [each["mode"] for each in json.loads(home.paths.guards.read_text())] == ["block"]
+    assert len(guards_on(home)) == 1
     home.cli("undo")
-    assert not home.paths.guards.exists()
+    assert guards_on(home) == []
     assert_no_falcon(home)
 
 
@@ -131,7 +135,7 @@ def test_a_forget_that_was_cut_off_is_finished_by_running_it_again(home, monkeyp
     write = writer.replace_file
 
     def fill_disk(path, *rest):
-        if path.name == "guards.json":
+        if path.name == "web.md":
             raise OSError(errno.ENOSPC, "")
         write(path, *rest)
 

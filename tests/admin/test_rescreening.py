@@ -4,7 +4,7 @@ import pytest
 
 from shadowclone.admin.rescreen import run
 from shadowclone.core.redact.secrets import PLACEHOLDER
-from shadowclone.deliver.hooks import session_start
+from shadowclone.deliver.hooks import detach
 from shadowclone.deliver.hooks.main import run_hook
 from tests.admin.test_mcp import call
 from tests.released import restore
@@ -57,7 +57,7 @@ def test_whichever_command_comes_first_shows_and_leaves_no_secret(home, command)
 
 def test_the_user_is_told_once_and_keeps_their_words_and_decisions(home):
     told = home.cli("rules").err
-    assert home.cli("doctor", "--json", fails=True).err == told
+    assert told.endswith(home.cli("doctor", "--json").err)
     assert "missed what seems to be a secret" in told and "Your file is unchanged" in told
     assert home.cli("rules").err == ""
     assert active(home) == ACTIVE
@@ -81,9 +81,7 @@ def test_undoing_it_brings_back_the_rules_and_no_secret(home):
 
 def test_a_hook_that_comes_first_delivers_no_secret_and_starts_the_rest(home, monkeypatch):
     started = []
-    monkeypatch.setattr(
-        session_start, "start_detached", lambda _, *command: started.append(command)
-    )
+    monkeypatch.setattr(detach, "start_detached", lambda _, *command: started.append(command))
     monkeypatch.setattr(
         "shadowclone.deliver.hooks.main._read_payload", lambda _: {"cwd": str(home.path)}
     )
@@ -98,13 +96,11 @@ def test_a_hook_that_comes_first_delivers_no_secret_and_starts_the_rest(home, mo
 
 def test_a_doctor_that_comes_first_leaves_the_hook_as_careful(home, monkeypatch):
     started = []
-    monkeypatch.setattr(
-        session_start, "start_detached", lambda _, *command: started.append(command)
-    )
+    monkeypatch.setattr(detach, "start_detached", lambda _, *command: started.append(command))
     monkeypatch.setattr(
         "shadowclone.deliver.hooks.main._read_payload", lambda _: {"cwd": str(home.path)}
     )
-    home.cli("doctor", fails=True)
+    home.cli("doctor")
     assert "c0ffee" not in run_hook(["session-start", "--agent", "codex"])
     home.cli(*started.pop())
     assert left(home) == []
@@ -140,15 +136,17 @@ def test_an_edit_that_no_command_has_seen_is_the_users_own(home):
 
 
 def test_the_guard_of_a_rule_that_the_release_forgot_goes_too(home):
-    guards = home.paths.guards.read_text()
-    home.paths.guards.write_text(guards.replace("0841604b", "00000000").replace("gpg", "osprey"))
+    guards = home.paths.old_guards.read_text()
+    home.paths.old_guards.write_text(
+        guards.replace("0841604b", "00000000").replace("gpg", "osprey")
+    )
     home.cli("rules")
     assert b"osprey" not in home.stored()
 
 
 def test_a_secret_leaves_the_history_of_guards_that_are_linked_from_elsewhere(home):
-    real = home.write("dotfiles/my-guards", home.paths.guards.read_text())
-    home.paths.guards.unlink()
-    home.paths.guards.symlink_to(real)
+    real = home.write("dotfiles/my-guards", home.paths.old_guards.read_text())
+    home.paths.old_guards.unlink()
+    home.paths.old_guards.symlink_to(real)
     home.cli("rules")
     assert left(home) == []

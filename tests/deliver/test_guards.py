@@ -122,12 +122,38 @@ def test_a_guard_keeps_to_its_rules_scope_and_life(home):
     profile = home.paths.profile / "remotes/github.com/acme/api.md"
     before = profile.read_text()
     profile.write_text(before.replace(PNPM, "Use npm after all"))
-    assert (ask(home), home.cli("guard", "--json").json[0]["state"]) == (None, "paused")
-    assert "rests, since" in home.cli("doctor", fails=True).out
-    assert "No guard follows" in home.cli("guard", "on", rule, fails=True).err
-    profile.write_text(before)
-    home.cli("rules", "reject", rule)
+    assert "Use npm after all" in ask(home)["permissionDecisionReason"]
+    assert "Its guard stays on (block): npm" in home.cli("rules").err
+    assert "Its guard no longer acts" in home.cli("rules", "reject", rule).out
     assert ask(home) is None
+    assert "Its guard is back (block)" in home.cli("rules", "accept", rule).out
+    assert ask(home)
+
+
+def test_a_guard_is_read_and_edited_in_the_profile(home):
+    rule = guarded(home, PNPM, "--mode", "block")
+    profile = home.paths.profile / "remotes/github.com/acme/api.md"
+    assert "\n  - Guard (block): `npm`\n" in profile.read_text()
+    assert "Guard" not in home.guidance()
+    profile.write_text(profile.read_text().replace("`npm`", "`yarn`, edits to `yarn.lock`"))
+    assert (bool(ask(home, "yarn add x")), ask(home)) == (True, None)
+    assert "No longer guarded: npm" in home.cli("rules").err
+    home.paths.compiled.unlink()
+    assert ask(home, tool="Write", file_path=str(home.repo() / "yarn.lock"))
+    replaced = home.cli("guard", "on", rule, "--command", "bun").out
+    assert "No longer guarded: yarn; edits to yarn.lock" in replaced
+    home.cli("guard", "on", "pnpm", "--add", "--command", "npx `x`")
+    assert home.cli("guard", "--json").json[0]["commands"] == ["bun", "npx `x`"]
+    home.cli("undo")
+    assert home.cli("guard", "--json").json[0]["commands"] == ["bun"]
+
+
+def test_a_guard_that_is_written_by_hand_gives_cursor_its_hook(home):
+    guarded(home, PNPM)
+    home.write("state/profile/global.md", "* No pushing\n\n    * guard (BLOCK): `git push`\n")
+    home.rules()
+    (line,) = home.hook_lines(".cursor/hooks.json", "pre-tool-use")
+    assert home.hook(line, {"command": "git push", "cwd": str(home.path)})["permission"] == "deny"
 
 
 def test_edits_are_guarded_in_both_clients(home):
@@ -150,12 +176,13 @@ def test_cursor_and_antigravity_get_the_hook_with_the_first_guard(home):
     assert PNPM in home.hook(line, {"toolCall": call})["reason"]
 
 
-def test_it_fails_open_and_tells_doctor(home):
+def test_it_fails_open_and_keeps_the_last_good_guard(home):
     guarded(home, PNPM, "--mode", "block")
     assert ask(home, "(" * 5000 + "npm i") is None
-    home.paths.guards.write_text("[{")
-    assert ask(home) is None
-    assert "guards.json is damaged" in home.cli("doctor", fails=True).out
+    profile = home.paths.profile / "remotes/github.com/acme/api.md"
+    profile.write_text(profile.read_text().replace("(block)", "(blok)"))
+    assert ask(home)["permissionDecision"] == "deny"
+    assert "api.md, line 6: write a guard like this" in home.cli("doctor", fails=True).out
 
 
 def test_it_shows_what_it_would_have_stopped_in_its_scope(home):

@@ -54,7 +54,9 @@ def test_it_opens_whole_and_nothing_changes_before_the_next_learn(home):
     before = profile.read_bytes()
     assert texts(home, "active") >= JUNK | LEARNED
     assert {r["text"]: r["status"] for r in home.rules() if r["text"] in DECIDED} == DECIDED
-    assert profile.read_bytes() == before
+    guard = b"  - Guard (block): `git push --force|-f|--force-with-lease`, `git push +*`\n"
+    assert profile.read_bytes().count(guard) == 1
+    assert profile.read_bytes().replace(guard, b"") == before
 
 
 def test_the_junk_goes_as_one_revision_and_each_decision_stays(home):
@@ -76,7 +78,7 @@ def test_earlier_decisions_are_on_record(home):
         query = "SELECT action, after ->> 'text' FROM decisions WHERE decider = 'user'"
         rows = database.execute(query).fetchall()
     assert {text for _, text in rows} == DECIDED.keys()
-    assert {action for action, _ in rows} == {"accept", "declare", "move", "reject"}
+    assert {action for action, _ in rows} == {"accept", "declare", "guard", "move", "reject"}
 
 
 def test_a_withdrawn_rule_returns_when_the_user_says_it(home):
@@ -125,4 +127,6 @@ def test_an_upgrade_that_is_killed_loses_nothing_and_finishes(home, step):
     assert {rule.text for rule in home.learn().withdrawn} == JUNK
     assert_upgraded(home)
     revisions = [each for each in home.cli("history", "--json").json if each["decisions"]]
-    assert [each["summary"] for each in revisions] == ["Learn again, with a new learner"]
+    summaries = ["Learn again, with a new learner", "Upgrade the profile", "Turn a guard on"]
+    assert [each["summary"] for each in revisions] == summaries
+    assert home.cli("guard", "--json").json[0]["state"] == "block"

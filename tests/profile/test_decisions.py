@@ -121,7 +121,7 @@ def test_a_move_and_a_guard_outlive_the_database(home, learned):
 
 
 def test_a_redo_does_not_pin_what_only_followed_from_the_decision(home, learned):
-    home.cli("remember", "Use pip, never uv", "--global")
+    home.cli("remember", "Use pip, never uv", "--repo", home.repo())
     home.cli("undo")
     home.cli("undo", home.cli("history", "--json").json[0]["id"])
     assert statuses(home)[UV] == "retired"

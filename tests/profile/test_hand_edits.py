@@ -33,7 +33,7 @@ def test_an_edited_bullet_is_the_users_from_then_on(home, file):
 
 
 def test_a_deleted_bullet_is_rejected_for_good(home, file):
-    file.write_text("")
+    file.write_text(file.read_text().partition("\n- ")[0])
     home.claude("always use uv instead of pip")
     home.learn(rebuild=True)
     assert [rule["status"] for rule in home.rules()] == ["rejected"]

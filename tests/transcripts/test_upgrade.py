@@ -56,7 +56,7 @@ def test_a_guard_follows_each_part_of_its_rule(home):
 def test_a_hook_that_comes_first_gives_one_owner_nothing_of_anothers(home, monkeypatch):
     restore(home, "release-0001-owners")
     third = clone(home, "three")
-    monkeypatch.setattr("shadowclone.deliver.hooks.session_start.start_detached", lambda *_: None)
+    monkeypatch.setattr("shadowclone.deliver.hooks.detach.start_detached", lambda *_: None)
     monkeypatch.setattr(
         "shadowclone.deliver.hooks.main._read_payload", lambda _: {"cwd": str(third)}
     )

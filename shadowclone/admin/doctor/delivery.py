@@ -75,7 +75,11 @@ def _check_install(workspace: Workspace, install: Install) -> Finding:
         if text and not wanted <= set(header[0].splitlines() if header else ()):
             detail = f"The header of {path} was changed, so the agent may not load it."
             return Finding(name, "warning", detail, f"rm {shlex.quote(path)} && {again}")
-    if hooks := hook_file_of(paths, install):
+    hooks = hook_file_of(paths, install)
+    if hooks and hooks.serves_copy and str(hooks.path) not in install.files:
+        detail = "No hook here refreshes the copy after you edit the profile by hand."
+        return Finding(name, "warning", detail, again)
+    if hooks:
         settings = parse_settings(hooks.path, read_text(hooks.path))
         handlers = list(our_handlers(settings))
         if not handlers:
@@ -86,7 +90,7 @@ def _check_install(workspace: Workspace, install: Install) -> Finding:
             return Finding(name, "problem", *obstacle)
     if stale := [c.path for c in outcome.plan if not paths.is_bookkeeping(c.path)]:
         return Finding(name, "problem", f"{stale[0]} is not as we would write it now.", again)
-    if not hooks:
+    if not hooks or hooks.serves_copy:
         applying = compile_profile(paths, workspace.consent, repo).rules
         copied = "".join(
             read_text(copy.path) for place in (None, repo) for copy in agent.copies(paths, place)

@@ -9,6 +9,7 @@ from sqlalchemy.exc import DatabaseError
 
 from shadowclone.admin.doctor.finding import Finding
 from shadowclone.core.config.policy import read_policy
+from shadowclone.core.config.targets import as_target
 from shadowclone.core.database import DamagedDatabaseError
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
@@ -16,9 +17,10 @@ from shadowclone.deliver.guards.switch import list_guards
 from shadowclone.engine.choice import found_engines
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.rules import Status
+from shadowclone.profile.compiled import CompiledProfile
 from shadowclone.profile.compiler import MAX_BYTES, compile_scopes
+from shadowclone.profile.omissions import omissions_in
 from shadowclone.profile.rules import list_rules
-from shadowclone.profile.standings import Standings
 from shadowclone.transcripts.sources import ADAPTERS
 
 
@@ -54,15 +56,22 @@ def check_profile(workspace: Workspace) -> Iterator[Finding]:
     with workspace.database.read() as session:
         rules = list_rules(session, Status.ACTIVE)
     yield Finding("profile", "ok", f"Active rules: {len(rules):,}.")
-    standings = Standings(workspace.paths.standing, workspace.consent)
-    for rule in rules:
-        if standings.of(rule.id).redacted:
+    compiled = CompiledProfile(paths := workspace.paths)
+    for scope in compiled.scopes:
+        for rule in (each for each in compiled.stored(scope) if each.holds_secret):
             detail = f"Rule {rule.id} seems to hold a secret, so agents get it redacted."
-            yield Finding("profile", "warning", detail, f"shadowclone rules edit {rule.id} TEXT")
+            yield Finding("profile", "warning", detail, f"shadowclone rules edit {rule.id}")
+        target = scope if scope == names.GLOBAL else as_target(scope)
+        fix = shlex.join(["shadowclone", "profile", "edit", "--scope", target])
+        for each in omissions_in(paths, [scope]):
+            if each.is_on_purpose:
+                yield Finding("profile", "ok", each.described(paths))
+            else:
+                yield Finding("profile", "warning", each.described(paths), fix)
     scopes = sorted({rule.scope for rule in rules}, key=len)
     for scope in scopes:
         applying = [each for each in scopes if names.contains(each, scope)]
-        if dropped := compile_scopes(workspace.paths, workspace.consent, applying).dropped:
+        if dropped := compile_scopes(paths, workspace.consent, applying, compiled).dropped:
             ids = ", ".join(rule.id for rule in dropped)
             detail = f"In {scope}, these are dropped to stay within {MAX_BYTES >> 10} KiB: {ids}."
             yield Finding(
@@ -73,7 +82,7 @@ def check_profile(workspace: Workspace) -> Iterator[Finding]:
 def check_guards(workspace: Workspace) -> Iterator[Finding]:
     for each in list_guards(workspace):
         if each.state == "paused":
-            detail = f"The guard of {each.rule.id} rests, since its rule was reworded."
+            detail = f"The guard of {each.rule.id} is paused."
             yield Finding("guards", "warning", detail, f"shadowclone guard on {each.rule.id}")
 
 

@@ -15,6 +15,7 @@ from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL,
 from shadowclone.core.errors import UserError
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.guards.proposals import propose_guard
 from shadowclone.learn.curation.actions import scope_of_folder
 from shadowclone.learn.curation.transaction import editing_rules
 from shadowclone.learn.distill.amendments import waiting_amendments
@@ -27,6 +28,7 @@ from shadowclone.models.decisions import Decision
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.profile.rules import IN_PROFILE
 from shadowclone.transcripts.index.coverage import places_within
 from shadowclone.transcripts.index.prompt_histories import REPEATS
 from shadowclone.transcripts.index.settle import mark_unsettled
@@ -41,6 +43,8 @@ Chooser = Callable[[Session], ColumnElement[bool]]
 class Forgotten(NamedTuple):
     evidence: int
     rules: int
+    active: dict[str, str]
+    """The text of each of those rules that was in the profile, by its id."""
 
 
 def forget_source(workspace: Workspace, source: str) -> Forgotten:
@@ -163,9 +167,15 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             session.execute(shelved if every_habit else shelved.where(Rule.id.in_(touched)))
             waiting_amendments(session)  # It discards those that rest on what has gone.
             _reword_observations(session, doomed)
+            active = dict(session.execute(select(Rule.id, Rule.text).where(IN_PROFILE)).all())
+            guarded = {
+                r: r.text for r in session.scalars(select(Rule).where(Rule.guard.is_not(None)))
+            }
             gone = {each for each in touched if _let_go(session, each, words, doomed)}
             habits = set(session.scalars(select(Decision.rule_id))) if every_habit else touched
             gone |= {each for each in habits - gone if _loses_command(session, each)}
+            for rule in (each for each, text in guarded.items() if each.text != text):
+                _drop_guard_unless_implied(rule)
             words |= _composed_wordings(session, habits)
             words -= set(session.scalars(select(Evidence.quote).distinct()))
             mark_for_purging(session, gone, words)
@@ -175,7 +185,14 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             )
             session.execute(update(Revision).where(Revision.id.in_(of_config)).values(derived=True))
         purge_marked(workspace)
-    return Forgotten(len(doomed), len(gone))
+    return Forgotten(len(doomed), len(gone), {key: active[key] for key in gone & active.keys()})
+
+
+def _drop_guard_unless_implied(rule: Rule) -> None:
+    """Keep a reworded rule's guard only if its patterns hold nothing that the text does not."""
+    implied, guard = propose_guard(rule.id, rule.text), rule.guard
+    if not implied or (implied.commands, implied.paths) != (guard["commands"], guard["paths"]):
+        rule.guard = None
 
 
 def _worded_from(session: Session, doomed: Sequence[Evidence]) -> set[str]:
@@ -230,7 +247,11 @@ def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evid
             drop_opinion(session, rule)
     elif rule.provenance == Provenance.DISTILLED and not borrows(rule.text, gone, rest):
         return False
-    elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
+    elif rule.provenance != Provenance.HABIT and not any(
+        # The user may have filed it under a heading, which is then the start of its text.
+        rule.text == each or (rule.decided_at and rule.placed and rule.text.endswith(f" {each}"))
+        for each in quotes
+    ):
         words.add(rule.text)
         rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])
     return not quotes

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -16,14 +17,16 @@ from shadowclone.models.marks import Mark
 from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.models.revisions import RevisionFile
 from shadowclone.models.rules import Rule
-from shadowclone.profile.markdown import marks_in
+from shadowclone.profile.ids import ids_in
 from shadowclone.skills.library.records import decoded
 
-# As the profile reads one: with any sign, and with the lines that an editor has wrapped it onto.
-_SIGN = rb"(?:[-*+]|\xe2\x80\xa2|\d{1,3}[.)])[ \t]"
+# As the profile reads one: with any sign, with the lines that an editor has wrapped it onto, and
+# with its guard.
+_SIGN = rb"(?:[-*+]|\xe2\x80\xa2|\d{1,9}[.)])[ \t]"
+_WRAPPED = rb"(?:(?<!-->)(?<!-->\r)\n(?![ \t]*%s|#|<!-- shadowclone)[ \t]*\S.*)*" % _SIGN
+_GUARD = rb"(?:\n\s*?[ \t]%s[Gg]uard ?\(.*(?:\n[ \t]+(?!%s)\S.*)*)*" % (_SIGN, _SIGN)
 _BULLET = re.compile(
-    rb"(?:^|(?<=\A\xef\xbb\xbf))[ \t]*%s(.*(?:(?<!-->)(?<!-->\r)\n[ \t]+(?!%s)\S.*)*)(?:\n|\Z)"
-    % (_SIGN, _SIGN),
+    rb"(?:^|(?<=\A\xef\xbb\xbf))[ \t]*%s(.*%s)%s(?:\n|\Z)" % (_SIGN, _WRAPPED, _GUARD),
     re.MULTILINE,
 )
 _BLOCK = re.compile(rb"<!-- shadowclone begin.*?(?:<!-- shadowclone end|\Z)", re.DOTALL)
@@ -35,7 +38,7 @@ def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -
     spellings = {_plain(text) for text in words}
 
     def is_forgotten(bullet: bytes) -> bool:
-        return bool(marks_in(bullet) & rule_ids) or _plain(_text_of(bullet)) in spellings
+        return bool(ids_in(bullet) & rule_ids) or _plain(_text_of(bullet)) in spellings
 
     def purged(text: bytes) -> bytes:
         return _BULLET.sub(lambda bullet: b"" if is_forgotten(bullet[1]) else bullet[0], text)
@@ -55,7 +58,7 @@ def purge_revisions(workspace: Workspace, rule_ids: set[str], words: set[str]) -
             # Only skills change files exactly. The user's own may say the same in their words.
             is_users = file.old_mode is not None and Path(file.path).parent.name not in generated
             purge = in_blocks if is_users else purged
-            file.before, file.after = (side and purge(side) for side in (file.before, file.after))
+            file.sides = file.before and purge(file.before), file.after and purge(file.after)
             if file.patch:
                 patch = decode_patch(file.patch)
                 patch.rewrite(purged)
@@ -70,10 +73,10 @@ def _generated_skills(paths: Paths, files: Iterable[RevisionFile]) -> set[str]:
 
 def earlier_wordings(session: Session, rule_ids: set[str]) -> Iterator[str]:
     """Yield the text of each bullet that bore one of the ids."""
-    for sides in session.execute(select(RevisionFile.before, RevisionFile.after)):
+    for sides in session.scalars(select(RevisionFile.sides)):
         for side in sides:
             bullets = _BULLET.findall(side or b"")
-            yield from (_text_of(each) for each in bullets if marks_in(each) & rule_ids)
+            yield from (_text_of(each) for each in bullets if ids_in(each) & rule_ids)
 
 
 def _text_of(bullet: bytes) -> str:
@@ -88,13 +91,17 @@ def _plain(text: str) -> str:
 
 def _purge_decisions(session: Session, rule_ids: set[str], words: set[str]) -> None:
     """Delete forgotten text from decisions. A rule that stays gets its present text there."""
-    texts = dict(session.execute(select(Rule.id, Rule.text)).all())
+    rules = {each.id: each for each in session.execute(select(Rule.id, Rule.text, Rule.guard))}
     for decision in session.scalars(select(Decision)).all():
-        states = (decision.before, decision.after)
+        states, rule = (decision.before, decision.after), rules.get(decision.rule_id)
         holds_words = any(state and state["text"] in words for state in states)
-        if decision.rule_id in rule_ids or (holds_words and decision.rule_id not in texts):
+        if decision.rule_id in rule_ids or (holds_words and rule is None):
             session.delete(decision)
-        elif holds_words:
-            present = {"text": texts[decision.rule_id]}
-            decision.before = decision.before and decision.before | present
-            decision.after = decision.after | present
+        elif holds_words and rule:
+            decision.before = decision.before and _reworded(decision.before, rule.text, rule.guard)
+            decision.after = _reworded(decision.after, rule.text, rule.guard)
+
+
+def _reworded(state: dict[str, Any], text: str, guard: object) -> dict[str, Any]:
+    # A guard's patterns are the words of its rule.
+    return state | {"text": text} | ({"guard": guard} if state.get("guard") else {})

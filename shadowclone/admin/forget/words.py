@@ -5,7 +5,6 @@ import json
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from shadowclone.admin.forget.guards import purge_guards
 from shadowclone.admin.forget.revisions import earlier_wordings, purge_revisions
 from shadowclone.admin.forget.runs import purge_runs
 from shadowclone.agents.protocols.coder import PROMPT_FILE
@@ -31,10 +30,9 @@ def purge_marked(workspace: Workspace) -> None:
         words.update(earlier_wordings(session, rule_ids))
         words -= set(session.scalars(select(Rule.text)))
     paths = workspace.paths
-    purge_guards(workspace, rule_ids, words)
     problems = purge_runs(workspace, rule_ids, words)
     pages = (paths.report, *paths.evals.glob(f"*/{PAGE_FILE}"))
-    for copy in (*pages, *paths.runs.glob(f"*/{PROMPT_FILE}")):
+    for copy in (*pages, *paths.runs.glob(f"*/{PROMPT_FILE}"), *paths.drafts.glob("*/*")):
         copy.unlink(missing_ok=True)
     if problems:
         with workspace.database.write() as session:

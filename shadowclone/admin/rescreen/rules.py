@@ -16,6 +16,7 @@ from shadowclone.models.marks import Mark
 from shadowclone.models.proposals import Proposal, ProposalStatus
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Amendment, Evidence, Provenance, Rule
+from shadowclone.profile.guard_lines import GuardSpec
 from shadowclone.transcripts.gate import resolve_redacted
 from shadowclone.transcripts.index.settle import mark_unsettled
 from shadowclone.transcripts.index.views import readable_events, ref_of
@@ -49,6 +50,9 @@ def rescreen_rules(session: Session) -> Changes:
     learned = select(Rule).where(Rule.provenance != Provenance.DECLARED, Rule.text.in_([*masked]))
     rules = session.scalars(learned).all()
     for rule in rules:
+        rule.guard = rule.guard and _guard_without(
+            rule.guard, words_lost(rule.text, masked[rule.text])
+        )
         rule.text = masked[rule.text]
     return Changes(masked, sorted(rule.id for rule in rules if rule.written_text), quotes)
 
@@ -70,6 +74,15 @@ def seal_revision(session: Session, summary: str) -> int | None:
     number = session.scalar(select(func.max(Revision.id)).filter_by(summary=summary))
     session.execute(delete(RevisionFile).filter_by(revision_id=number))
     return number
+
+
+def _guard_without(guard: GuardSpec, secret: set[str]) -> GuardSpec | None:
+    """Drop each pattern that holds the secret, and the guard if that leaves none."""
+    commands, paths = (
+        [each for each in patterns if secret.isdisjoint(words_lost(each, ""))]
+        for patterns in (guard["commands"], guard["paths"])
+    )
+    return {**guard, "commands": commands, "paths": paths} if commands or paths else None
 
 
 def _rescreen_evidence(session: Session) -> tuple[dict[str | None, set[str]], set[str], int]:
@@ -127,8 +140,8 @@ def _learned_texts(session: Session) -> Iterator[tuple[str, str]]:
             else:
                 yield rule_id, state["text"]
     # The first release recorded no decisions. A bullet that the user edits keeps its mark.
-    sides = select(RevisionFile.before, RevisionFile.after).where(RevisionFile.path.endswith(".md"))
-    for side in (side for row in session.execute(sides) for side in row if side):
+    sides = select(RevisionFile.sides).where(RevisionFile.path.endswith(".md"))
+    for side in (side for row in session.scalars(sides) for side in row if side):
         for spelling, rule_id in _LEARNED_BULLET.findall(side):
             if (text := spelling.decode(errors="replace").replace("<\\!--", "<!--")) not in own:
                 yield rule_id.decode(), text

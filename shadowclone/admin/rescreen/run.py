@@ -5,10 +5,8 @@ from contextlib import suppress
 
 from sqlalchemy import delete
 
-from shadowclone.admin.forget.guards import purge_guards
 from shadowclone.admin.forget.revisions import purge_revisions
 from shadowclone.admin.rescreen.files import drop_if_secret, rescreen_runs, rescreen_traces
-from shadowclone.admin.rescreen.guards import follow_with_guards
 from shadowclone.admin.rescreen.rules import rescreen_proposals, rescreen_rules, seal_revision
 from shadowclone.core.errors import UserError
 from shadowclone.core.notices import SECRET, leave_notice
@@ -55,7 +53,7 @@ def rescreen(workspace: Workspace) -> None:
 def _rescreen_profile(workspace: Workspace) -> None:
     paths = workspace.paths
     refresh(workspace)
-    with editing_rules(workspace, SUMMARY, derived=True, decider=Decider.PROGRAM) as session:
+    with editing_rules(workspace, SUMMARY, True, Decider.PROGRAM, is_told=True) as session:
         changes = rescreen_rules(session)
         masked, delivered = json.loads(get_mark(session, _UNPURGED_MARK) or "[{}, []]")
         masked, delivered = masked | changes.masked, delivered + changes.delivered
@@ -63,9 +61,7 @@ def _rescreen_profile(workspace: Workspace) -> None:
         drop_if_secret(paths.report)
         if masked or changes.quotes:
             paths.report.unlink(missing_ok=True)
-    purge_guards(workspace, set(), set())  # Those that an earlier `forget` left.
     if masked:
-        follow_with_guards(workspace, masked)
         purge_revisions(workspace, set(), set(masked))
     with workspace.database.write() as session:
         session.execute(delete(Mark).filter_by(name=_UNPURGED_MARK))

@@ -30,25 +30,22 @@ _EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content
 
 
 class AntigravityHooks(Hooks):
-    hooks_tools_only_for_guards = True
-
     def is_present(self, paths: Paths) -> bool:
         return any(antigravity_config(paths).glob("antigravity*"))
 
-    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
-        if repo:
-            return None
-
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile:
         def handler(event: str) -> Json:
             return {"type": "command", "command": command(event), "timeout": 10}
 
-        entries = {"PreInvocation": handler(SESSION_START), "Stop": handler(SESSION_END)}
-        if paths.guards.exists():
-            matcher = "|".join(("run_command", *_EDITORS))
-            entries["PreToolUse"] = {"matcher": matcher, "hooks": [handler(PRE_TOOL_USE)]}
-        listed: list[tuple[tuple[str, ...], Json]]
-        listed = [(("shadowclone", name), entry) for name, entry in entries.items()]
-        return HookFile(antigravity_config(paths) / "config/hooks.json", listed)
+        start = (("shadowclone", "PreInvocation"), handler(SESSION_START))
+        if repo:
+            return HookFile(repo / ".agents/hooks.json", [start], serves_copy=True)
+        guard = {"matcher": "|".join(("run_command", *_EDITORS)), "hooks": [handler(PRE_TOOL_USE)]}
+        return HookFile(
+            antigravity_config(paths) / "config/hooks.json",
+            [start, (("shadowclone", "Stop"), handler(SESSION_END))],
+            guard_entries=[(("shadowclone", "PreToolUse"), guard)],
+        )
 
     def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
         if repo is None:

@@ -27,8 +27,6 @@ _FRONT_MATTER = "---\ndescription: How this user wants you to work\nalwaysApply:
 
 
 class CursorHooks(Hooks):
-    hooks_tools_only_for_guards = True
-
     def advice(self, repo: Path | None) -> str:
         command = "shadowclone install --agent cursor --repo DIR"
         return "" if repo else f"Cursor's editor can drop a hook's text. A file is surer: {command}"
@@ -36,16 +34,18 @@ class CursorHooks(Hooks):
     def is_present(self, paths: Paths) -> bool:
         return cursor_home(paths).is_dir()
 
-    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile | None:
+    def hook_file(self, paths: Paths, repo: Path | None, command: Command) -> HookFile:
+        def entry(name: str, event: str) -> tuple[tuple[str, ...], Json]:
+            return ("hooks", name), {"command": command(event)}
+
+        start = entry("sessionStart", SESSION_START)
         if repo:
-            return None
-        events = {"sessionStart": SESSION_START, "sessionEnd": SESSION_END}
-        if paths.guards.exists():
-            events["beforeShellExecution"] = PRE_TOOL_USE
+            return HookFile(repo / ".cursor/hooks.json", [start], version=1, serves_copy=True)
         return HookFile(
             cursor_home(paths) / "hooks.json",
-            [(("hooks", name), {"command": command(event)}) for name, event in events.items()],
+            [start, entry("sessionEnd", SESSION_END)],
             version=1,
+            guard_entries=[entry("beforeShellExecution", PRE_TOOL_USE)],
         )
 
     def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:

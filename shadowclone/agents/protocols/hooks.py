@@ -1,7 +1,7 @@
 """What an agent's `hooks.py` offers: the files that `install` edits, and its hook protocol."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +31,10 @@ class HookFile(NamedTuple):
     """The keys that lead to a list, and what we add to that list."""
     version: int | None = None
     """The version to write at the top of the file, for a format that needs one."""
+    guard_entries: Sequence[tuple[tuple[str, ...], Json]] = ()
+    """Further entries, which are wanted only while a guard is on."""
+    serves_copy: bool = False
+    """Whether it only keeps a copy current, so that the install can do without it."""
 
 
 class GuidanceCopy(NamedTuple):
@@ -76,8 +80,6 @@ class Hooks(ABC):
 
     hosts_plugin = False
     """Whether it can load our plugin."""
-    hooks_tools_only_for_guards = False
-    """Whether `hook_file` changes with the first guard, and so must be written again then."""
     subagents_inherit_context = False
     """Whether a subagent starts with a copy of what its parent was given."""
     needs_trust = False

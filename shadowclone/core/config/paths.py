@@ -32,12 +32,16 @@ class Paths:
         self.skills = self.state / "skills"
         self.skill_records = self.state / "skill-records"
         self.additions = self.skill_records / "additions"
-        self.guards = self.state / "guards.json"
+        self.drafts = self.state / "drafts"
         self.traces = self.state / "traces"
         self.report = self.state / "report.html"
         self.runs = self.state / "runs"
         self.evals = self.state / "evals"
-        self.standing = self.state / "standing.json"
+        self.compiled = self.state / "compiled.jsonl"
+        self.old_guards = self.state / "guards.json"
+        self.old_standing = self.state / "standing.json"
+        self.superseded = (self.old_guards, self.old_standing)
+        """Files of the first release, which the first command takes into the profile."""
         self.remotes = self.state / "remotes.json"
         self.saved_mirror = self.state / "mirror.json"
         self.database = self.state / "shadowclone.db"
@@ -45,6 +49,8 @@ class Paths:
         self.installs = self.state / "installs"
         self.schedule = self.state / "schedule"
         self.hooks = self.state / "hooks"
+        self.catch_up = self.hooks / "catch-up"
+        """There from when a hook starts a command to catch up, until one has done so."""
         self.locks = self.state / "locks"
 
     @property

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import tempfile
 from pathlib import Path
 
 from shadowclone.core.user_files import read_bytes
@@ -50,6 +51,14 @@ def replace_file(path: Path, content: bytes | None, mode: int = 0o600) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def try_draft(path: Path, content: bytes) -> None:
+    """Write and delete a draft beside the file, or in the nearest folder above it that exists."""
+    folder = next(each for each in path.parents if os.path.lexists(each))
+    with tempfile.TemporaryFile(dir=folder) as draft:
+        draft.write(content)
+        draft.flush()
 
 
 def read_exact(path: Path) -> tuple[bytes | None, int]:

@@ -5,6 +5,7 @@ unfinished and rolls it back. Callers hold the workspace's `changes` lock.
 """
 
 import contextlib
+import os
 import stat
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -21,9 +22,11 @@ from shadowclone.core.revisions.files import (
     holds,
     remove_empty_folders,
     replace_file,
+    try_draft,
 )
 from shadowclone.core.revisions.patch import decode_patch, make_patch
 from shadowclone.core.revisions.plan import Change, Plan
+from shadowclone.core.revisions.relocation import follow_state_folder
 from shadowclone.core.storage import read_only, storage_error
 from shadowclone.core.user_files import read_bytes
 from shadowclone.models.revisions import Revision, RevisionFile
@@ -78,6 +81,7 @@ class Writer:
         `plan` is the one that failed, if it is still at hand. It has what a patch leaves out.
         """
         planned = {str(change.path): change for change in plan}
+        follow_state_folder(self._database)
         unfinished = select(Revision).where(~Revision.applied)
         with self._database.read() as session:
             revisions = session.scalars(unfinished).all()
@@ -115,18 +119,53 @@ def reversal_of(file: RevisionFile) -> Change:
     return Change(path, present, earlier, mode, file.new_folders, old_mode, file.patch is not None)
 
 
-def _journal_entry(session: Session, change: Change) -> RevisionFile:
+def rehearse(plan: Plan) -> None:
+    """Raise the reason that a plan for our own files would fail, and change none of them."""
+    for change in plan:
+        _require_writable(change)
+        try:
+            try_draft(change.path, change.after or b"")
+        except OSError as error:
+            raise _cannot_write(change.path, error) from None
+
+
+def include_done(session: Session, number: int, done: Iterable[Change]) -> None:
+    """Make changes that the user has already made the first part of a revision."""
+    revision = session.get_one(Revision, number)
+    ours = {file.path: file for file in revision.files}
+    for change in {os.path.realpath(each.path): each for each in done}.values():
+        path = os.path.realpath(change.path)
+        if path in ours:
+            ours[path].sides = change.before, ours[path].after
+        else:
+            mode = change.mode if not os.path.exists(path) else stat.S_IMODE(os.stat(path).st_mode)
+            sides = change.before, change.after
+            revision.files.append(RevisionFile(path=path, sides=sides, mode=mode, new_folders=0))
+
+
+def _require_writable(change: Change) -> bool:
+    """Raise unless the change can be made, and return whether its file is there already."""
     if not holds(change.path, change.before, change.old_mode):
         raise EditedMeanwhileError(change.path)
     exists = change.before is not None and not change.path.is_symlink()
     # A rename would get round the file's own permission.
     if exists and (problem := read_only(change.path)):
         raise problem
+    return exists
+
+
+def _cannot_write(path: Path, error: OSError) -> UserError:
+    return storage_error(error, path) or UserError(
+        f"Cannot write {path}: {error.strerror}. Nothing was changed. Mend that and try again."
+    )
+
+
+def _journal_entry(session: Session, change: Change) -> RevisionFile:
+    exists = _require_writable(change)
     keeps_mode = exists and change.old_mode is None
     file = RevisionFile(
         path=str(change.path),
-        before=change.before,
-        after=change.after,
+        sides=(change.before, change.after),
         mode=stat.S_IMODE(change.path.stat().st_mode) if keeps_mode else change.mode,
         old_mode=change.old_mode,
         new_folders=count_missing_folders(change.path),
@@ -137,7 +176,7 @@ def _journal_entry(session: Session, change: Change) -> RevisionFile:
             earlier = map(decode_patch, filter(None, stored))
             patch = make_patch(change.before or b"", change.after or b"", earlier)
         file.patch = patch.encode()
-        file.before, file.after = change.before and b"", change.after and b""
+        file.sides = change.before and b"", change.after and b""
     return file
 
 
@@ -148,9 +187,7 @@ def _write(change: Change, mode: int) -> None:
     try:
         replace_file(path, change.after, mode)
     except OSError as error:
-        raise storage_error(error, path) or UserError(
-            f"Cannot write {path}: {error.strerror}. Nothing was changed. Mend that and try again."
-        ) from None
+        raise _cannot_write(path, error) from None
 
 
 def _roll_back(file: RevisionFile, planned: Change | None) -> None:
@@ -160,8 +197,7 @@ def _roll_back(file: RevisionFile, planned: Change | None) -> None:
     if planned:
         file = RevisionFile(
             path=file.path,
-            before=planned.before,
-            after=planned.after,
+            sides=(planned.before, planned.after),
             mode=file.mode,
             old_mode=file.old_mode,
             new_folders=file.new_folders,

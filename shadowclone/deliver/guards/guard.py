@@ -1,17 +1,10 @@
-"""Defines a guard, matches it against commands and edits, and reads the file of guards."""
+"""Defines a guard, and matches it against commands and edits."""
 
-import json
 import os
 import re
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import NamedTuple
 
-from shadowclone.core.config.paths import Paths
-from shadowclone.core.errors import UserError
-from shadowclone.core.user_files import decode, read_bytes
-
-WARN, BLOCK = "warn", "block"
 # Options whose value is the next word, which is then neither a subcommand nor a flag.
 _TAKES_VALUE = frozenset(
     "-C -c -m -am -F --message --git-dir --work-tree --prefix --cwd --dir --filter --workspace "
@@ -28,9 +21,8 @@ class Guard(NamedTuple):
     paths: list[str]
     """Files and folders that are not to be edited, anywhere in a repository."""
     mode: str = ""
-    """`WARN` or `BLOCK`. Empty for a guard that is only proposed."""
-    wording: str = ""
-    """A checksum of the rule's text. A guard is paused once its rule says something else."""
+    """`warn` or `block`. Empty for a guard that is only proposed."""
+    paused: bool = False
 
     def may_match(self, bare_command: str) -> bool:
         """Return False if the command cannot match, so that it need not be parsed.
@@ -58,28 +50,6 @@ class Guard(NamedTuple):
 
 def without_quotes(command: str) -> str:
     return command.translate({ord(mark): None for mark in "'\"\\"})
-
-
-def read_guards(paths: Paths) -> list[Guard]:
-    return parse_guards(paths.guards, read_bytes(paths.guards))
-
-
-def encode_guards(guards: list[Guard]) -> bytes | None:
-    return json.dumps([each._asdict() for each in guards], indent=2).encode() if guards else None
-
-
-def parse_guards(path: Path, content: bytes | None) -> list[Guard]:
-    text = decode(path, content)
-    try:
-        guards = [Guard(**each) for each in json.loads(text.strip() or "[]")]
-        lists = [each for guard in guards for each in (guard.commands, guard.paths)]
-        if all(guard.mode in (WARN, BLOCK) for guard in guards) and all(
-            isinstance(each, list) and all(map(str.split, each)) for each in lists
-        ):
-            return guards
-    except (ValueError, TypeError):
-        pass
-    raise UserError(f"{path} is damaged, so no guard is on. Mend or delete it.")
 
 
 def _fits(pattern: list[str], words: tuple[str, ...]) -> bool:

@@ -1,13 +1,37 @@
-"""Starts a command of ours that the agent does not wait for."""
+"""Starts a command of ours that outlives the hook."""
 
 import os
 import sys
+import time
 
 from shadowclone.core.config.paths import Paths
 
+_RETRY_SECONDS = 60
 
-def start_detached(paths: Paths, *arguments: str) -> None:
-    if os.fork() == 0:
+
+def catch_up(paths: Paths, seconds: float) -> None:
+    """Start a command that brings rules and copies up to date, and wait that long for it.
+
+    None is started while another is at it, or has just failed.
+    """
+    try:
+        if os.path.exists(paths.catch_up) and (
+            0 <= time.time() - os.path.getmtime(paths.catch_up) < _RETRY_SECONDS
+        ):
+            return
+        os.makedirs(paths.hooks, exist_ok=True)
+        paths.catch_up.touch()
+    except OSError:
+        return  # The command could write nothing either.
+    process = start_detached(paths, "rules")  # Any command that reads the rules catches up.
+    deadline = time.monotonic() + seconds
+    while process and time.monotonic() < deadline and not os.waitpid(process, os.WNOHANG)[0]:
+        time.sleep(0.02)
+
+
+def start_detached(paths: Paths, *arguments: str) -> int:
+    """Return the id of the process."""
+    if (process := os.fork()) == 0:
         try:
             os.setsid()
             os.chdir("/")
@@ -19,3 +43,4 @@ def start_detached(paths: Paths, *arguments: str) -> None:
             os.execve(sys.executable, command, paths.environ)
         finally:
             os._exit(0)
+    return process

@@ -65,7 +65,7 @@ def _answer(request: HookRequest) -> Json | None:
         from shadowclone.deliver.hooks.session_start import deliver
 
         return deliver(request)
-    if request.event == PRE_TOOL_USE and os.path.exists(request.paths.guards):
+    if request.event == PRE_TOOL_USE:
         from shadowclone.deliver.hooks.pre_tool_use import check_tool
 
         return check_tool(request)

@@ -12,7 +12,7 @@ def take_news(request: HookRequest, guidance: Guidance) -> str:
     is_headless = request.agent.is_headless(request.paths.environ)
     if is_headless or request.call.subagent or request.part > 1:
         return ""
-    rules, revisions, warning = [], [], ""
+    rules, revisions, warnings = [], [], []
     for path, note in notes.read(request.paths, notes.NEWS):
         try:
             path.unlink()
@@ -21,7 +21,13 @@ def take_news(request: HookRequest, guidance: Guidance) -> str:
         rules += note["rules"]
         revisions += note["revisions"]
         if path.stem == notes.NOTICE:
-            warning = headline(request.paths)
+            warnings.append(headline(request.paths))
+        if rejected := note.get("rejected"):
+            warnings.append(
+                f"An edit of your profile rejected {rejected} rule{'s' * (rejected > 1)}. "
+                f"Undo: shadowclone undo {note['edit']}"
+            )
+    warning = ". ".join(filter(None, warnings))
     if not revisions:
         return warning
     # Only a rule that applies here is named, since the line may reach the model.

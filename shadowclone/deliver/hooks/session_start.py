@@ -6,28 +6,35 @@ from shadowclone.agents.protocols.hooks import Json
 from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
 from shadowclone.core.user_files import read_bytes
-from shadowclone.deliver.hooks.detach import start_detached
+from shadowclone.deliver.hooks.detach import catch_up
 from shadowclone.deliver.hooks.news import take_news
 from shadowclone.deliver.hooks.request import HookRequest
 from shadowclone.deliver.hooks.sessions import claim
-from shadowclone.profile.compiler import compile_profile
+from shadowclone.profile.compiled import CompiledProfile
+from shadowclone.profile.compiler import (
+    bullets_in,
+    compile_profile,
+    rules_in_force,
+    unapplied_exclusions,
+)
 from shadowclone.profile.guidance_parts import split_guidance
-from shadowclone.profile.standings import Standings
+
+_BLOCK = "<!-- shadowclone begin"
+_COPY_SECONDS = 5
 
 
 def deliver(request: HookRequest) -> Json | None:
     paths, agent, folder = request.paths, request.agent, request.folder
     if request.call.subagent and agent.subagents_inherit_context:
         return None
-    copies = (*agent.copies(paths, None), *agent.copies(paths, folder))
-    copied = b"\n".join(read_bytes(copy.path) or b"" for copy in copies).decode(errors="replace")
-    consent = request.consent()
-    guidance = compile_profile(paths, consent, folder, already=copied)
-    request.faults.extend(guidance.problems)
-    standings = Standings(paths.standing, consent)
-    is_untold = any(r.text != r.written and not standings.of(r.id).redacted for r in guidance.rules)
-    if standings.is_outdated or is_untold or _is_stale(copied, request, consent):
-        start_detached(paths, "rules")  # Any command that reads the rules catches up.
+    consent, compiled = request.consent(), CompiledProfile(paths)
+    copied = _read_copies(request)
+    if _is_behind(request, compiled, consent, copied):
+        # An agent that reads a copy is kept waiting for the new one. It may have loaded the old
+        # one already, so what that lacks is still delivered here.
+        catch_up(paths, _COPY_SECONDS if _BLOCK in copied else 0)
+    guidance = compile_profile(paths, consent, folder, already=copied, compiled=compiled)
+    request.faults.extend(dict.fromkeys(guidance.problems))
     parts = split_guidance(guidance.text) if request.part else [guidance.text]
     text = "".join(parts[max(request.part, 1) - 1 :][:1])
     parent = agent.parent_of(request.call) if agent.name in consent.sources else ""
@@ -40,14 +47,27 @@ def deliver(request: HookRequest) -> Json | None:
     return agent.context_reply(request.event, text, news) if text or news else None
 
 
-def _is_stale(copied: str, request: HookRequest, consent: Consent) -> bool:
-    """Return whether a copy holds a rule that has since been edited out of the profile by hand."""
-    blocks = [
-        each.partition("<!-- shadowclone end")[0]
-        for each in copied.split("<!-- shadowclone begin")[1:]
-    ]
-    rules = {line for block in blocks for line in block.splitlines() if line.startswith("- ")}
-    return bool(
-        rules
-        and rules - set(compile_profile(request.paths, consent, request.folder).text.splitlines())
-    )
+def _read_copies(request: HookRequest) -> str:
+    paths, agent = request.paths, request.agent
+    copies = (*agent.copies(paths, None), *agent.copies(paths, request.folder))
+    return b"\n".join(read_bytes(copy.path) or b"" for copy in copies).decode(errors="replace")
+
+
+def _is_behind(
+    request: HookRequest, compiled: CompiledProfile, consent: Consent, copied: str
+) -> bool:
+    """Return whether a command has something to take in: an edit, consent, or an upgrade."""
+    changed = list(compiled.changed_scopes())
+    for scope in changed:
+        compiled.rules_of(scope)  # No command gets past a file that cannot be understood.
+    if compiled.problems:
+        return False
+    if changed or unapplied_exclusions(compiled, consent):
+        return True
+    if compiled.exists and not compiled.is_of_this_gate:
+        return True
+    blocks = (each.partition("<!-- shadowclone end")[0] for each in copied.split(_BLOCK)[1:])
+    if not (given := {bullet for block in blocks for bullet in bullets_in(block)}):
+        return False
+    scopes = consent.scopes_of(request.paths, request.folder).applying
+    return not given <= {rule.bullet for rule in rules_in_force(compiled, consent, scopes)}

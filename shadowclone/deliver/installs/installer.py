@@ -26,6 +26,7 @@ from shadowclone.deliver.installs.hook_settings import (
     without_hooks,
 )
 from shadowclone.deliver.installs.records import Footprint, Install, plan_record, read_installs
+from shadowclone.profile.compiled import CompiledProfile
 
 _SUBAGENT_BRIEF = """\
 You stand in for the user. Their standing preferences are in your context, under
@@ -52,7 +53,13 @@ class InstallPlan:
 
 def hook_file_of(paths: Paths, install: Install) -> HookFile | None:
     command = hook_command(paths, install.agent, install.folder)
-    return hooks_of(install.agent).hook_file(paths, install.folder, command)
+    hooks = hooks_of(install.agent).hook_file(paths, install.folder, command)
+    if hooks and hooks.guard_entries and CompiledProfile(paths).guards():
+        return hooks._replace(entries=[*hooks.entries, *hooks.guard_entries])
+    # A team may keep its own hooks in that file. The copy is then refreshed by other hooks.
+    if hooks and hooks.serves_copy and install.folder:
+        return hooks if repository.is_private(paths, install.folder, hooks.path) else None
+    return hooks
 
 
 def plan_install(

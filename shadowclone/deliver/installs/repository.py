@@ -47,6 +47,16 @@ def require_private(paths: Paths, repo: Path, file: Path) -> None:
         raise UserError(f"A .gitignore asks for {file} to be committed, {advice}")
 
 
+def is_private(paths: Paths, repo: Path, file: Path) -> bool:
+    """Return whether a file lies inside the repository and can be kept out of its commits."""
+    try:
+        require_inside_repo(repo, file)
+        require_private(paths, repo, file)
+    except UserError:
+        return False
+    return True
+
+
 def require_inside_repo(repo: Path, copy: Path) -> None:
     """Refuse a file that a link would put outside the repository."""
     if not copy.resolve().is_relative_to(repo):

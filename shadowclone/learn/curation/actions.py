@@ -1,6 +1,9 @@
 """What the user can decide about a rule."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from textwrap import dedent
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -10,20 +13,18 @@ from shadowclone.core.config.targets import exclusion_named, no_such_target, par
 from shadowclone.core.errors import UserError
 from shadowclone.core.redact.secrets import redact
 from shadowclone.core.scope import names
-from shadowclone.core.text import one_line
+from shadowclone.core.text import one_line, printable
 from shadowclone.core.workspace import Workspace
-from shadowclone.deliver.guards.guard import WARN
-from shadowclone.deliver.guards.switch import Guarded, save_guard
 from shadowclone.learn.curation.transaction import editing_rules
 from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.rules.lifecycle import rules_near
 from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.profile.hand_edits import RuleIds
+from shadowclone.profile.ids import new_id
 from shadowclone.profile.language.likeness import restates
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.markdown import new_id
-from shadowclone.profile.rules import find_rule
+from shadowclone.profile.markdown import as_written
+from shadowclone.profile.rules import RuleIds, find_rule
 from shadowclone.transcripts.index.exclusions import Exclusions
 from shadowclone.transcripts.index.held import place_sessions
 from shadowclone.transcripts.index.owners import Owners
@@ -35,43 +36,74 @@ MAX_CHARACTERS = 2000
 _MAX_PROPOSALS = 50
 
 
-def accept(workspace: Workspace, rule_id: str, text: str | None = None) -> Rule:
+def accept(workspace: Workspace, key: str, text: str | None = None) -> Rule:
     """Make a rule active for good, in the user's own wording if `text` is given."""
     with editing_rules(workspace, "Accept a rule" if text is None else "Edit a rule") as session:
-        rule = find_rule(session, rule_id)
-        if text is not None and checked_text(text) != rule.text:
-            rule.text, rule.provenance, rule.placed = checked_text(text), Provenance.DECLARED, True
+        rule = find_rule(session, key)
+        if text is not None and (text := checked_text(text, rule.text)) != rule.text:
+            rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
         _activate(session, rule, workspace.clock())
     return rule
 
 
-def reject(workspace: Workspace, rule_id: str) -> Rule:
-    with editing_rules(workspace, "Reject a rule") as session:
-        rule = find_rule(session, rule_id)
-        rule.status, rule.decided_at, rule.contradicts = Status.REJECTED, workspace.clock(), None
-    return rule
+def accept_several(workspace: Workspace, keys: Sequence[str]) -> list[Rule]:
+    with _deciding(workspace, "Accept", keys) as (session, rules):
+        for rule in rules:
+            _activate(session, rule, workspace.clock())
+    return rules
 
 
-def move(workspace: Workspace, rule_id: str, target: str, activate: bool = False) -> Rule:
-    """Move a rule to another scope. A candidate becomes active, and with `activate` any rule.
+def reject(workspace: Workspace, key: str) -> Rule:
+    return reject_several(workspace, [key])[0]
+
+
+def reject_several(workspace: Workspace, keys: Sequence[str]) -> list[Rule]:
+    with _deciding(workspace, "Reject", keys) as (_, rules):
+        for rule in rules:
+            rule.status, rule.decided_at = Status.REJECTED, workspace.clock()
+            rule.contradicts = None
+    return rules
+
+
+def move(workspace: Workspace, key: str, target: str, activate: bool = False) -> Rule:
+    return move_several(workspace, [key], target, activate)[0]
+
+
+def move_several(
+    workspace: Workspace, keys: Sequence[str], target: str, activate: bool = False
+) -> list[Rule]:
+    """Move rules to another scope. A candidate becomes active, and with `activate` any rule.
 
     `target` is `global`, `owner`, or an owner, repository or folder as a user writes it.
     """
-    with editing_rules(workspace, "Move a rule") as session:
-        rule, now = find_rule(session, rule_id), workspace.clock()
-        rule.scope, rule.placed = _target_scope(workspace, session, rule, target), True
-        if activate or rule.status in (Status.ACTIVE, Status.CANDIDATE):
-            _activate(session, rule, now)
-            _retire_covered(session, rule, now)
-        rule.decided_at = now
-    return rule
+    with _deciding(workspace, "Move", keys) as (session, rules):
+        now = workspace.clock()
+        live = [r for r in rules if activate or r.status in (Status.ACTIVE, Status.CANDIDATE)]
+        for rule in rules:
+            rule.scope, rule.placed = _target_scope(workspace, session, rule, target), True
+            rule.decided_at = now
+        for rule in live:
+            # One that was moved along with it may say the same, and have retired it.
+            if rule.contradicts not in {each.id for each in live} or rule.status != Status.RETIRED:
+                _activate(session, rule, now)
+                _retire_covered(session, rule, now)
+    return rules
 
 
-def remember(workspace: Workspace, text: str, folder: Path | None) -> Rule:
-    """Declare a rule for the repository at `folder`, or for everywhere if that is None."""
+@contextmanager
+def _deciding(
+    workspace: Workspace, verb: str, keys: Sequence[str]
+) -> Iterator[tuple[Session, list[Rule]]]:
+    """Yield the rules that are named, to be changed in one revision. All are found first."""
+    summary = f"{verb} a rule" if len(keys) == 1 else f"{verb} rules"
+    with editing_rules(workspace, summary) as session:
+        yield session, list(dict.fromkeys(find_rule(session, key) for key in keys))
+
+
+def remember(workspace: Workspace, text: str, scope: str) -> Rule:
+    """Declare a rule for a scope."""
     text = checked_text(text)
     with editing_rules(workspace, "Remember a rule") as session:
-        scope = names.GLOBAL if folder is None else scope_of_folder(workspace, folder)
         rule = _same_rule(_like(session, text, scope), text, scope)
         if rule is None:
             rule = Rule(
@@ -86,7 +118,7 @@ def remember(workspace: Workspace, text: str, folder: Path | None) -> Rule:
 
 def propose(workspace: Workspace, text: str, folder: Path) -> Rule:
     """Add an agent's suggestion as a candidate, or return the rule that says it already."""
-    text = checked_text(text)
+    text = checked_text(one_line(text))
     with editing_rules(workspace, "Take a proposal") as session:
         scope = scope_of_folder(workspace, folder)
         if Exclusions(workspace.settings).cover(folder):
@@ -131,11 +163,14 @@ def scope_of_folder(workspace: Workspace, folder: Path) -> str:
     return workspace.consent.scopes_of(workspace.paths, folder).own
 
 
-def checked_text(text: str) -> str:
-    """Return a rule's text on one line, or raise if it is too long, wordless or holds a secret."""
-    if len(text) > MAX_CHARACTERS:
+def checked_text(text: str, earlier: str = "") -> str:
+    """Return a text as the profile will hold it, with its nested list and its code.
+
+    Raise if it has no words, holds a secret, or is longer than the limit and its `earlier` form.
+    """
+    if len(text) > max(MAX_CHARACTERS, 2 * len(earlier)):
         raise UserError(f"A rule has at most {MAX_CHARACTERS} characters. Shorten or split it.")
-    text = one_line(text)
+    text = dedent("\n".join(printable(line, keep="\t") for line in text.splitlines())).strip()
     if not any(character.isalnum() for character in text):
         raise UserError('A rule needs words, such as: shadowclone remember "Use uv, not pip"')
     if redact(text) != text:
@@ -143,7 +178,7 @@ def checked_text(text: str) -> str:
             "That seems to hold a secret, and rules are sent to agents. "
             "Name a variable instead, such as $API_TOKEN."
         )
-    return text
+    return as_written(text).text
 
 
 def _activate(session: Session, rule: Rule, now: int) -> None:
@@ -168,7 +203,8 @@ def _retire_covered(session: Session, rule: Rule, now: int) -> None:
     for other in _like(session, rule.text, rule.scope):
         is_learned = other.provenance != Provenance.DECLARED and other is not rule
         is_live = other.status in (Status.ACTIVE, Status.CANDIDATE) and not other.hidden
-        if is_learned and is_live and names.contains(rule.scope, other.scope):
+        # Its guard would go with it.
+        if is_learned and is_live and not other.guard and names.contains(rule.scope, other.scope):
             _retire(other, rule, now)
 
 
@@ -213,15 +249,3 @@ def scope_named(workspace: Workspace, target: str) -> str:
     if names.is_local(scope):
         return scope_of_folder(workspace, Path(scope.removeprefix(names.LOCAL)))
     return scope
-
-
-def turn_guard_on(workspace: Workspace, guarded: Guarded, mode: str | None) -> Guarded:
-    """Turn a guard on, which also accepts its rule."""
-    rule = guarded.rule
-    if rule.status != Status.ACTIVE:
-        raise UserError(f"That rule is not active. First run: shadowclone rules accept {rule.id}")
-    if rule.decided_at is None:
-        accept(workspace, rule.id)  # So that learning no longer rewords it.
-    guard = guarded.guard._replace(mode=mode or guarded.guard.mode or WARN)
-    save_guard(workspace, "Turn a guard on", rule.id, guard)
-    return Guarded(rule, guard)

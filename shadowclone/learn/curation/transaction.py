@@ -3,62 +3,69 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from shadowclone.core.config.paths import Paths
-from shadowclone.core.notices import RULES, leave_notice
 from shadowclone.core.revisions.plan import Plan
-from shadowclone.core.revisions.writer import Writer
+from shadowclone.core.revisions.writer import Writer, include_done, rehearse
 from shadowclone.core.workspace import Workspace
-from shadowclone.deliver.guards.guard import encode_guards, read_guards
 from shadowclone.deliver.installs.copies import refresh_copies
-from shadowclone.learn.curation.consent_changes import follow_consent, hide_excluded_proposals
+from shadowclone.deliver.installs.guard_hooks import follow_guards
+from shadowclone.learn.curation.catching_up import catch_up
+from shadowclone.learn.curation.consent_changes import hide_excluded_proposals
 from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.models.decisions import Decider
-from shadowclone.models.index import Place
 from shadowclone.models.marks import get_mark, set_mark
-from shadowclone.models.rules import Evidence, Rule
-from shadowclone.profile.decisions import Journal, claim, has_unclaimed, new_parts
-from shadowclone.profile.hand_edits import ProfileFiles, take_in_edits
-from shadowclone.profile.markdown import id_for
-from shadowclone.profile.publish import IN_PROFILE, plan_profile, record_written, write_standing
+from shadowclone.models.revisions import Revision
+from shadowclone.profile.caching import write_compiled
+from shadowclone.profile.decisions import Journal, claim, has_unclaimed
+from shadowclone.profile.files import ProfileFiles
+from shadowclone.profile.publish import plan_profile, record_written
 
 _UNWRITTEN_MARK = "unwritten"
 
 
 @contextmanager
 def editing_rules(
-    workspace: Workspace, summary: str, derived: bool = False, decider: Decider = Decider.USER
+    workspace: Workspace,
+    summary: str,
+    derived: bool = False,
+    decider: Decider = Decider.USER,
+    is_told: bool = False,
 ) -> Iterator[Session]:
     """Yield a session in which to change rules, then write the profile as one revision.
 
-    If the body raises, nothing is changed. `summary` names the revision and quotes no rule.
+    If the body raises or a file cannot be written, nothing is changed. `summary` names the
+    revision and quotes no rule. The revision waits to be told of, unless the caller does that.
     """
     with workspace.changing() as writer:
-        for may_wait in (not derived, False):
-            files = ProfileFiles(workspace.paths.profile)
+        for is_first in (True, False):
             with workspace.database.write() as session:
+                files = ProfileFiles(workspace.paths.profile, session)
                 journal = Journal(session, workspace.clock())
                 unwritten = has_unclaimed(session) and get_mark(session, _UNWRITTEN_MARK)
-                followed = _catch_up(session, workspace, journal, files)
+                earlier = catch_up(session, workspace, journal, files)
                 # What happened earlier gets a revision of its own, or `undo` would reverse both.
-                waits = may_wait and has_unclaimed(session)
+                waits = is_first and (
+                    earlier.is_of_files or (has_unclaimed(session) and not derived)
+                )
                 if not waits:
                     yield session
                     update_rules(session, journal.record(decider))
                     journal.record(Decider.PROGRAM)
                 hide_excluded_proposals(session, workspace.consent)
-                plan = plan_profile(session, files, followed if waits or not summary else summary)
-                _guard_parts(session, workspace.paths, plan)
-                plan.derived = derived or waits
+                plan = plan_profile(
+                    session, files, summary if summary and not waits else earlier.summary
+                )
+                plan.derived = earlier.is_derived if waits else derived
                 if unwritten and plan.derived:
                     plan.summary, plan.derived = unwritten, False
+                rehearse(plan)
                 decides = has_unclaimed(session)
                 if decides:
                     # If we are killed now, the next command writes this revision under its name.
                     set_mark(session, _UNWRITTEN_MARK, "" if plan.derived else plan.summary)
-            _publish(workspace, writer, plan, decides)
+            is_untold = (decides or earlier.is_of_files) and (waits or not is_told)
+            _publish(workspace, writer, plan, files, decides, is_untold)
             if not waits:
                 return
 
@@ -69,57 +76,33 @@ def refresh(workspace: Workspace, summary: str = "") -> None:
         pass
 
 
-def _catch_up(session: Session, workspace: Workspace, journal: Journal, files: ProfileFiles) -> str:
-    """Take in edits by hand and changes of consent, and return a summary for their revision."""
-    take_in_edits(session, files, workspace.clock())
-    # A guarded rule counts as accepted, and the guards' file can outlive the database.
-    guarded = Rule.id.in_([guard.rule for guard in read_guards(workspace.paths)])
-    for rule in session.scalars(select(Rule).where(guarded, IN_PROFILE, Rule.decided_at.is_(None))):
-        rule.decided_at = workspace.clock()
-    edited, consented = journal.record(Decider.USER), follow_consent(session, workspace.settings)
-    if edited or consented:
-        active = set(session.scalars(select(Rule.id).where(IN_PROFILE)))
-        update_rules(session, edited, everything=consented)
-        journal.record(Decider.PROGRAM)
-        _tell_of_held(session, workspace.paths, active)
-    return "Follow what may be read" if consented and not edited else "Follow edits made by hand"
+def _publish(
+    workspace: Workspace,
+    writer: Writer,
+    plan: Plan,
+    files: ProfileFiles,
+    decides: bool,
+    is_untold: bool,
+) -> None:
+    paths, hand_edits = workspace.paths, files.hand_edits()
 
+    def finish(session: Session, number: int) -> None:
+        claim(session, number)
+        include_done(session, number, hand_edits)
+        session.get_one(Revision, number).untold = is_untold
+        files.note_seen(session)
 
-def _tell_of_held(session: Session, paths: Paths, active: set[str]) -> None:
-    of_held = select(Evidence.rule_id).join(Place).where(Place.held)
-    if held := active & set(
-        session.scalars(select(Rule.id).where(~IN_PROFILE, Rule.id.in_(of_held)))
-    ):
-        leave_notice(
-            paths,
-            RULES,
-            "These rules are held back, since they come from sessions that cannot be placed and "
-            f"so may be excluded: {', '.join(sorted(held))}. See: shadowclone sources held",
-        )
-
-
-def _guard_parts(session: Session, paths: Paths, plan: Plan) -> None:
-    """Give each new part of a rule that was split between owners the guard of the whole."""
-    guards = read_guards(paths)
-    by_wording, guarded = {each.wording: each for each in guards}, {each.rule for each in guards}
-    added = [
-        by_wording[wording]._replace(rule=rule_id)
-        for rule_id, text in (new_parts(session) if guards else {}).items()
-        if rule_id not in guarded and (wording := id_for("", text)) in by_wording
-    ]
-    if added:
-        plan.write(paths.guards, encode_guards(guards + added))
-
-
-def _publish(workspace: Workspace, writer: Writer, plan: Plan, decides: bool) -> None:
     # Made apart from the plan, so that an undo empties the profile and does not lose it.
-    workspace.paths.profile.mkdir(exist_ok=True)
-    writer.apply(plan, alongside=claim if decides else None)
+    paths.profile.mkdir(exist_ok=True)
+    writer.apply(plan, alongside=finish if decides or hand_edits or plan else None)
     with workspace.database.write() as session:
+        files.note_seen(session)
         record_written(session)
-        write_standing(session, workspace.settings)
-    workspace.stale_copies = refresh_copies(workspace, writer)
-    if workspace.paths.additions.exists():
+        write_compiled(session, workspace.settings, files)
+    for path in (*paths.superseded, paths.catch_up):
+        path.unlink(missing_ok=True)
+    workspace.stale_copies = refresh_copies(workspace, writer) + follow_guards(workspace, writer)
+    if paths.additions.exists():
         from shadowclone.skills.library.additions import refresh_additions
 
         workspace.stale_copies += refresh_additions(workspace, writer)

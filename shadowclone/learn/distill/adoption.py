@@ -18,11 +18,10 @@ from shadowclone.learn.rules.lifecycle import update_rules
 from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.models.index import Place
 from shadowclone.models.rules import Amendment, Evidence, Opinion, Provenance, Rule, Status
-from shadowclone.profile.hand_edits import RuleIds
+from shadowclone.profile.ids import new_id
 from shadowclone.profile.language.likeness import restates, similarity
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.markdown import new_id
-from shadowclone.profile.publish import IN_PROFILE
+from shadowclone.profile.rules import IN_PROFILE, RuleIds
 
 SUMMARY = "Distil"
 
@@ -103,7 +102,7 @@ def sweeping_owners(workspace: Workspace, changes: list[RuleChange], unattended:
 def take_amendments(workspace: Workspace, ids: Collection[int]) -> None:
     """Apply these amendments as one revision."""
     if ids:
-        with editing_rules(workspace, SUMMARY) as session:
+        with editing_rules(workspace, SUMMARY, is_told=True) as session:
             amendments = [
                 amendment for amendment in waiting_amendments(session) if amendment.id in ids
             ]
@@ -116,7 +115,7 @@ def decline_amendments(workspace: Workspace, ids: Collection[int]) -> None:
     """Keep for good the active rules that these would change, or else reject the new one."""
     if not ids:
         return
-    with editing_rules(workspace, "Decline changes") as session:
+    with editing_rules(workspace, "Decline changes", is_told=True) as session:
         for amendment in (each for each in waiting_amendments(session) if each.id in ids):
             named = Rule.id.in_([*amendment.rules, amendment.replaces])
             kept = session.scalars(select(Rule).where(named, IN_PROFILE)).all()

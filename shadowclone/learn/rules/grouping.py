@@ -5,11 +5,11 @@ from shadowclone.learn.rules.evidence import Witness, bare, is_same_quote, stand
 from shadowclone.learn.rules.rulebook import Rulebook, is_wording
 from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
+from shadowclone.profile.ids import new_id
 from shadowclone.profile.language.likeness import contradicts, restates
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.markdown import new_id
 
-_DECIDED = ("text", "status", "provenance", "created_at", "decided_at")
+_DECIDED = ("text", "status", "provenance", "created_at", "decided_at", "guard")
 
 
 def release_strays(book: Rulebook, rule: Rule) -> list[Witness]:

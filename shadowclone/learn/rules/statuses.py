@@ -82,6 +82,8 @@ class _Settling:
             near = [other for other in near if book.bears_on(other, group[0].owner)]
         rivals = [o for o in near if _applies_to(o, rule, said_in) and self._opposes(o, rule)]
         rivals = [o for o in rivals if not self._were_compared(o, rule)] + self._named_rivals(rule)
+        said_first = group[0].turn[0] if group else 0
+        rivals = [other for other in rivals if not _is_exception_to(other, rule, said_first)]
         rival = next((other for other in rivals if self._outranks(other, rule)), None)
         refused = next((other for other in near if _is_refusal_of(other, rule)), None)
         rule.contradicts = rival.id if rival else None
@@ -169,6 +171,12 @@ class _Settling:
 def _is_refusal_of(other: Rule, rule: Rule) -> bool:
     is_rejected = other.status == Status.REJECTED
     return is_rejected and resembles(meaning_of(rule.text), meaning_of(other.text))
+
+
+def _is_exception_to(other: Rule, rule: Rule, said_first: int) -> bool:
+    """Return whether `rule` was there before the user decided on `other` for a wider scope."""
+    is_wider = other.scope != rule.scope and names.contains(other.scope, rule.scope)
+    return is_wider and other.decided_at is not None and said_first <= other.decided_at
 
 
 def _applies_to(other: Rule, rule: Rule, said_in: set[str]) -> bool:

@@ -44,7 +44,7 @@ def rubric_of(workspace: Workspace, guidance: Guidance) -> list[Criterion]:
     guards = {each.rule.id: each.guard for each in list_guards(workspace) if each.state != "paused"}
     return [
         Criterion(rule.id, redact(rule.text), guard.commands, guard.paths)
-        for rule in sorted(guidance.rules)
+        for rule in sorted(guidance.rules, key=lambda rule: rule.id)
         for guard in [guards.get(rule.id, Guard(rule.id, [], []))]
     ]
 

@@ -17,7 +17,8 @@ from shadowclone.core.scope import names
 from shadowclone.core.user_files import read_bytes
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.block import Markers, checksums, with_block
-from shadowclone.profile.compiler import CompiledRule, compile_scopes
+from shadowclone.profile.compiled import CompiledRule
+from shadowclone.profile.compiler import compile_scopes
 from shadowclone.skills.library.document import escape_for_skill
 from shadowclone.skills.library.faults import fault_in
 from shadowclone.skills.library.records import (

@@ -240,7 +240,7 @@ def _purge_revisions(paths: Paths, session: Session, leaks: _Leaks) -> None:
             session.delete(session.get_one(RevisionFile, number))
         elif path.parent == folder and path.suffix == ".json":
             row = session.get_one(RevisionFile, number)
-            row.before, row.after = purged(row.before), purged(row.after)
+            row.sides = purged(row.before), purged(row.after)
 
 
 def _content(path: Path) -> bytes | None:

@@ -9,7 +9,7 @@ import msgspec
 from shadowclone.agents.protocols.engine import Question
 from shadowclone.core.redact.secrets import PLACEHOLDER, redact
 from shadowclone.engine.prompts import build_question
-from shadowclone.profile.compiler import CompiledRule
+from shadowclone.profile.compiled import CompiledRule
 from shadowclone.skills.library.document import faults_of
 from shadowclone.skills.library.sync import Skill
 from shadowclone.skills.maintenance.checks import MAX_CHARACTERS, text_of
@@ -65,7 +65,8 @@ class Review(NamedTuple):
             for rule in rules.values()
             if rule.id in reply.add
             and rule.text not in text
-            and redact(rule.written) == rule.written
+            and not rule.holds_secret
+            and redact(rule.text) == rule.text
         ]
         for edit in reply.edits:
             old, new = (_like(text, each) for each in (edit.old, edit.new))

@@ -15,7 +15,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.engine.caller import Caller
 from shadowclone.models.index import Event, Place
 from shadowclone.models.marks import get_mark, set_mark
-from shadowclone.profile.compiler import CompiledRule
+from shadowclone.profile.compiled import CompiledRule
 from shadowclone.skills.library import document
 from shadowclone.skills.library.actions import add_rules
 from shadowclone.skills.library.additions import rules_for

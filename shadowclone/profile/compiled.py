@@ -1,0 +1,158 @@
+"""Reads `compiled.jsonl`, the one file that spares a hook the parser and the database.
+
+It is a cache. A scope's rules are taken from it only while the Markdown is what they were compiled
+from, or while that is empty or cannot be understood. Standard library only.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
+from shadowclone.core.user_files import is_blank, read_bytes
+from shadowclone.profile.layout import file_of, profile_files, scope_of
+
+FORMAT = 1
+"""Raise it when the same Markdown would compile differently."""
+USERS_OWN = float("inf")
+"""The strength of a rule that was written or changed by hand, which outranks all others."""
+UNSEEN = "?"
+"""Stands for the remotes of a place at which they were not read."""
+
+
+class CompiledRule(NamedTuple):
+    """One rule as agents get it, with what the compiler needs from the database."""
+
+    id: str
+    text: str
+    """Without any secret."""
+    scope: str
+    strength: float = USERS_OWN
+    is_learned: bool = False
+    is_placed: bool = True
+    sources: Sequence[str] = ()
+    """The sources of its evidence. Empty once the user has decided on it."""
+    addresses: Sequence[str] = ()
+    """The folders and remotes where it was said. Empty once the user has decided on it."""
+    checksum: str = ""
+    """Of the text as the profile has it, if a secret was taken out of that."""
+    escaped: str = ""
+    """The text as a bullet's body, if that is spelled differently."""
+    guard: Any = None
+
+    @property
+    def holds_secret(self) -> bool:
+        return bool(self.checksum)
+
+    @property
+    def bullet(self) -> str:
+        return f"- {self.escaped or self.text}\n"
+
+
+class CompiledProfile:
+    """The compiled rules, checked against the Markdown as each scope is asked for."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        try:
+            first, *self._rows = paths.compiled.read_bytes().split(b"\n")
+            header = json.loads(first)
+            is_whole = header["format"] == FORMAT and header["check"] == digest_of(*self._rows)
+        except (OSError, ValueError, LookupError, TypeError):
+            is_whole = False  # The next command writes it again.
+        self.exists = is_whole
+        self._header = header if is_whole else {"files": {}, "guards": {}, "exclusions": []}
+        self._rules: dict[str, list[CompiledRule]] = {}
+        self.problems: list[str] = []
+        """Why the last good rules of a scope stand in for its file."""
+
+    @property
+    def scopes(self) -> list[str]:
+        """The scopes that had a file when it was written."""
+        return [scope for _, scope, _ in self._header["files"].values()]
+
+    @property
+    def exclusions(self) -> list[str]:
+        """The exclusions that had been applied when it was written."""
+        return list(self._header["exclusions"])
+
+    @property
+    def is_of_this_gate(self) -> bool:
+        from shadowclone.core.redact.version import gate_version
+
+        if "is_of_this_gate" not in self._header:
+            self._header["is_of_this_gate"] = self._header.get("gate") == gate_version()
+        return bool(self._header["is_of_this_gate"])
+
+    def stored(self, scope: str) -> list[CompiledRule]:
+        """Return a scope's rules as they were last compiled, whatever its file says now."""
+        known = self._header["files"].get(self._name_of(scope))
+        return [CompiledRule(*row) for row in json.loads(self._rows[known[0]])] if known else []
+
+    def rules_of(self, scope: str) -> list[CompiledRule]:
+        if scope not in self._rules:
+            self._rules[scope] = self._current(scope)
+        return self._rules[scope]
+
+    def changed_scopes(self) -> Iterator[str]:
+        """Yield the scopes whose file is no longer the one that was compiled."""
+        known, top = dict(self._header["files"]), self._paths.profile
+        try:
+            for path in profile_files(top):
+                _, scope, digest = known.pop(str(path)[len(str(top)) + 1 :], (0, None, None))
+                if digest != _digest_or_none(path) and (scope := scope or scope_of(top, path)):
+                    yield scope
+        except UserError as error:
+            self.problems.append(str(error))
+        yield from (scope for _, scope, _ in known.values())
+
+    def guards(self) -> list[tuple[str, Any]]:
+        """Return each rule's id with its guard, in every scope."""
+        guards = dict(self._header["guards"])
+        for scope in self.changed_scopes():
+            guards[scope] = [(rule.id, rule.guard) for rule in self.rules_of(scope) if rule.guard]
+        return [(rule_id, guard) for each in guards.values() for rule_id, guard in each]
+
+    def _current(self, scope: str) -> list[CompiledRule]:
+        path = file_of(self._paths.profile, scope)
+        known = self._header["files"].get(self._name_of(scope))
+        try:
+            content = read_bytes(path)
+            if content is None and not (known and self._is_out_of_reach(path)):
+                return []
+            if content and not is_blank(content) and not (known and known[2] == digest_of(content)):
+                # Imported late, since the parser takes longer to load than the rest of a hook.
+                from shadowclone.profile.recompiling import compile_changed
+
+                return compile_changed(self._paths, self, scope, content)
+        except UserError as error:
+            self.problems.append(str(error))
+        if not known or self.is_of_this_gate:
+            return self.stored(scope)
+        from shadowclone.profile.recompiling import redacted_again
+
+        return list(map(redacted_again, self.stored(scope)))
+
+    def _is_out_of_reach(self, path: Path) -> bool:
+        """Return whether a file is missing along with the whole folder, or behind a dead link."""
+        is_dead = (os.path.islink(e) and not os.path.exists(e) for e in (path, *path.parents))
+        return not os.path.isdir(self._paths.profile) or any(is_dead)
+
+    def _name_of(self, scope: str) -> str:
+        return str(file_of(Path(), scope))
+
+
+def digest_of(*contents: bytes) -> list[int]:
+    content = b"".join(contents)
+    return [len(content), zlib.crc32(content), zlib.adler32(content)]
+
+
+def _digest_or_none(path: Path) -> list[int] | None:
+    try:
+        return digest_of(read_bytes(path) or b"")
+    except UserError:
+        return None

@@ -1,0 +1,72 @@
+"""Compiles bullets into rules that are safe to hand to an agent."""
+
+import re
+from itertools import groupby
+
+from shadowclone.core.config.paths import Paths
+from shadowclone.core.text import escape_code, escape_prose, printable
+from shadowclone.core.user_files import decode
+from shadowclone.profile.blocks import Block, code_lines, strict_blocks
+from shadowclone.profile.compiled import CompiledProfile, CompiledRule
+from shadowclone.profile.ids import id_for
+from shadowclone.profile.layout import file_of
+from shadowclone.profile.outline import read_outline
+
+
+def compile_changed(
+    paths: Paths, compiled: CompiledProfile, scope: str, content: bytes
+) -> list[CompiledRule]:
+    """Compile a file that no command has seen. A rule that stands as it did keeps its rank."""
+    path = file_of(paths.profile, scope)
+    text = decode(path, content)
+    bullets = read_outline(path, text).bullets
+    if not compiled.exists and any(each.exists() for each in paths.superseded):
+        from shadowclone.profile.first_release import released_rules
+
+        return [with_text(rule, rule.text) for rule in released_rules(paths, scope, text, bullets)]
+    earlier = {rule.checksum or id_for("", rule.text): rule for rule in compiled.stored(scope)}
+    rules = []
+    for bullet in bullets:
+        if rule := earlier.get(id_for("", bullet.text)):
+            rule = rule if compiled.is_of_this_gate else with_text(rule, bullet.text)
+        else:
+            # With nothing to compare with, a learned rule may not have been placed where it is.
+            is_learned = not compiled.exists and bullet.provenance not in (None, "declared")
+            rule = CompiledRule(bullet.id or id_for(scope, bullet.text), "", scope)
+            rule = with_text(rule, bullet.text)._replace(is_placed=not is_learned)
+        rules.append(rule._replace(guard=bullet.guard))
+    return rules
+
+
+def redacted_again(rule: CompiledRule) -> CompiledRule:
+    """Return a compiled rule without the secrets that the present gate finds in it."""
+    again = with_text(rule, rule.text)
+    return again._replace(checksum=rule.checksum or again.checksum)
+
+
+def with_text(rule: CompiledRule, written: str, is_cleared: bool = False) -> CompiledRule:
+    """Give a rule its text from the profile, redacted unless the gate has cleared it."""
+    text = written
+    if not is_cleared:
+        # Imported late, since compiling the gate's patterns is slow.
+        from shadowclone.core.redact.secrets import redact, redact_declared_rule
+
+        text = redact(written) if rule.is_learned else redact_declared_rule(written)
+    escaped = _as_body(text)
+    checksum = id_for("", written) if text != written else ""
+    return rule._replace(text=text, checksum=checksum, escaped="" if escaped == text else escaped)
+
+
+def _as_body(text: str) -> str:
+    """Return a text as the body of a bullet, in which no agent will load a file or see a tag."""
+    first, *rest = (printable(line, keep="\t") for line in text.split("\n"))
+    if not rest and not re.match("```|~~~", first):
+        return escape_prose(first)
+    lines = [f"- {first}", *(line and f"  {line}" for line in rest)]
+    code = code_lines(Block("document", 0, len(lines), children=strict_blocks(lines)))
+    runs = groupby(enumerate(lines), lambda each: each[0] in code)
+    pieces = (
+        (escape_code if is_code else escape_prose)("\n".join(line for _, line in run))
+        for is_code, run in runs
+    )
+    return "\n".join(pieces).removeprefix("- ")
