@@ -24,7 +24,7 @@ def show_changes(paths: Paths, changes: Iterable[Change], diffs: bool) -> int:
     for change in shown:
         name = paths.shorten(change.path)
         if diffs:
-            say(masked_diff(change, name).removesuffix("\n"))
+            say(masked_diff(change, name).removesuffix("\n"), exact=True)
         else:
             verb = "create" if change.before is None else "change"
             verb = "link  " if stat.S_ISLNK(change.mode) else verb

@@ -5,28 +5,20 @@ from typing import Annotated
 import typer
 
 from shadowclone.admin import consent
-from shadowclone.admin.installation import install_agents, present_agents
-from shadowclone.cli import exclusions, views
-from shadowclone.cli.install import show_installed
-from shadowclone.cli.review import review_inbox
+from shadowclone.cli import exclusions
 from shadowclone.cli.terminal import (
     JsonOption,
     YesOption,
     is_interactive,
     print_json,
     say,
-    warn,
     workspace_of,
 )
-from shadowclone.cli.user import TerminalUser, user_of
+from shadowclone.cli.user import user_of
 from shadowclone.core.config.consent import GIT_METADATA, SKILLS
-from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.targets import exclusion_named
 from shadowclone.core.errors import UserError
-from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
-from shadowclone.flows.launch import Launcher
-from shadowclone.learn.mirror import build_mirror, mark_told
 from shadowclone.transcripts.sources import ADAPTERS, SOURCE_FACTS, SOURCES, adapter, detected_roots
 
 sources = typer.Typer()
@@ -50,11 +42,11 @@ def init(
         typer.Option(metavar="TARGET", help="An owner, repository or folder to leave out."),
     ] = None,
 ) -> None:
-    """Choose what may be read, learn from it, review the result, and install.
+    """Choose what may be read, learn from it, choose your rules, and install.
 
     With --yes, it allows just the sources that you name, and stops.
     """
-    workspace, user = workspace_of(context), user_of(context, yes)
+    workspace = workspace_of(context)
     named = consent.permitted_sources(workspace.settings, source or [])
     excluded = [exclusion_named(workspace.paths, target) for target in exclude or []]
     if yes and not named:
@@ -64,68 +56,26 @@ def init(
             "init asks for consent, and there is no terminal to ask at. "
             "Name the sources: shadowclone init --yes --source claude-code --source git-metadata"
         )
-    offered = named or consent.offered_sources(workspace.settings)
     if not yes:
-        say("shadowclone reads only what you allow, and keeps what it learns on this machine.\n")
-    for name in offered:
+        # Imported late, since `sources` shares this module and needs none of it.
+        from shadowclone.cli.first_run.steps import first_run
+
+        first_run(workspace, named, excluded)
+        return
+    for name in named:
         _describe(workspace, name)
-    if yes:
-        choices = dict.fromkeys(named, True)
-    else:
-        say(f"\n{_WITHOUT_GIT}\n")
-        excluded += _ask_for_exclusions(workspace.paths)
-        enabled = workspace.consent.sources
-        choices = {n: typer.confirm(f"Allow {n}?", default=n in enabled) for n in offered}
-    consent.set_consent(workspace, user, choices, excluded)
+    consent.set_consent(workspace, user_of(context, yes), dict.fromkeys(named, True), excluded)
     if workspace.consent.excluded:
         say()
         exclusions.show_exclusions(workspace, list(workspace.consent.excluded))
     if workspace.consent.sources.isdisjoint(ADAPTERS):
         say("\nNo transcripts are allowed, so nothing was read. See: shadowclone sources")
-    elif yes:
-        if GIT_METADATA not in workspace.consent.sources:
-            say(f"\n{_WITHOUT_GIT}")
-        for name in consent.histories_left_out(workspace.settings):
-            say(f"\n{name} is worth allowing too. {SOURCE_FACTS[name].benefit}")
-        say(f"\nAllowed: {', '.join(named)}. Next: shadowclone learn")
-    else:
-        _first_run(workspace, user)
-
-
-def _first_run(workspace: Workspace, user: User) -> None:
-    say()
-    mirror = Launcher(workspace, user).observe()
-    views.warn_of_gaps(mirror)
-    views.show_mirror(workspace, mirror)
-    mark_told(workspace.database, mirror)
-    # Imported late, since `sources` shares this module and needs none of it.
-    from shadowclone.cli.deep import offer_distillation
-
-    if offer_distillation(workspace, user):
-        mirror = build_mirror(workspace, (), 0)
-        mark_told(workspace.database, mirror)
-    if views.needs_review(mirror) and typer.confirm("Review the waiting rules now?", default=True):
-        review_inbox(workspace)
-    agents = present_agents(workspace.paths)
-    if agents and typer.confirm(f"Deliver your active rules to {', '.join(agents)}?", default=True):
-        show_installed(
-            install_agents(workspace, TerminalUser(workspace.paths, yes=True), agents, None), None
-        )
-    else:
-        say("Next: shadowclone install")
-
-
-def _ask_for_exclusions(paths: Paths) -> list[str]:
-    say("You can exclude an owner (github.com/acme), a repository or a folder (~/clients).")
-    scopes = []
-    while target := typer.prompt(
-        "Exclude (Enter to go on)", default="", show_default=False
-    ).strip():
-        try:
-            scopes.append(exclusion_named(paths, target))
-        except UserError as error:
-            warn(str(error))
-    return scopes
+        return
+    if GIT_METADATA not in workspace.consent.sources:
+        say(f"\n{_WITHOUT_GIT}")
+    for name in consent.histories_left_out(workspace.settings):
+        say(f"\n{name} is worth allowing too. {SOURCE_FACTS[name].benefit}")
+    say(f"\nAllowed: {', '.join(named)}. Next: shadowclone learn")
 
 
 @sources.callback(invoke_without_command=True)

@@ -9,6 +9,7 @@ import typer
 from shadowclone.admin.amendment_approval import approve_sending, offer_amendments
 from shadowclone.admin.model_approval import announced_distillation, can_distill, distilling_budget
 from shadowclone.cli import views
+from shadowclone.cli.keyboard import ENTER, ESCAPE
 from shadowclone.cli.terminal import (
     JsonOption,
     print_json,
@@ -16,6 +17,7 @@ from shadowclone.cli.terminal import (
     warn,
     workspace_of,
 )
+from shadowclone.cli.user import DeclinedError, OneKeyUser
 from shadowclone.core.clock import format_instant
 from shadowclone.core.errors import UnsuccessfulError, UserError
 from shadowclone.core.labels import count, scope_label
@@ -52,11 +54,21 @@ def learn_deeply(
     return replace(mirror, unreadable_files=observed.unreadable_files), summary
 
 
-def offer_distillation(workspace: Workspace, user: User) -> bool:
+class _OfferedUser(OneKeyUser):
+    """A user who did not ask for a model, and can leave at its first question with one key."""
+
+    def confirm(self, question: str, default: bool = False) -> bool:
+        key = self.press(f"{question}\n[y]es  [n]o  Enter: go on without a model", "yn")
+        if key in (ENTER, ESCAPE):
+            raise DeclinedError("Nothing was sent.")
+        return key == "y"
+
+
+def offer_distillation(workspace: Workspace) -> bool:
     """Offer a new user `learn --deep`, if they have an engine. Return whether it ran."""
     if not can_distill(workspace):
         return False
-    options, summary = ModelOptions(), {}
+    user, options, summary = _OfferedUser(workspace.paths), ModelOptions(), {}
     say("\nA model can read your whole history. It finds more rules, and words them better.")
     try:
         budget = distilling_budget(workspace, options, dry_run=False)

@@ -1,10 +1,13 @@
 """`forget`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from shadowclone.admin.forget.approval import count_worktrees, forget_all, forget_part
+from shadowclone.admin.forget.approval import forget_all, forget_part
+from shadowclone.admin.forget.backup import restoring_command
+from shadowclone.admin.forget.listing import count_worktrees
 from shadowclone.agents.known_names import source_named
 from shadowclone.cli.exclusions import show_exclusions
 from shadowclone.cli.install import warn_of_lost
@@ -34,14 +37,20 @@ def forget(
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="A session, with its forks.")
     ] = None,
+    backup: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="With --all: first save the state as a new .tar.gz."),
+    ] = None,
     yes: YesOption = False,
 ) -> None:
     """Delete evidence and the rules that rest on it alone. Transcripts are never touched."""
     if sum(map(bool, (everything, source, repo, session))) != 1:
         raise UserError("Name one thing to forget: --all, --source, --repo or --session.")
+    if backup is not None and not everything:
+        raise UserError("A backup holds all state, so --backup goes with --all.")
     workspace, user = workspace_of(context), user_of(context, yes)
     if everything:
-        _forget_all(workspace, user)
+        _forget_all(workspace, user, None if backup is None else workspace.paths.expand(backup))
         return
     if source:
         forgotten = forget_part(workspace, user, "source", source_named(source))
@@ -63,17 +72,21 @@ def forget(
     say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
 
 
-def _forget_all(workspace: Workspace, user: User) -> None:
+def _forget_all(workspace: Workspace, user: User, backup: Path | None) -> None:
     state, worktrees = (
         workspace.paths.shorten(workspace.paths.state),
         count_worktrees(workspace.paths),
     )
-    strangers, lost, library, notices = forget_all(workspace, user)
+    strangers, lost, library, notices, backup = forget_all(workspace, user, backup)
     for notice in notices:
         warn(notice)
     warn_of_lost(lost)
     runs = f", with the work of {count(worktrees, 'run')}" if worktrees else ""
     say(f"Uninstalled, and deleted all state in {state}{runs}.")
+    if backup:
+        say(f"Your backup is {workspace.paths.shorten(backup)}. To restore it:")
+        say(f"  {restoring_command(workspace.paths, backup)}", exact=True)
+        say("Then run shadowclone install, and shadowclone skills sync if you use skills.")
     if library:
         say(f"Your library of skills is now in {workspace.paths.shorten(library)}")
     if strangers:

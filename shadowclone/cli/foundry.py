@@ -29,10 +29,11 @@ def propose(context: typer.Context, as_json: JsonOption = False) -> None:
     if as_json:
         print_json([tool_json(tool) for tool in tools])
         return
-    for tool in tools:
-        say(f"{tool.id}  {tool.usage}", bold=True)
-        facts = f"{tool.uses:,} uses of {len(tool.arguments):,} argument sets"
-        say(f"          {facts}, {scope_label(workspace.paths, tool.scope)}", dim=True)
+    for group in tools:
+        say(f"{group.first.id}  {group.first.usage}", bold=True, exact=True)
+        for tool in group.tools:
+            facts = f"{tool.uses:,} uses of {len(tool.arguments):,} argument sets"
+            say(f"          {facts}, {scope_label(workspace.paths, tool.scope)}", dim=True)
     if tools:
         say("\nNext: shadowclone foundry show|accept|reject ID")
     else:
@@ -43,7 +44,7 @@ def propose(context: typer.Context, as_json: JsonOption = False) -> None:
 @foundry.command()
 def show(context: typer.Context, key: Key) -> None:
     """Print the script that accepting would write."""
-    say(script_of(find_tool(workspace_of(context), key)).rstrip())
+    say(script_of(find_tool(workspace_of(context), key).first).rstrip(), exact=True)
 
 
 @foundry.command()
@@ -53,17 +54,15 @@ def accept(
     scope: options.ScopeOption = None,
     _yes: options.IdleYes = False,
 ) -> None:
-    """Write a proposal as a skill with a script. The script is not run."""
+    """Write a proposal as a skill with a script, one for each owner. The script is not run."""
     workspace = workspace_of(context)
-    tool = find_tool(workspace, key)
-    show_result(
-        accept_tool(workspace, tool, scope_named(workspace, scope) if scope else tool.scope)
-    )
+    chosen = scope_named(workspace, scope) if scope else None
+    show_result(accept_tool(workspace, find_tool(workspace, key), chosen))
 
 
 @foundry.command()
 def reject(context: typer.Context, key: Key) -> None:
-    """Never propose it again."""
+    """Never propose it again, for any of the owners shown."""
     workspace = workspace_of(context)
-    reject_tool(workspace.database, find_tool(workspace, key))
-    say("Rejected.")
+    reject_tool(workspace.database, group := find_tool(workspace, key))
+    say(f"Rejected for {', '.join(scope_label(workspace.paths, each) for each in group.scopes)}.")

@@ -87,7 +87,7 @@ def uninstall(
     root = None if repo is None else repository_root(workspace.paths, workspace.paths.expand(repo))
     user, is_all = user_of(context, yes), not (everywhere or repo)
     outcome = uninstall_agents(workspace, user, agent or [], root, is_all, dry_run)
-    if outcome.is_applied:
+    if outcome.is_applied and (outcome.agents or not outcome.problems):
         say(f"Uninstalled for {', '.join(dict.fromkeys(outcome.agents or outcome.silenced))}.")
     warn_of_lost(outcome.lost)
     _fail_on_problems(outcome)

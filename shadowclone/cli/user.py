@@ -1,5 +1,6 @@
 """The user at the terminal, as the library sees them."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,10 +9,19 @@ import typer
 
 from shadowclone.cli import terminal
 from shadowclone.cli.changes import show_changes
+from shadowclone.cli.keyboard import ENTER, ESCAPE, press
+from shadowclone.cli.wrapping import size_of, wrap
 from shadowclone.core.config.paths import Paths
+from shadowclone.core.errors import UserError
 from shadowclone.core.progress import Progress
 from shadowclone.core.revisions.plan import Change
 from shadowclone.core.user import User
+
+_HABIT_SECONDS = 0.4
+
+
+class DeclinedError(UserError):
+    """The user has said no to an offer."""
 
 
 class TerminalUser(User):
@@ -36,11 +46,13 @@ class TerminalUser(User):
         return show_changes(self._paths, changes, diffs)
 
     def confirm(self, question: str, default: bool = False) -> bool:
-        return self.can_answer and typer.confirm(question, default=default, err=True)
+        return self.can_answer and typer.confirm(_wrapped(question), default=default, err=True)
 
     def choose(self, question: str, keys: str) -> str | None:
         while self.can_answer:
-            key = str(typer.prompt(question, default=keys[0], err=True)).strip().lower()[:1]
+            key = (
+                str(typer.prompt(_wrapped(question), default=keys[0], err=True)).strip().lower()[:1]
+            )
             if key and key in keys:
                 return key
         return None
@@ -48,7 +60,7 @@ class TerminalUser(User):
     @contextmanager
     def progress(self) -> Iterator[Progress]:
         """Show progress on stderr: a bar at a terminal, and otherwise one line for each stage."""
-        if not sys.stderr.isatty():
+        if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
             yield self._announce
             return
         from rich import progress
@@ -65,6 +77,32 @@ class TerminalUser(User):
         if stage not in self._announced:
             self._announced.add(stage)
             self.tell(f"{stage}...")
+
+
+class OneKeyUser(TerminalUser):
+    """The user during `init`, where each answer is one key and Escape declines."""
+
+    def confirm(self, question: str, default: bool = False) -> bool:
+        key = self.press(f"{question} [{'Y/n' if default else 'y/N'}]", "yn")
+        return key == "y" or (default and key == ENTER)
+
+    def choose(self, question: str, keys: str) -> str | None:
+        key = self.press(f"{question}  Enter: {keys[0]}", keys)
+        return {ENTER: keys[0], ESCAPE: None}.get(key, key)
+
+    def approve(self, question: str) -> None:
+        if not self.confirm(question, default=True):
+            raise DeclinedError("Nothing was changed.")
+
+    def press(self, prompt: str, letters: str) -> str:
+        """Return the key that answers the prompt: one of the letters, Enter or Escape."""
+        return press(prompt, *letters, ENTER, ESCAPE, linger=_HABIT_SECONDS)
+
+
+def _wrapped(question: str) -> str:
+    """Wrap a question, leaving room for the hint and the answer that follow it."""
+    width = size_of(sys.stderr).columns - len(" [y/N]: yes")
+    return "\n".join(part for line in question.split("\n") for part in wrap(line, width))
 
 
 def user_of(context: typer.Context, yes: bool = False) -> TerminalUser:

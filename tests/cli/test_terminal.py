@@ -22,26 +22,6 @@ def converse(arguments, *exchanges):
     return child.before
 
 
-def test_init_asks_learns_and_offers_review_and_install(home):
-    home.claude("always use uv, never pip", "don't mock the database in tests")
-    home.claude("always use tabs", cwd=home.repo("globex/api"))
-    converse(
-        ["init"],
-        ("~/.claude/projects", ""),
-        ("Exclude", "github.com/globex\n"),
-        ("Exclude", "\n"),
-        ("Allow claude-code?", "y\n"),
-        ("Allow git-metadata?", "y\n"),
-        ("Allow agent-commands?", "n\n"),
-        ("Allow agent-instructions?", "n\n"),
-        ("Allow skills?", "n\n"),
-        ("Review the waiting rules now?", "n\n"),
-        ("Deliver your active rules to claude-code?", "y\n"),
-    )
-    assert "shadowclone hook" in (home / ".claude/settings.json").read_text()
-    assert home.active() == {("github.com/acme/api", "Always use uv, never pip")}
-
-
 def test_review_takes_one_key_for_each_candidate(home):
     home.claude(
         "don't mock the database in tests",
@@ -64,6 +44,27 @@ def test_review_takes_one_key_for_each_candidate(home):
     api = "github.com/acme/api"
     assert home.active() == {(api, first), ("github.com/acme", third), (api, f"{fourth}, please")}
     assert [rule["text"] for rule in home.rules("rejected")] == [second]
+
+
+def test_review_explains_its_keys_and_takes_answers_back(home):
+    home.claude("don't mock the database in tests", "keep your answers short", "don't use lodash")
+    home.learn()
+    first, second, third = (rule["text"] for rule in home.rules("candidate"))
+    keys = "[q]uit"
+    converse(
+        ["review"],
+        (keys, "?"),
+        ("take back your previous answer", ""),
+        (keys, "b"),
+        ("no earlier answer", ""),
+        *((keys, key) for key in "ra"),
+        *(step for text in (third, second) for step in ((text, ""), (keys, "b"))),
+        (first, ""),
+        *((keys, key) for key in "ssa"),
+    )
+    assert home.active() == {("github.com/acme/api", third)}
+    assert [rule["text"] for rule in home.rules("candidate")] == [first, second]
+    assert home.rules("rejected") == []
 
 
 def test_review_offers_to_make_like_rules_of_several_owners_global(home):

@@ -86,6 +86,19 @@ def test_a_read_only_file_is_named_with_a_command_that_mends_it(home, confined, 
     assert (status, len(home.rules())) == (0, 2)
 
 
+@pytest.mark.parametrize("target", [".claude/settings.json", ".claude"])
+def test_one_agents_read_only_file_does_not_stop_the_others(home, confined, target):
+    both = ["--agent", "claude-code", "--agent", "codex", "--yes"]
+    lock, unlock = f"chmod a-w {target}", f"chmod u+w {target}"
+    emptied = f"{unlock}; echo {{}} > .claude/settings.json; {lock}"
+    steps = [lock, ["uninstall", *both], emptied, ["install", *both]]
+    home.cli("install", *both)
+    removal, install = confined([], *steps)
+    assert_named([removal, install], f"{home / target} is read-only")
+    assert "Uninstalled for codex." in removal[1] and "Installed for codex." in install[1]
+    assert "shadowclone hook" in (home / ".codex/hooks.json").read_text()
+
+
 def test_an_install_that_meets_a_full_disk_is_taken_back(home, confined):
     before = home.files()
     (home / ".cursor").mkdir()

@@ -58,6 +58,27 @@ def test_owners_do_not_add_up_and_consent_counts_at_once(home):
     assert shapes(home) == []
 
 
+def test_a_command_of_two_owners_is_shown_once_and_each_gets_a_skill_of_its_own(home):
+    home.allow("skills", "claude-code", "git-metadata", "agent-commands")
+    repos = [home.repo(f"{owner}/api") for owner in ("acme", "globex")]
+    for repo in repos:
+        ran(home, TEST, cwd=repo)
+    assert len(shapes(home)) == home.cli("foundry").out.count("vitest") == 1
+    (tool,) = home.cli("foundry", "--json").json
+    assert sorted(tool["scopes"]) == ["github.com/acme/api", "github.com/globex/api"]
+    home.cli("foundry", "accept", tool["id"])
+    for repo, other in zip(repos, ("globex", "acme"), strict=True):
+        (skill,) = repo.glob(".claude/skills/*/SKILL.md")
+        assert other not in skill.read_text()
+    assert shapes(home) == []
+    home.cli("undo")
+    home.cli("foundry", "accept", tool["id"], "--scope", "github.com/acme")
+    assert home.cli("foundry", "--json").json[0]["scopes"] == ["github.com/globex/api"]
+    home.cli("undo")
+    home.cli("foundry", "reject", tool["id"])
+    assert shapes(home) == []
+
+
 def test_accepting_writes_a_valid_skill_whose_arguments_stay_data(home):
     home.allow("skills", "claude-code", "git-metadata", "agent-commands")
     ran(home, "show-report --verbose --title '{0}' --rows 5 data/{0}.csv")

@@ -1,12 +1,14 @@
 """Asks before anything is forgotten for good, and then forgets it."""
 
+from pathlib import Path
 from typing import Literal
 
 from shadowclone.admin.forget import evidence
+from shadowclone.admin.forget.backup import check_backup, usual_backup
 from shadowclone.admin.forget.everything import Remains, forget_everything
+from shadowclone.admin.forget.listing import list_losses
 from shadowclone.admin.startup import upgrade_stored_text
-from shadowclone.core.config.paths import Paths
-from shadowclone.core.labels import count, scope_label
+from shadowclone.core.labels import scope_label
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 
@@ -33,17 +35,16 @@ def forget_part(
     return forgotten
 
 
-def forget_all(workspace: Workspace, user: User) -> Remains:
-    state, worktrees = (
-        workspace.paths.shorten(workspace.paths.state),
-        count_worktrees(workspace.paths),
-    )
-    runs = f" Any uncommitted work in {count(worktrees, 'run')} goes too." if worktrees else ""
-    user.approve(
-        f"Uninstall, and delete your profile, consent, index and history in {state}?{runs}"
-    )
-    return forget_everything(workspace)
-
-
-def count_worktrees(paths: Paths) -> int:
-    return len(list(paths.runs.glob("*/work")))
+def forget_all(workspace: Workspace, user: User, backup: Path | None) -> Remains:
+    """List what will go, offer a backup unless one is named, and ask before deleting it all."""
+    paths = workspace.paths
+    if backup:
+        check_backup(paths, backup)
+    for line in (losses := list_losses(paths)):
+        user.say(line)
+    if losses and not (backup or user.yes):
+        usual = usual_backup(paths, workspace.clock())
+        if user.confirm(f"Save a backup first, as {paths.shorten(usual)}?", default=True):
+            backup = usual
+    user.approve("Uninstall, and delete all of that?" if losses else "Uninstall everything?")
+    return forget_everything(workspace, backup)

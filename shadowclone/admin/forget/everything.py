@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy.exc import DatabaseError
 
+from shadowclone.admin.forget.backup import write_backup
 from shadowclone.admin.schedule.control import change_schedule, plan_schedule
 from shadowclone.agents.registry import agents_with
 from shadowclone.core.database import UnusableDatabaseError
@@ -26,17 +27,22 @@ class Remains(NamedTuple):
     library: Path | None
     """Where it has been moved, if it held anything that stands nowhere else."""
     notices: list[str]
+    backup: Path | None
 
 
-def forget_everything(workspace: Workspace) -> Remains:
-    """Only our own entries go, since SHADOWCLONE_HOME may name a folder that holds other things.
+def forget_everything(workspace: Workspace, backup: Path | None) -> Remains:
+    """Write the backup if one is named, uninstall, and delete the state.
+
+    Only our own entries go, since SHADOWCLONE_HOME may name a folder that holds other things.
     This reads no config and needs no database, so it works when they are damaged.
     """
     paths = workspace.paths
     with workspace.lock("calls"), workspace.lock("learn"), workspace.lock("changes"):
-        lost = _uninstall(workspace)
+        if backup:
+            write_backup(paths, backup)
+        lost, problems = _uninstall(workspace)
         library = detach_from_skills(workspace)
-        notices = read_notices(paths, clear=False)
+        notices = [*read_notices(paths, clear=False), *problems]
         workspace.close()
         for entry in paths.entries:
             for path in (entry, draft_of(entry), *(Path(f"{entry}-{n}") for n in ("wal", "shm"))):
@@ -45,11 +51,11 @@ def forget_everything(workspace: Workspace) -> Remains:
     strangers = sorted(path.name for path in paths.state.iterdir())
     if not strangers and not paths.state.is_symlink():
         paths.state.rmdir()
-    return Remains(strangers, lost, library, notices)
+    return Remains(strangers, lost, library, notices, backup)
 
 
-def _uninstall(workspace: Workspace) -> list[Install]:
-    """Undo every install, and return those that could not be found.
+def _uninstall(workspace: Workspace) -> tuple[list[Install], list[str]]:
+    """Undo every install. Return those that could not be found, and why any unrecorded one stays.
 
     The state goes only once this has worked, since it is the record of what is installed.
     """
@@ -68,8 +74,9 @@ def _uninstall(workspace: Workspace) -> list[Install]:
     writer.apply(outcome.plan)
     if outcome.problems:
         raise UserError(f"{outcome.problems[0]} Your state is kept until then.")
-    writer.apply(plan_removal(workspace.paths, map(Install, agents_with("hooks"))).plan)
-    return outcome.lost
+    unrecorded = plan_removal(workspace.paths, map(Install, agents_with("hooks")))
+    writer.apply(unrecorded.plan)
+    return outcome.lost, unrecorded.problems
 
 
 def _remove(path: Path) -> None:

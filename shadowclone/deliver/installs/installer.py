@@ -13,6 +13,7 @@ from shadowclone.agents.registry import hooks_of
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.plan import Plan
+from shadowclone.core.storage import read_only
 from shadowclone.core.user_files import decode
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.hooks import plugin
@@ -58,7 +59,7 @@ def hook_file_of(paths: Paths, install: Install) -> HookFile | None:
 def plan_install(
     workspace: Workspace, agents: list[str], repo: Path | None, subagent: bool
 ) -> InstallPlan:
-    outcome = InstallPlan(Plan(f"Install for {', '.join(agents)}"))
+    outcome = InstallPlan(Plan("Install"))
     for agent in agents:
         plan = outcome.plan.copy()
         others = read_installs(workspace.paths, plan)
@@ -67,12 +68,14 @@ def plan_install(
         install.subagent |= subagent and bool(hooks_of(agent).subagent_file(workspace.paths, repo))
         try:
             _plan_clearing_moved(plan, workspace.paths, install, others)
-            outcome.copied[agent] = _plan_one(plan, workspace, install, others)
+            copied = _plan_one(plan, workspace, install, others)
+            _require_writable(workspace.paths, plan)
         except UserError as error:
             outcome.problems.append(str(error))
         else:
-            outcome.plan = plan
+            outcome.plan, outcome.copied[agent] = plan, copied
             outcome.agents.append(agent)
+    outcome.plan.summary = f"Install for {', '.join(outcome.agents)}"
     return outcome
 
 
@@ -90,6 +93,7 @@ def plan_removal(paths: Paths, installs: Iterable[Install]) -> InstallPlan:
                 install.files[str(hooks.path)] = Footprint("hooks")
             for name, footprint in install.files.items():
                 _plan_leaving(plan, install, Path(name), footprint)
+            _require_writable(paths, plan)
         except UserError as error:
             outcome.problems.append(str(error))
             continue
@@ -114,6 +118,13 @@ def plan_silencing(paths: Paths, outcome: InstallPlan, installs: Iterable[Instal
             outcome.silenced.append(install.agent)
     agents = dict.fromkeys([*outcome.agents, *outcome.silenced])
     outcome.plan.summary = f"Uninstall for {', '.join(agents)}"
+
+
+def _require_writable(paths: Paths, plan: Plan) -> None:
+    """Raise if an agent's file or its folder is read-only, which would fail the whole plan."""
+    for path in (change.path for change in plan if not paths.is_bookkeeping(change.path)):
+        if problem := read_only(path) or read_only(path.parent):
+            raise problem
 
 
 def _plan_one(

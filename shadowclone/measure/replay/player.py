@@ -126,7 +126,9 @@ class _Player:
                 {"name": each.name, "scope": each.scope, "sessions": len(each.sessions)}
                 for each in drafts
             ],
-            "tools": [{"shape": t.usage, "scope": t.scope, "uses": t.uses} for t in tools],
+            "tools": [
+                {"shape": t.first.usage, "scope": t.first.scope, "uses": t.uses} for t in tools
+            ],
             "guidance": {scope: stage.guidance(scope).text for scope in sorted(set(stage.scopes))},
             "warnings": self._warnings(any(built.values())),
         }

@@ -19,7 +19,7 @@ from shadowclone.models.deliveries import Delivery
 from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.language.meaning import meaning_of
 from shadowclone.profile.rules import list_rules
-from shadowclone.skills.foundry.ranking import ProposedTool
+from shadowclone.skills.foundry.ranking import ToolGroup
 from shadowclone.skills.foundry.tools import propose_tools
 from shadowclone.transcripts.index.texts import commands
 
@@ -74,7 +74,7 @@ class Report:
     sessions: int
     steering: Steering
     rules: list[RuleReport]
-    tools: list[ProposedTool] | None
+    tools: list[ToolGroup] | None
     """The tools that the foundry proposes. None if no command is known."""
     since: int
 

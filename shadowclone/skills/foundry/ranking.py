@@ -76,6 +76,30 @@ class ProposedTool:
         return fixed >= _SHORTEST and not takes_code and not only_failed
 
 
+@dataclass
+class ToolGroup:
+    """The same command, as each owner for whom it qualifies has used it. The best comes first."""
+
+    tools: list[ProposedTool]
+
+    @property
+    def first(self) -> ProposedTool:
+        """The tool that stands for all, since their scripts are the same."""
+        return self.tools[0]
+
+    @property
+    def scopes(self) -> list[str]:
+        return [tool.scope for tool in self.tools]
+
+    @property
+    def uses(self) -> int:
+        return sum(tool.uses for tool in self.tools)
+
+    @property
+    def argument_sets(self) -> int:
+        return sum(len(tool.arguments) for tool in self.tools)
+
+
 class Foundry:
     """Collects commands by shape, and ranks the tools that they suggest.
 
@@ -98,9 +122,13 @@ class Foundry:
         tool.scopes.add(scope)
         return tool
 
-    def ranked(self, decided: Collection[str] = ()) -> list[ProposedTool]:
+    def ranked(self, decided: Collection[str] = ()) -> list[ToolGroup]:
+        """Return the best commands that are not decided on, each once."""
         found = (
             tool for tools in self._tools.values() for tool in tools.values() if tool.qualifies
         )
         waiting = (tool for tool in found if tool.id not in decided)
-        return sorted(waiting, key=lambda tool: (-tool.reuse, -tool.uses, tool.id))[:MOST_SHOWN]
+        groups: dict[tuple[Shape, str], ToolGroup] = {}
+        for tool in sorted(waiting, key=lambda tool: (-tool.reuse, -tool.uses, tool.id)):
+            groups.setdefault((tool.shape, tool.usage), ToolGroup([])).tools.append(tool)
+        return list(groups.values())[:MOST_SHOWN]

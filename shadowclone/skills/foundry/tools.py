@@ -5,7 +5,7 @@ from typing import Any
 
 from shadowclone.core.errors import UserError
 from shadowclone.core.workspace import Workspace
-from shadowclone.skills.foundry.ranking import Foundry, ProposedTool
+from shadowclone.skills.foundry.ranking import Foundry, ToolGroup
 from shadowclone.skills.foundry.script import name_of, script_of
 from shadowclone.skills.library.records import decided_proposals
 from shadowclone.transcripts.index.texts import EventText, commands
@@ -13,7 +13,7 @@ from shadowclone.transcripts.index.texts import EventText, commands
 
 def propose_tools(
     workspace: Workspace, history: Iterable[EventText] | None = None
-) -> list[ProposedTool]:
+) -> list[ToolGroup]:
     foundry = Foundry()
     for command in commands(workspace) if history is None else history:
         foundry.add(command.text, command.scope, command.owner, command.succeeded)
@@ -21,23 +21,29 @@ def propose_tools(
         return foundry.ranked({each.id for each in decided_proposals(workspace.paths, session)})
 
 
-def find_tool(workspace: Workspace, prefix: str) -> ProposedTool:
-    found = [tool for tool in propose_tools(workspace) if prefix and tool.id.startswith(prefix)]
+def find_tool(workspace: Workspace, prefix: str) -> ToolGroup:
+    """Return the proposal with that id. Each owner's id names the whole of it."""
+    found = [
+        group
+        for group in propose_tools(workspace)
+        if prefix and any(tool.id.startswith(prefix) for tool in group.tools)
+    ]
     if len(found) != 1:
         raise UserError(f"No single proposal fits '{prefix}'. List them with: shadowclone foundry")
     return found[0]
 
 
-def tool_json(tool: ProposedTool) -> dict[str, Any]:
-    is_known = tool.outcomes[None] < tool.uses
+def tool_json(group: ToolGroup) -> dict[str, Any]:
+    is_known = any(tool.outcomes[None] < tool.uses for tool in group.tools)
     return {
-        "id": tool.id,
-        "name": name_of(tool),
-        "shape": tool.usage,
-        "scope": tool.scope,
-        "uses": tool.uses,
-        "argument_sets": len(tool.arguments),
-        "reuse": round(tool.reuse, 1),
-        "successes": tool.outcomes[True] if is_known else None,
-        "script": script_of(tool),
+        "id": group.first.id,
+        "name": name_of(group.first),
+        "shape": group.first.usage,
+        "scope": group.first.scope,
+        "scopes": group.scopes,
+        "uses": group.uses,
+        "argument_sets": group.argument_sets,
+        "reuse": round(group.uses / group.argument_sets, 1),
+        "successes": sum(tool.outcomes[True] for tool in group.tools) if is_known else None,
+        "script": script_of(group.first),
     }

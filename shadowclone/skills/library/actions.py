@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from typing import NamedTuple
 
 from shadowclone.agents.shelves import SKILL_FILE
 from shadowclone.core.errors import UserError
@@ -53,22 +54,35 @@ def sync_skills(
     return sync, changes
 
 
-def create(workspace: Workspace, name: str, scope: str, files: Callable[[str], Tree]) -> Sync:
-    """Install a skill that we generated, under the first free name."""
+class NewSkill(NamedTuple):
+    """A skill that we generated. `files` is given the name that it gets."""
+
+    name: str
+    scope: str
+    files: Callable[[str], Tree]
+
+
+def create(workspace: Workspace, *skills: NewSkill) -> Sync:
+    """Install skills that we generated as one revision, each under the first free name."""
     with syncing(workspace, "Add a skill") as sync:
-        _require_somewhere(sync, scope)
-        taken = set(sync.names())
-        shelves = sync.shelves.for_scope(scope)
-        candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
-        name = next(
-            each
-            for each in candidates
-            if each not in taken and not any((shelf.path / each).exists() for shelf in shelves)
-        )
-        found = sync.survey(name, scope)
-        found.record.is_ours = True
-        sync.add(found, lambda _: files(name))
+        for skill in skills:
+            _add_new(sync, *skill)
     return sync
+
+
+def _add_new(sync: Sync, name: str, scope: str, files: Callable[[str], Tree]) -> None:
+    _require_somewhere(sync, scope)
+    taken = {*sync.names(), *(skill.name for skill in sync.skills)}
+    shelves = sync.shelves.for_scope(scope)
+    candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    name = next(
+        each
+        for each in candidates
+        if each not in taken and not any((shelf.path / each).exists() for shelf in shelves)
+    )
+    found = sync.survey(name, scope)
+    found.record.is_ours = True
+    sync.add(found, lambda _: files(name))
 
 
 def rewrite(workspace: Workspace, name: str, before: bytes, after: bytes) -> Sync:

@@ -6,7 +6,9 @@ The history goes right after this, so nothing here may rest on `undo`. In doubt 
 import os
 import shutil
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from shadowclone.agents.shelves import SKILL_FILE, global_shelves
 from shadowclone.core.config.paths import Paths
@@ -31,6 +33,30 @@ from shadowclone.skills.library.survey import SkillSurvey, record_of, recorded_s
 from shadowclone.skills.library.tree import ROOT, Tree, changes_to, folders_of, read_contents
 
 
+class Fate(NamedTuple):
+    """What leaving would do to one skill's copies in the agents' folders."""
+
+    name: str
+    going: list[Path]
+    staying: list[Path]
+    is_moved: bool
+    """Whether the library's copy is kept too, outside the state folder."""
+
+
+def preview_detaching(paths: Paths) -> Iterator[Fate]:
+    """Yield what `detach_from_skills` would do to each skill, and change nothing."""
+    additions, managers = read_additions(paths), Managers(paths)
+    for name in _names(paths):
+        record = record_of(paths, name)
+        wanted = global_shelves(paths) if record.scope == names.GLOBAL else []
+        slots = recorded_slots(paths, managers, name, record, wanted)
+        found = SkillSurvey(name, record, additions.get(name), slots)
+        kept, is_spent = _plan_leaving(Plan(""), paths, found)
+        going = [s.place for s in found.held if s.shelf.label != LIBRARY and s not in kept]
+        is_moved = not (is_spent or paths.skills.is_symlink())
+        yield Fate(name, going, [slot.place for slot in kept], is_moved)
+
+
 def detach_from_skills(workspace: Workspace) -> Path | None:
     """Remove our copies, links and rules from the user's skills, and leave each skill whole.
 
@@ -45,9 +71,8 @@ def detach_from_skills(workspace: Workspace) -> Path | None:
         if shelf.path.resolve().is_relative_to(library):
             raise UserError(f"{shelf.path} leads into the library. Put a real copy in its place.")
     clean_up_credentials(paths, workspace.database)
-    in_library = {file.parent.name for file in paths.skills.glob(f"*/{SKILL_FILE}")}
     spent: set[Path] = set()
-    for name in sorted(recorded_names(paths) | in_library):
+    for name in _names(paths):
         record = record_of(paths, name)
         wanted = shelves if record.scope == names.GLOBAL else []
         for slot in recorded_slots(paths, managers, name, record, wanted)[1:]:
@@ -64,6 +89,11 @@ def detach_from_skills(workspace: Workspace) -> Path | None:
         writer.apply(plan)
         _hand_over(slots, kept, library)
     return None if paths.skills.is_symlink() else _move_rest(paths, spent)
+
+
+def _names(paths: Paths) -> list[str]:
+    in_library = {file.parent.name for file in paths.skills.glob(f"*/{SKILL_FILE}")}
+    return sorted(recorded_names(paths) | in_library)
 
 
 def _plan_real_files(slot: Slot, library: Path) -> Plan:

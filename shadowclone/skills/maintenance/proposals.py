@@ -95,7 +95,8 @@ def apply(workspace: Workspace, proposal: Proposal, scope: str | None) -> Sync:
         return {SKILL_FILE: SkillFile(document.with_scope(text.encode(), scope or proposal.scope))}
 
     if proposal.kind == DRAFT:
-        sync = actions.create(workspace, proposal.name, scope or proposal.scope, files)
+        draft = actions.NewSkill(proposal.name, scope or proposal.scope, files)
+        sync = actions.create(workspace, draft)
     elif scope:
         raise UserError("Only a draft takes --scope. See also: shadowclone skills move")
     else:

@@ -144,9 +144,10 @@ def test_init_offers_it_after_the_first_screen(home, model, answer):
     home.claude(WHY)
     home.write(".claude/history.jsonl", "\n")
     model.reply = Mind({RULE: [WHY]}, stated=[RULE])
-    asked = [("Exclude", ""), ("claude-code?", "y"), ("claude-prompts?", "y"), ("Send it?", answer)]
-    asked += [("Apply this?", "")] * (answer == "y") + [("Deliver", "n")]
+    asked = [("Esc: quit", "j"), ("Esc: quit", ""), ("without a model", answer)]
+    asked += [("Apply this?", ""), ("Esc: quit", "")] * (answer == "y") + [("[Y/n]", "n")]
     shown = talk(["init", "--source", "claude-code", "--source", "claude-prompts"], *asked)
+    shown = " ".join(shown.split())
     assert "deletes its transcripts after 30 days" in shown
     offer = shown.partition("Your history")[2]
     assert all(each in offer for each in ("1 message", "tokens", "2 calls", "on this machine"))

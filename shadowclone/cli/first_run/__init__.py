@@ -1,0 +1,1 @@
+"""`init` at a terminal: its three screens, and the steps between them."""
