@@ -1,5 +1,6 @@
 """A list of rows that the user switches on and off."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 _STEPS = {"up": -1, "k": -1, "down": 1, "j": 1, "page up": -10, "page down": 10}
@@ -21,8 +22,6 @@ class Row:
     heading: str = ""
     """Shown above the first of the rows that share it."""
     depth: int = 0
-    holds: list["Row"] = field(default_factory=list)
-    """The rows that cannot be on while this one is off."""
 
 
 @dataclass
@@ -34,6 +33,8 @@ class Checklist:
     rows: list[Row]
     when_off: str = ""
     """Shown in place of the note of a row that is off."""
+    holds: Callable[[Row, Row], bool] = lambda _outer, _inner: False
+    """Whether the second row cannot be on while the first is off."""
     actions: dict[str, str] = field(default_factory=dict)
     """Further keys that end the screen, each with what it does."""
     cursor: int = 0
@@ -51,8 +52,12 @@ class Checklist:
             return []
         row = self.rows[self.cursor]
         is_on = not row.is_on
-        holders = [each for each in self.rows if is_on and row in each.holds]
-        changed = [each for each in (row, *row.holds, *holders) if each.is_on != is_on]
+        changed = [
+            each
+            for each in self.rows
+            if each.is_on != is_on
+            if each is row or self.holds(row, each) or (is_on and self.holds(each, row))
+        ]
         for each in changed:
             each.is_on = is_on
         return changed

@@ -31,22 +31,19 @@ def show_checklist(checklist: Checklist) -> str:
         console = Console(stderr=True, force_terminal=True)
         if console.is_dumb_terminal or not os.environ.get("TERM"):
             return _show_line_by_line(checklist, keyboard)
-        layout, drawn = _Layout(checklist), None
+        layout, drawn, key = _Layout(checklist), None, None
         with console.screen() as screen:
-            while True:
-                size = size_of(sys.stderr)
-                if drawn != size:
+            while not (ending := _ending(checklist, key or "")):
+                checklist.take(key or "")
+                if (size := size_of(sys.stderr)) != drawn or key:
                     # The last column stays free, since a terminal may wrap on reaching it.
-                    drawn, console.size = size, (size.columns - 1, size.lines)
+                    console.size = (size.columns - 1, size.lines)
                     lines = layout.lines(*console.size)
                     with console:
-                        console.control(Control.home())
+                        console.control(*[Control.clear()] * (size != drawn), Control.home())
                         screen.update(*(Text(text, style, no_wrap=True) for text, style in lines))
-                if key := keyboard.read(_RESIZE_SECONDS):
-                    if ending := _ending(checklist, key):
-                        return ending
-                    checklist.take(key)
-                    drawn = None
+                drawn, key = size, keyboard.read(_RESIZE_SECONDS)
+        return ending
 
 
 def _ending(checklist: Checklist, key: str) -> str | None:
@@ -113,24 +110,30 @@ class _Layout:
         """Return the rows that are in view, and a line that says how many are not."""
         cursor, total = self._list.cursor, len(self._list.rows)
         self._first = max(min(self._first, cursor), cursor - height + 1)
-        while True:
-            lines: list[_Line] = []
-            end = self._first
-            while end < total:
-                row = self._row(end, width)
-                if lines and len(lines) + len(row) > height:
-                    break
-                lines, end = lines + row, end + 1
-            if end > cursor or not total:
-                break
+        while self._first < cursor and self._filled(self._first, width, height)[1] <= cursor:
             self._first += 1
+        # A screen that has grown has room for earlier rows again.
+        while self._first and self._filled(self._first - 1, width, height)[1] == total:
+            self._first -= 1
+        lines, end = self._filled(self._first, width, height)
         hidden = {"above": self._first, "below": total - end}
         more = ", ".join(f"{number:,} more {where}" for where, number in hidden.items() if number)
         if more:
             lines += [_Line("")] * (height - len(lines))
-        return [*lines[:height], _Line(more and f"    {more}", "dim")]
+        more = f"    {more}" if len(more) + 4 <= width else more.replace(" more", "")
+        return [*lines[:height], _Line(more, "dim")]
 
-    def _row(self, number: int, width: int) -> list[_Line]:
+    def _filled(self, first: int, width: int, height: int) -> tuple[list[_Line], int]:
+        """Return the lines of the rows that fit from `first` on, and the number of the next."""
+        lines: list[_Line] = []
+        for number in range(first, len(self._list.rows)):
+            row = self._row(number, width, is_first=number == first)
+            if lines and len(lines) + len(row) > height:
+                return lines, number
+            lines += row
+        return lines, len(self._list.rows)
+
+    def _row(self, number: int, width: int, is_first: bool) -> list[_Line]:
         checklist = self._list
         row, box = checklist.rows[number], _box(checklist, number)
         label, note = one_line(row.label), _note(checklist, row)
@@ -139,7 +142,7 @@ class _Layout:
         if note:
             padded = texts[-1] + " " * (len(box) + column - width_of(texts[-1]))
             texts[-1:] = _fitted(f"{padded}  {note}", width, min(len(box) + column + 2, width // 2))
-        heading = row.heading if number == self._first else _heading(checklist.rows, number)
+        heading = row.heading if is_first else _heading(checklist.rows, number)
         style = "reverse" if number == checklist.cursor else ""
         return [
             *(_Line(text, "bold") for text in _fitted(heading, width)),

@@ -90,7 +90,7 @@ def test_a_long_list_scrolls_and_follows_a_resize(home, tmux):
     tmux("resize-window", "-x", 36, "-y", 14)
     wait_for(lambda: "\nEnter: go on" in tmux("capture-pane", "-p"))
     shown = tmux.answer("[ ] ~/作業フォルダ29", "Escape")
-    assert "2 of 3" in shown and "more above" in shown and KEYS in shown
+    assert "2 of 3" in shown and " above" in shown and KEYS in shown
     tmux.answer("Status 1")
 
 

@@ -1,6 +1,7 @@
 """The second screen of `init`: the repositories that were found, to exclude some."""
 
 import posixpath
+from functools import partial
 
 import typer
 
@@ -32,14 +33,14 @@ def choose_exclusions(
             f"In no known folder, and held back by any exclusion: {count(unknown, 'session')}."
         )
     rows, introduction = _rows(paths, list(known.values())), "\n".join(lines)
-    checklist = Checklist("2 of 3: Where may it learn?", introduction, rows, "excluded")
+    checklist = Checklist(
+        "2 of 3: Where may it learn?", introduction, rows, "excluded", partial(_covers, known)
+    )
     checklist.actions["e"] = "exclude by name"
-    for row in rows:
-        _link(row, rows, known)
     while (key := show_checklist(checklist)) not in (ENTER, ESCAPE):
         checklist.introduction = introduction
         try:
-            _exclude_by_name(paths, checklist, known)
+            _exclude_by_name(paths, checklist)
         except UserError as error:
             checklist.introduction = str(error)
     off = [row.name for row in rows if not row.is_on]
@@ -81,22 +82,17 @@ def _parent_of(paths: Paths, scope: str) -> str:
     return scope if paths.home.resolve().is_relative_to(parent) else names.local(parent)
 
 
-def _link(row: Row, rows: list[Row], known: dict[str, Repository]) -> None:
-    """Note which other rows an exclusion of this one would cover."""
-    others = ((each, known.get(each.name) or Repository(each.name)) for each in rows)
-    row.holds = [
-        each for each, found in others if each is not row and found.is_covered_by(row.name)
-    ]
+def _covers(known: dict[str, Repository], outer: Row, inner: Row) -> bool:
+    return (known.get(inner.name) or Repository(inner.name)).is_covered_by(outer.name)
 
 
-def _exclude_by_name(paths: Paths, checklist: Checklist, known: dict[str, Repository]) -> None:
+def _exclude_by_name(paths: Paths, checklist: Checklist) -> None:
     say("Name an owner (github.com/acme), a repository or a folder (~/clients).", err=True)
     if not (target := typer.prompt("Exclude", default="", show_default=False, err=True).strip()):
         return
     scope, rows = exclusion_named(paths, target), checklist.rows
     if not any(row.name == scope for row in rows):
         rows.append(Row(scope, _label(paths, scope), True))
-        _link(rows[-1], rows, known)
     checklist.cursor = [row.name for row in rows].index(scope)
     if rows[checklist.cursor].is_on:
         checklist.take(" ")
