@@ -33,12 +33,15 @@ def test_it_lists_what_goes_and_the_backup_brings_it_back(home):
     assert (home.rules(), home.files()) == (rules, files)
 
 
-@pytest.mark.parametrize("file", ["state/saved.tar.gz", "taken", "missing/saved.tar.gz"])
-def test_nothing_is_deleted_if_the_backup_cannot_be_made(home, file):
+@pytest.mark.parametrize(
+    ("file", "reason"),
+    [("state/a.tgz", "state folder"), ("taken", "exists"), ("missing/a.tgz", "backup failed")],
+)
+def test_nothing_is_deleted_if_the_backup_cannot_be_made(home, file, reason):
     home.cli("remember", "Answer briefly", "--global")
     home.write("taken", "mine")
     before = home.files()
-    assert "backup" in home.cli("forget", "--all", "--yes", "--backup", file, fails=True).err
+    assert reason in home.cli("forget", "--all", "--yes", "--backup", file, fails=True).err
     assert (len(home.rules()), home.files()) == (1, before)
 
 
