@@ -18,7 +18,7 @@ from shadowclone.core.revisions.writer import reversal_of
 from shadowclone.core.storage import read_only
 from shadowclone.core.text import escape_prose
 from shadowclone.core.workspace import Workspace
-from shadowclone.learn.curation.catching_up import HAND_EDIT, UPGRADE
+from shadowclone.learn.curation.catching_up import HAND_EDIT, RESTORATION, UPGRADE
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import count_evidence
 from shadowclone.models.decisions import Decider, Decision
@@ -76,6 +76,7 @@ def rules_changed_in(revision: Revision) -> list[tuple[str, str, str]]:
         {
             bullet.id: bullet.text
             for file in revision.files
+            if revision.summary != RESTORATION and ids_in(file.sides[side] or b"")
             for bullet in bullets_by_lines((file.sides[side] or b"").decode(errors="replace"))
             if bullet.id
         }

@@ -6,6 +6,7 @@ import typer
 
 from shadowclone.admin import consent
 from shadowclone.cli import exclusions
+from shadowclone.cli.rule_changes import tell_changes
 from shadowclone.cli.terminal import (
     JsonOption,
     YesOption,
@@ -121,6 +122,7 @@ def disable(context: typer.Context, names: SourceNames) -> None:
     """Stop reading sources, and stop using what was read from them."""
     chosen = consent.switch_sources(workspace_of(context), names, on=False)
     say(f"Off: {', '.join(chosen)}. What was learned from there alone is no longer shown or used.")
+    tell_changes(workspace_of(context))
     if GIT_METADATA in chosen:
         say(_WITHOUT_GIT)
 

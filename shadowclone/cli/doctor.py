@@ -16,5 +16,5 @@ def doctor(context: typer.Context, as_json: JsonOption = False) -> None:
         for check, status, detail, fix in findings:
             say(f"{status:<8} {check}: {detail}", bold=status == "problem")
             if fix:
-                say(f"         Run: {fix}")
+                say(f"         Run: {fix}", exact=True)
     raise typer.Exit(not is_healthy)

@@ -7,6 +7,7 @@ import typer
 
 from shadowclone.admin.consent import add_exclusions, lift_exclusions
 from shadowclone.cli import views
+from shadowclone.cli.rule_changes import tell_changes
 from shadowclone.cli.terminal import (
     JsonOption,
     day,
@@ -42,6 +43,7 @@ def exclude(context: typer.Context, targets: Targets) -> None:
     scopes = [exclusion_named(workspace.paths, target) for target in targets]
     add_exclusions(workspace, user_of(context), scopes)
     show_exclusions(workspace, scopes)
+    tell_changes(workspace)
 
 
 def include(context: typer.Context, targets: Targets) -> None:

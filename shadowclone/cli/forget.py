@@ -11,11 +11,14 @@ from shadowclone.admin.forget.listing import count_worktrees
 from shadowclone.agents.known_names import source_named
 from shadowclone.cli.exclusions import show_exclusions
 from shadowclone.cli.install import warn_of_lost
+from shadowclone.cli.rule_changes import tell_changes
 from shadowclone.cli.terminal import YesOption, say, warn, workspace_of
 from shadowclone.cli.user import user_of
 from shadowclone.core.config.targets import exclusion_named
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.text import one_line
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch.store import runs_of
@@ -70,6 +73,9 @@ def forget(
     else:
         forgotten = forget_part(workspace, user, "session", session or "")
     say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
+    for rule_id, text in sorted(forgotten.active.items()):
+        say(f"Deleted the active rule {rule_id}: {one_line(redact(text))}")
+    tell_changes(workspace)
 
 
 def _forget_all(workspace: Workspace, user: User, backup: Path | None) -> None:

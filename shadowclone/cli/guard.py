@@ -112,9 +112,7 @@ def on(
     """Turn a rule's guard on."""
     workspace = workspace_of(context)
     turned = turn_guards_on(workspace, keys, mode, commands or [], paths or [], adds)
-    for each in turned:
-        _show(workspace.paths, each)
-    tell_changes(workspace, [each.rule.id for each in turned])
+    tell_changes(workspace, {e.rule.id: "\n".join(_lines(workspace.paths, e)) for e in turned})
     if not read_installs(workspace.paths):
         say("It acts through the plugin, or after: shadowclone install")
 
@@ -126,10 +124,18 @@ def off(context: typer.Context, keys: RuleIds) -> None:
     tell_changes(workspace_of(context))
 
 
-def _show(paths: Paths, each: Guarded) -> None:
-    say(f"  {each.rule.id}  {one_line(each.rule.text)}  ({scope_label(paths, each.rule.scope)})")
+def _lines(paths: Paths, each: Guarded) -> tuple[str, str]:
     patterns = [*each.guard.commands, *(f"edits to {path}" for path in each.guard.paths)]
-    say(f"            {each.state}: {'; '.join(patterns)}", bold=each.state != "proposed")
+    return (
+        f"  {each.rule.id}  {one_line(each.rule.text)}  ({scope_label(paths, each.rule.scope)})",
+        f"            {each.state}: {'; '.join(patterns)}",
+    )
+
+
+def _show(paths: Paths, each: Guarded) -> None:
+    rule, guard = _lines(paths, each)
+    say(rule)
+    say(guard, bold=each.state != "proposed")
     if each.state == "paused":
         say(f"            To go on: shadowclone guard on {each.rule.id}")
 

@@ -77,7 +77,9 @@ def history(
             if brief:
                 show_changes(workspace.paths, [revisions.outline_of(file)], diffs=False)
             else:
-                say(diff_of(file, workspace.paths.shorten(file.path)).removesuffix("\n"))
+                say(
+                    diff_of(file, workspace.paths.shorten(file.path)).removesuffix("\n"), exact=True
+                )
     if not found:
         say("shadowclone has changed nothing yet.")
 

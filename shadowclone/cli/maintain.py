@@ -53,7 +53,9 @@ def maintain(
     with approved_checkup(workspace, user, wanted, dry_run) as checkup:
         if dry_run:
             questions = [review.question.text for review in checkup.reviews]
-            print_json({"requests": questions}) if as_json else say("\n\n".join(questions))
+            print_json({"requests": questions}) if as_json else say(
+                "\n\n".join(questions), exact=True
+            )
             return
         with suppress(UnsuccessfulError):  # Raised again once the findings are shown.
             Launcher(workspace, user).maintain_skills(wanted, checkup)
@@ -113,7 +115,7 @@ def pending(context: typer.Context, as_json: JsonOption = False) -> None:
             f"{each.id}  {each.kind}  {each.name}  ({scope_label(workspace.paths, each.scope)})",
             bold=True,
         )
-        say(f"{each.reason}\n{_diff(each)}")
+        say(f"{each.reason}\n{_diff(each)}", exact=True)
     say("Decide with: shadowclone skills apply|reject ID" if waiting else "Nothing waits.")
 
 

@@ -41,7 +41,7 @@ def show(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = 
         left = [{"file": str(e.file), "line": e.line, "kind": e.kind} for e in omitted]
         print_json({"text": guidance.text, "rules": kept, "dropped": dropped, "omitted": left})
     elif guidance.text:
-        say(guidance.text.removesuffix("\n"))
+        say(guidance.text.removesuffix("\n"), exact=True)
     elif not fault:
         warn("No active rule applies in this folder. See all of them with: shadowclone rules")
     for rule in (each for each in guidance.rules if each.holds_secret):

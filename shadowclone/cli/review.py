@@ -9,6 +9,7 @@ import typer
 from shadowclone.admin.answers import Answers
 from shadowclone.cli import exclusions, views
 from shadowclone.cli.keyboard import ESCAPE, press
+from shadowclone.cli.rule_changes import tell_changes
 from shadowclone.cli.terminal import is_interactive, say, warn, workspace_of
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import scope_label
@@ -63,6 +64,7 @@ def review(context: typer.Context) -> None:
         raise UserError("review needs a terminal. Use: shadowclone rules accept|reject|move ID")
     workspace = workspace_of(context)
     refresh(workspace)
+    tell_changes(workspace)
     _Review(workspace).run()
 
 
@@ -157,7 +159,7 @@ class _Review:
                 warn(str(error))
             else:
                 where = scope_label(workspace.paths, decided.scope)
-                say(f"{decided.status.capitalize()} in {where}.")
+                tell_changes(workspace, {decided.id: f"{decided.status.capitalize()} in {where}."})
                 break
         return key
 
@@ -165,7 +167,8 @@ class _Review:
         views.show_rules(self._workspace.paths, "You want this under several owners", like, None)
         if (key := _ask("[g] make the first one global  [s]kip", "gs")) == "g":
             widen = partial(actions.move, self._workspace, like[0].id, names.GLOBAL)
-            say(f"Global: {one_line(self._answers.decide(widen).text)}")
+            rule = self._answers.decide(widen)
+            tell_changes(self._workspace, {rule.id: f"Global: {one_line(rule.text)}"})
         return key
 
     def _offer_placing(self, name: str, group: list[Held]) -> str:

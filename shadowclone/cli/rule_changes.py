@@ -1,6 +1,6 @@
 """Tells the user of every change to a rule, and of the way back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 
 from shadowclone.admin.rule_changes import RuleChange, Untold, take_untold
 from shadowclone.cli.terminal import say
@@ -17,15 +17,20 @@ _ADDITIONS_SHOWN = 20
 _INDENT = " " * 4
 
 
-def tell_changes(workspace: Workspace, shown: Collection[str] = (), is_result: bool = True) -> None:
+def tell_changes(
+    workspace: Workspace, headlines: Mapping[str, str] | None = None, is_result: bool = True
+) -> None:
     """Print each change that has not been told yet.
 
-    Of the rules in `shown`, the command has said the rest. Unless this `is_result` of the command,
-    it goes to stderr, and leaves out the words of a rule that consent now hides.
+    `headlines` are the command's own words for the rules that it was about, by id. Unless this
+    `is_result` of the command, it goes to stderr, without the words of any rule that is hidden.
     """
+    waiting = dict(headlines or {})
     for revision in take_untold(workspace):
-        for line in _lines(workspace.paths, revision, shown, is_result):
+        for line in _lines(workspace.paths, revision, waiting, is_result):
             say(line, err=not is_result)
+    for line in waiting.values():
+        say(line)
 
 
 def patterns_of(guard: GuardSpec) -> list[str]:
@@ -33,7 +38,7 @@ def patterns_of(guard: GuardSpec) -> list[str]:
 
 
 def _lines(
-    paths: Paths, revision: Untold, shown: Collection[str], is_result: bool
+    paths: Paths, revision: Untold, headlines: dict[str, str], is_result: bool
 ) -> Iterator[str]:
     summary, changes = revision.summary, revision.changes
     for file in revision.refilled if RESTORATION in summary else ():
@@ -46,12 +51,11 @@ def _lines(
         changes = [each for each in changes if each.before]  # The rest is only news to us.
     added = [each.id for each in changes if each.before is None and each.is_active]
     skipped = set(added[_ADDITIONS_SHOWN:]) if summary != UPGRADE else set()
-    lines = [
-        line
-        for each in changes
-        if each.id not in skipped
-        for line in _change_lines(paths, each, summary, not title and each.id in shown, is_result)
-    ]
+    lines: list[str] = []
+    for each in sorted(changes, key=lambda each: each.id not in headlines):
+        headline = "" if title else headlines.pop(each.id, "")
+        if each.id not in skipped:
+            lines += _change_lines(paths, each, summary, headline, is_result)
     if skipped:
         lines.append(f"And {count(len(skipped), 'more rule')}. See: shadowclone rules")
     yield from [title, *(f"  {line}" for line in lines)] if title and lines else lines
@@ -74,7 +78,7 @@ def _title(paths: Paths, revision: Untold) -> str:
 
 
 def _change_lines(
-    paths: Paths, change: RuleChange, summary: str, is_shown: bool, is_result: bool
+    paths: Paths, change: RuleChange, summary: str, headline: str, is_result: bool
 ) -> Iterator[str]:
     before, after = change.before, change.after
     if change.is_hidden and not change.is_active:
@@ -82,7 +86,9 @@ def _change_lines(
         if change.was_active:
             yield f"Set aside {change.id}, since it comes from what may no longer be read{text}"
         return
-    if not is_shown and (verb := _verb(change, summary)):
+    if headline:
+        yield headline
+    elif verb := _verb(change, summary):
         yield f"{verb} {change.id} ({scope_label(paths, after['scope'])}): {_text(after)}"
     if before and before["text"] != after["text"]:
         yield f"{_INDENT}It was: {_text(before)}"
@@ -92,7 +98,7 @@ def _change_lines(
         yield f"{_INDENT}{after['contradicts']} takes its place. To keep both: " + (
             f"shadowclone rules accept {change.id}"
         )
-    for line in _guard_lines(change, summary, is_shown):
+    for line in _guard_lines(change, summary, bool(headline)):
         yield _INDENT + redact(line)
 
 

@@ -22,7 +22,7 @@ from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import evidence_of
 from shadowclone.learn.rules.inbox import listed_rules
-from shadowclone.models.rules import Rule
+from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.language.triggers import trigger_of
 from shadowclone.profile.layout import file_of
 from shadowclone.profile.rules import applying_in, find_rule, mentions
@@ -123,6 +123,9 @@ def _listed(context: typer.Context, everything: bool, here: bool, scope: str | N
         found = listed_rules(
             session, workspace.clock(), everything or _wants(context, "everything")
         )
+    # A program gets the retired and rejected ones even so, and can go by their status.
+    if not (everything or _wants(context, "everything") or _wants(context, "as_json")):
+        found = [rule for rule in found if rule.status in (Status.ACTIVE, Status.CANDIDATE)]
     if here or _wants(context, "here"):
         found = applying_in(workspace, paths.expand("."), found)
     if scope:
@@ -203,9 +206,7 @@ def edit(
 def reject(context: typer.Context, keys: RuleIds) -> None:
     """Drop rules, and do not learn them again."""
     rejected = actions.reject_several(workspace_of(context), keys)
-    for rule in rejected:
-        say(f"Rejected: {one_line(rule.text)}")
-    tell_changes(workspace_of(context), [rule.id for rule in rejected])
+    tell_changes(workspace_of(context), {r.id: f"Rejected: {one_line(r.text)}" for r in rejected})
 
 
 @rules.command()
@@ -252,16 +253,18 @@ def remember(
             raise UserError("This folder has no owner. Name one, such as github.com/acme.")
         chosen = scopes.owner if scope else scopes.own
     rule = actions.remember(workspace, " ".join(text), chosen)
-    say(f"Remembered {rule.id} for {scope_label(paths, rule.scope)}: {one_line(rule.text)}")
+    headline = f"Remembered {rule.id} for {scope_label(paths, rule.scope)}: {one_line(rule.text)}"
+    tell_changes(workspace, {rule.id: headline})
     say(f"It is in {paths.shorten(file_of(paths.profile, rule.scope))}", dim=True)
-    tell_changes(workspace, [rule.id])
 
 
 def _report(workspace: Workspace, decided: list[Rule]) -> None:
-    for rule in decided:
-        where = scope_label(workspace.paths, rule.scope)
-        say(f"{rule.status.capitalize()} in {where}: {one_line(rule.text)}")
-    tell_changes(workspace, [rule.id for rule in decided])
+    headlines = {
+        rule.id: f"{rule.status.capitalize()} in {where}: {one_line(rule.text)}"
+        for rule in decided
+        for where in [scope_label(workspace.paths, rule.scope)]
+    }
+    tell_changes(workspace, headlines)
 
 
 def folder_named(paths: Paths, name: str | None) -> Path:

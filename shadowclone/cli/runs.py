@@ -70,7 +70,7 @@ def show(
     receipt, paths = runs_of(workspace).find(key), workspace.paths
     if diff:
         with folders.holding(receipt.folder(paths)):
-            say(redact(receipt.worktree(paths).diff(receipt.present_tree(paths))))
+            say(redact(receipt.worktree(paths).diff(receipt.present_tree(paths))), exact=True)
     else:
         finish(workspace.paths, receipt, as_json, True)
 
@@ -171,7 +171,7 @@ def _show(paths: Paths, receipt: Receipt) -> None:
     for act in receipt.actions:
         say(f"  {act.action}: {act.outcome}. {act.detail}")
     if check and not check.passed:
-        say(f"\n{check.output or 'The check printed nothing.'}", dim=True)
+        say(f"\n{check.output or 'The check printed nothing.'}", dim=True, exact=True)
     if receipt.message:
         say(f"\n{receipt.message}")
     if receipt.files_changed and not receipt.commit:

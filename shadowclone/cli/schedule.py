@@ -52,7 +52,7 @@ def show(
         paths, name.lower(), hours or (installed.hours if installed else 1)
     ).items():
         say(paths.shorten(path), err=True, dim=True)
-        say(text.rstrip())
+        say(text.rstrip(), exact=True)
 
 
 @schedule.command()

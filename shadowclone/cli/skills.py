@@ -117,7 +117,7 @@ def _show_conflicts(paths: Paths, name: str, conflicts: list[Conflict]) -> None:
         (first, origin), *others = distinct.items()
         for content, place in others:
             labels = (paths.shorten(each / file) for each in (origin, place))
-            say(masked_diff(Change(place, first, content), *labels).removesuffix("\n"))
+            say(masked_diff(Change(place, first, content), *labels).removesuffix("\n"), exact=True)
     say(f"Make the copies alike, or run: shadowclone skills resolve {name} --keep FOLDER")
 
 

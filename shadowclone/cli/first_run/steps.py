@@ -10,6 +10,7 @@ from shadowclone.cli.first_run.repository_screen import choose_exclusions
 from shadowclone.cli.first_run.rule_screen import switch_rules
 from shadowclone.cli.first_run.source_screen import choose_sources
 from shadowclone.cli.install import show_installed
+from shadowclone.cli.rule_changes import tell_changes
 from shadowclone.cli.terminal import say, warn
 from shadowclone.cli.user import DeclinedError, OneKeyUser
 from shadowclone.core.config.consent import SKILLS
@@ -18,7 +19,7 @@ from shadowclone.core.labels import count
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.flows.launch import Launcher
-from shadowclone.learn.curation.choices import choose_rules
+from shadowclone.learn.curation.actions import choose_rules
 from shadowclone.learn.mirror import Mirror, build_mirror, mark_told
 from shadowclone.skills.library.actions import sync_skills
 from shadowclone.transcripts.sources import ADAPTERS
@@ -62,6 +63,8 @@ def _ask_for_consent(
             say(f"{title}: {', '.join(sources)}.")
     if workspace.consent.excluded:
         show_exclusions(workspace, list(workspace.consent.excluded))
+    if workspace.has_opened_database:
+        tell_changes(workspace)
 
 
 def _learn(workspace: Workspace, user: User) -> Mirror:
@@ -93,14 +96,8 @@ def _offer_rules(workspace: Workspace, mirror: Mirror) -> None:
         )
     if switched:
         choose_rules(workspace, switched)
-        shown, before = [*mirror.active, *mirror.candidates], {rule.id for rule in mirror.active}
-        mirror = build_mirror(workspace, before, 0)
-        for title, rules in (
-            ("Accepted", [rule for rule in shown if switched.get(rule.id)]),
-            ("Rejected", [rule for rule in shown if switched.get(rule.id) is False]),
-            ("Retired, since a rule that you accepted replaces them", mirror.retired),
-        ):
-            views.show_rules(workspace.paths, title, rules, None)
+        tell_changes(workspace)
+        mirror = build_mirror(workspace, (), 0)
         say(f"\nThat leaves {_tally(mirror)}.")
     if views.needs_review(mirror):
         say("To edit, widen or reject the rules that wait: shadowclone review")

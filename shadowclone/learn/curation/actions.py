@@ -1,6 +1,6 @@
 """What the user can decide about a rule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
@@ -60,9 +60,18 @@ def reject(workspace: Workspace, key: str) -> Rule:
 def reject_several(workspace: Workspace, keys: Sequence[str]) -> list[Rule]:
     with _deciding(workspace, "Reject", keys) as (_, rules):
         for rule in rules:
-            rule.status, rule.decided_at = Status.REJECTED, workspace.clock()
-            rule.contradicts = None
+            _reject(rule, workspace.clock())
     return rules
+
+
+def choose_rules(workspace: Workspace, choices: Mapping[str, bool]) -> None:
+    """Accept each rule whose id maps to True, and reject the others."""
+    with _deciding(workspace, "Choose", list(choices)) as (session, rules):
+        for rule in rules:
+            if choices[rule.id]:
+                _activate(session, rule, workspace.clock())
+            else:
+                _reject(rule, workspace.clock())
 
 
 def move(workspace: Workspace, key: str, target: str, activate: bool = False) -> Rule:
@@ -189,6 +198,10 @@ def _activate(session: Session, rule: Rule, now: int) -> None:
     if rival and rival.status == Status.ACTIVE and names.contains(rule.scope, rival.scope):
         _retire(rival, rule, now)
     rule.status, rule.decided_at, rule.contradicts = Status.ACTIVE, now, None
+
+
+def _reject(rule: Rule, now: int) -> None:
+    rule.status, rule.decided_at, rule.contradicts = Status.REJECTED, now, None
 
 
 def _retire(old: Rule, new: Rule, now: int) -> None:
