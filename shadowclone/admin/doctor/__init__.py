@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from shadowclone.admin.doctor import delivery, sources, state
+from shadowclone.admin.doctor import conflicts, delivery, sources, state
 from shadowclone.admin.doctor.finding import Finding
 from shadowclone.core.errors import UserError
 from shadowclone.core.storage import StorageError, storage_error
@@ -18,6 +18,8 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
         ("sources", sources.check_sources, "shadowclone learn"),
         ("exclusions", sources.check_exclusions, "shadowclone sources"),
         ("profile", state.check_profile, "shadowclone rules"),
+        ("conflicts", conflicts.check_conflicts, "shadowclone doctor"),
+        ("scopes", conflicts.check_scopes, "shadowclone rules"),
         ("delivery", delivery.check_installs, "shadowclone install"),
         ("hooks", delivery.check_faults, "shadowclone install"),
         ("guards", state.check_guards, "shadowclone guard"),

@@ -31,9 +31,11 @@ OTHER_SOURCES = {
     AGENT_COMMANDS: "The shell commands that agents ran, in the transcripts that you allow, "
     "and whether each succeeded. Never their output.",
     AGENT_INSTRUCTIONS: "CLAUDE.md and AGENTS.md, global and at the top of your repositories. "
+    "Your rules are checked against them for conflicts. "
     "learn --deep shows them to the model, redacted, so that it does not repeat them. Where the "
     "global AGENTS.md cannot be hidden from Codex, as on macOS, Codex sends it with each call.",
-    SKILLS: "The skills in your agents' folders, so that an edit in one reaches the others.",
+    SKILLS: "The skills in your agents' folders, so that an edit in one reaches the others. "
+    "They are checked against your rules and guards.",
 }
 """What is read of each source that is no agent's transcripts. `agents` describes those."""
 

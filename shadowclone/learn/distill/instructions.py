@@ -22,24 +22,39 @@ _CHARACTERS_SENT = 8000
 def instruction_texts(workspace: Workspace, owner: str, folders: Collection[str]) -> list[str]:
     if AGENT_INSTRUCTIONS not in workspace.consent.sources:
         return []
-    agents = all_facts().values()
-    files = [file for facts in agents for file in facts.global_instructions(workspace.paths)]
-    usual = [name for facts in agents for name in facts.instruction_files[:1]]
+    owned = []
     for folder in (Path(each).resolve() for each in sorted(folders) if os.path.isdir(each)):
-        # The folder may hold another owner's repository by now, and a link may lead anywhere.
+        # The folder may hold another owner's repository by now.
         scopes = workspace.consent.scopes_of(workspace.paths, folder)
-        if owner in (scopes.owner, scopes.own):
-            real = ((folder / name).resolve() for name in usual)
-            files += [path for path in real if path.is_relative_to(folder) and path.suffix == ".md"]
-    exclusions = Exclusions(workspace.settings)
-    files = [path for path in files if not exclusions.cover(path)]
+        owned += [folder] if owner in (scopes.owner, scopes.own) else []
+    files = instruction_files(workspace, owned)
     texts = list(dict.fromkeys(filter(None, (_read(workspace.paths, file) for file in files))))
     return [text[: _CHARACTERS_SENT // len(texts)] for text in texts]
 
 
+def instruction_files(workspace: Workspace, folders: list[Path]) -> dict[Path, Path | None]:
+    """Map each instruction file that may be read to its folder, or to None if it is global."""
+    if AGENT_INSTRUCTIONS not in workspace.consent.sources:
+        return {}
+    agents = all_facts().values()
+    files: dict[Path, Path | None] = {
+        file: None for facts in agents for file in facts.global_instructions(workspace.paths)
+    }
+    usual = [name for facts in agents for name in facts.instruction_files[:1]]
+    for folder in folders:
+        for path in (Path(os.path.realpath(folder / name)) for name in usual):
+            # A link may lead anywhere.
+            if path.is_relative_to(folder) and path.suffix == ".md":
+                files.setdefault(path, folder)
+    exclusions = Exclusions(workspace.settings)
+    return {
+        path: folder
+        for path, folder in files.items()
+        if os.path.isfile(path) and os.access(path, os.R_OK) and not exclusions.cover(path)
+    }
+
+
 def _read(paths: Paths, file: Path) -> str:
-    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
-        return ""
     try:
         text = read_text(file).replace("\r\n", "\n")
     except UserError as error:

@@ -18,6 +18,7 @@ from shadowclone.core.scope.remotes import Checkout, Remotes
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.transcripts.index.exclusions import Exclusions
+from shadowclone.transcripts.index.folder_notes import drop_disallowed_notes
 from shadowclone.transcripts.index.locator import Located, Locator
 from shadowclone.transcripts.index.purge import purge_copies
 from shadowclone.transcripts.index.verdicts import covering, judge_places
@@ -49,6 +50,7 @@ def settle_places(session: Session, settings: Settings) -> bool:
     if any(was.visible and not now.visible for was, now in zip(before, after, strict=True)):
         purge_copies(session, settings)
     remotes.keep()
+    drop_disallowed_notes(session, consent, exclusions)
     if GIT_METADATA not in consent.sources:
         paths.remotes.unlink(missing_ok=True)
     set_mark(session, _STAMP_MARK, _stamp(session, settings))

@@ -1,0 +1,65 @@
+"""Finds the rules, skills and instructions that ask for what a guard forbids."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from shadowclone.admin.conflicts.conflict import Conflict, Kind, Side
+from shadowclone.admin.reach.folders import KnownFolders
+from shadowclone.core.redact.secrets import redact
+from shadowclone.core.text import one_line
+from shadowclone.core.workspace import Workspace
+from shadowclone.deliver.guards.breaches import breaches
+from shadowclone.deliver.guards.guard import BLOCK, WARN, Guard
+from shadowclone.deliver.guards.switch import list_guards
+from shadowclone.profile.language.steps import steps_asked
+
+_EDITS = re.compile(r"edit|modify|update|change|write", re.IGNORECASE)
+
+
+def guard_conflicts(
+    workspace: Workspace, known: KnownFolders, chosen: list[Side], sides: list[Side]
+) -> Iterator[Conflict]:
+    """Yield each side that goes against a guard that is on, if either is among the chosen."""
+    paths, own = workspace.paths, set(chosen)
+    rules = {side.rule_id: side for side in sides}
+    guards: dict[str, list[tuple[Side, Guard]]] = defaultdict(list)
+    for each in list_guards(workspace):
+        if each.state in (WARN, BLOCK) and each.rule.id in rules:
+            guards[each.rule.scope].append((rules[each.rule.id], each.guard))
+    theirs = {scope: [g for g in found if g[0] in own] for scope, found in guards.items()}
+    overlapping: dict[tuple[str, bool], list[tuple[Side, Guard]]] = {}
+    for side in sides:
+        if (key := (side.scope, side in own)) not in overlapping:
+            overlapping[key] = [
+                pair
+                for scope, found in (guards if side in own else theirs).items()
+                if scope in known.around(side.scope) or side.scope in known.around(scope)
+                for pair in found
+            ]
+        suspects = [guard for _, guard in overlapping[key] if _is_suspect(guard, side.text)]
+        broken: dict[str, tuple[Guard, str]] = {}
+        for step in steps_asked(side.text) if suspects else ():
+            command, files = ("", [step.text]) if step.is_edit else (step.text, [])
+            for guard, _ in breaches(suspects, command, files, str(paths.home), paths.home):
+                broken.setdefault(guard.rule, (guard, step.text))
+        for guard, asked in broken.values():
+            yield _conflict(workspace, side, rules[guard.rule], guard, asked)
+
+
+def _is_suspect(guard: Guard, text: str) -> bool:
+    """Return False if the text cannot ask for what the guard forbids, and need not be read."""
+    plain = text.lower()
+    plain += " git" * bool(re.search("push|rebas|amend|verify", plain))
+    return guard.may_match(f"{text} {plain}") or bool(guard.paths and _EDITS.search(text))
+
+
+def _conflict(workspace: Workspace, side: Side, rule: Side, guard: Guard, asked: str) -> Conflict:
+    paths = workspace.paths
+    who = side.label(paths) if side.file else f"rule {side.label(paths)}"
+    whose = "its own guard" if side == rule else f"the guard of rule {rule.label(paths)}"
+    does = "blocks" if guard.mode == BLOCK else "warns against"
+    who = who[0].upper() + who[1:] if side.skill or not side.file else who
+    detail = f"{who} asks for `{one_line(redact(asked))[:80]}`, which {whose} {does}."
+    fix = side.edit_command if side.file else f"shadowclone guard off {rule.rule_id}"
+    return Conflict(Kind.GUARD, detail, fix, frozenset((side, rule)))

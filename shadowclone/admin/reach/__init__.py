@@ -1,0 +1,1 @@
+"""Where the rules of each scope reach, and which reach nothing."""
