@@ -8,10 +8,11 @@ from sqlalchemy import select
 from shadowclone.admin.conflicts.comparison import Comparison
 from shadowclone.admin.conflicts.conflict import Conflict, Kind, Side
 from shadowclone.admin.conflicts.documents import Documents
-from shadowclone.admin.conflicts.guards import guard_conflicts
+from shadowclone.admin.conflicts.guards import guard_conflicts, guards_on, may_break
 from shadowclone.admin.reach.folders import KnownFolders
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.rules import Rule, Status
+from shadowclone.profile.language.relations import may_bear_on
 
 __all__ = ["Conflict", "Kind", "conflicts_of"]
 
@@ -30,11 +31,20 @@ def conflicts_of(
     chosen = [rule for rule in rules if wanted is None or rule.rule_id in wanted]
     if not chosen:
         return []
-    known = KnownFolders(workspace, folder)
-    documents = Documents(workspace, known, None if wanted is None else {r.scope for r in chosen})
+    known, guards = KnownFolders(workspace, folder), guards_on(workspace)
+
+    def is_worth_parsing(text: str) -> bool:
+        return wanted is None or any(
+            may_bear_on(rule.text, [text])[0]
+            or (rule.rule_id in guards and may_break(guards[rule.rule_id], text))
+            for rule in chosen
+        )
+
+    scopes = None if wanted is None else {rule.scope for rule in chosen}
+    documents = Documents(workspace, known, scopes, is_worth_parsing)
     found = [
         *Comparison(workspace.paths, known).conflicts(chosen, [*rules, *documents.lines]),
-        *guard_conflicts(workspace, known, chosen, [*rules, *documents.lines]),
+        *guard_conflicts(workspace, known, guards, chosen, [*rules, *documents.lines]),
         *(documents.unread if wanted is None else ()),
     ]
     # A line that asks for what a guard forbids also goes against that guard's rule.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from shadowclone.admin.conflicts.conflict import Conflict, Kind, Side
@@ -31,10 +31,15 @@ class Documents:
     """The statements of every allowed file that agents read along with some rules."""
 
     def __init__(
-        self, workspace: Workspace, known: KnownFolders, scopes: Collection[str] | None
+        self,
+        workspace: Workspace,
+        known: KnownFolders,
+        scopes: Collection[str] | None,
+        is_worth_parsing: Callable[[str], bool],
     ) -> None:
         """`scopes` are those of the rules. With None, the files of every known folder are read."""
         self._workspace, self._known = workspace, known
+        self._is_worth_parsing = is_worth_parsing
         self.lines: list[Side] = []
         self.unread: list[Conflict] = []
         self._seen: set[tuple[str, str, str]] = set()
@@ -68,7 +73,7 @@ class Documents:
             scope = (skill and scope_in(text.encode())) or scope
             text = _OUR_BLOCK.sub(_blanked, text)
             # Copies of one skill, and an AGENTS.md that is a copy of CLAUDE.md, count once.
-            if (skill, scope, text.strip()) not in self._seen:
+            if (skill, scope, text.strip()) not in self._seen and self._is_worth_parsing(text):
                 self._seen.add((skill, scope, text.strip()))
                 self.lines += [
                     Side(redact(statement), scope, "", file, line + 1, skill)

@@ -17,16 +17,24 @@ from shadowclone.profile.language.steps import steps_asked
 _EDITS = re.compile(r"edit|modify|update|change|write", re.IGNORECASE)
 
 
+def guards_on(workspace: Workspace) -> dict[str, Guard]:
+    """Return the guards that warn or block, by their rules' ids."""
+    return {e.rule.id: e.guard for e in list_guards(workspace) if e.state in (WARN, BLOCK)}
+
+
 def guard_conflicts(
-    workspace: Workspace, known: KnownFolders, chosen: list[Side], sides: list[Side]
+    workspace: Workspace,
+    known: KnownFolders,
+    switched_on: dict[str, Guard],
+    chosen: list[Side],
+    sides: list[Side],
 ) -> Iterator[Conflict]:
     """Yield each side that goes against a guard that is on, if either is among the chosen."""
     paths, own = workspace.paths, set(chosen)
     rules = {side.rule_id: side for side in sides}
     guards: dict[str, list[tuple[Side, Guard]]] = defaultdict(list)
-    for each in list_guards(workspace):
-        if each.state in (WARN, BLOCK) and each.rule.id in rules:
-            guards[each.rule.scope].append((rules[each.rule.id], each.guard))
+    for rule in (side for side in sides if side.rule_id in switched_on):
+        guards[rule.scope].append((rule, switched_on[rule.rule_id]))
     theirs = {scope: [g for g in found if g[0] in own] for scope, found in guards.items()}
     overlapping: dict[tuple[str, bool], list[tuple[Side, Guard]]] = {}
     for side in sides:
@@ -37,7 +45,7 @@ def guard_conflicts(
                 if scope in known.around(side.scope) or side.scope in known.around(scope)
                 for pair in found
             ]
-        suspects = [guard for _, guard in overlapping[key] if _is_suspect(guard, side.text)]
+        suspects = [guard for _, guard in overlapping[key] if may_break(guard, side.text)]
         broken: dict[str, tuple[Guard, str]] = {}
         for step in steps_asked(side.text) if suspects else ():
             command, files = ("", [step.text]) if step.is_edit else (step.text, [])
@@ -47,7 +55,7 @@ def guard_conflicts(
             yield _conflict(workspace, side, rules[guard.rule], guard, asked)
 
 
-def _is_suspect(guard: Guard, text: str) -> bool:
+def may_break(guard: Guard, text: str) -> bool:
     """Return False if the text cannot ask for what the guard forbids, and need not be read."""
     plain = text.lower()
     plain += " git" * bool(re.search("push|rebas|amend|verify", plain))

@@ -17,9 +17,10 @@ from shadowclone.profile.language.lead_ins import (
     starts_with_verb,
 )
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.language.terms import Terms, listed, root_of, terms_in
+from shadowclone.profile.language.terms import Terms, families_in, listed, root_of, terms_in
 
 _MAX_CHARACTERS = 4000
+_MAX_DEMANDS = 60
 _ACTIONS = ("use", "writ", "run")
 _OCCASION = r"(?:when|whenever|if|while|before|after|once|prior to)\b"
 _EXCEPTING = r"(?:unless|without|until|except|other than|outside|apart from)\b"
@@ -41,9 +42,12 @@ _NEGATOR = re.compile(
     r"|under no circumstances|no need to)\b|[❌🚫⛔]",
     re.I,
 )
-_OMITS = re.compile(r"\b(?:skip\w*|omit\w*|forget\w*|leave (?:out|off)|disable|turn off)\b", re.I)
+_OMITS = re.compile(
+    r"(?i)\b(?:(?:skip|omit|forget|bypass)\w*|leave (?:out|off)|disable|turn off)\b"
+)
 _REMARK = re.compile(
-    r"(?:it|its|it's|they|they're|that|that's|this|there)\b(?! (?:project|repo|codebase|is (?:ok|fine)))"
+    r"(?:it|its|it's|they|they're|that|that's|this|there)\b"
+    r"(?! (?:project|repo|codebase|is (?:ok|fine)))"
     r"(?! (?:ok|okay|fine) to)|.*\b(?:is|are|was|were|will|would|breaks|fails|causes)\b"
     r"(?!.*\b(?:allowed|fine|ok|okay|required|mandatory|forbidden|banned|prohibited|preferred)\b)",
     re.I,
@@ -73,6 +77,7 @@ _REWRITES = [
         r"\b(merge (?!into).+ into) (?:your |the |a )?(\w+)": r"\1 into_\2",
         r"^((?:always |never |don't |do not |avoid )?)chang(?:e|ing) ": r"\1edit ",
         r"\b(use \S+) to (?!do\b)": r"\1 for ",
+        r"^((?:always )?(?:commit|push|merge|deploy)\b.*) automatically": r"\1 without asking",
         r"\bat the end of\b": "to",
         r"\btests? first$": "tests before implementing",
         r"\b(before|after) (?:writing |you write )?(?:the |any )?code$": r"\1 implementing",
@@ -114,7 +119,7 @@ def demands_of(text: str) -> tuple[Demand, ...]:
             found += _foreign_demands(sentence, code)
         elif not (found and _is_remark(sentence.text)):
             found += _Reader(sentence, code).read()
-    return tuple(found)
+    return tuple(dict.fromkeys(found))[:_MAX_DEMANDS]
 
 
 def is_foreign(text: str) -> bool:
@@ -203,6 +208,7 @@ class _Reader:
             bare = re.sub(
                 r"(?i)^\s*(?:(?:do|please|we|you|i|must|should|ever|always) +)*", "", bare
             )
+            bare = re.sub(r"^(?:the|an?) ", "", bare) if _OMITS.search(item) else bare
             following = items[number + 1] if number + 1 < len(items) else ""
             if " " not in bare.strip() and starts_with_verb(bare) and starts_with_verb(following):
                 bare += " " + following.partition(" ")[2]  # "Never commit or push to main".
@@ -217,7 +223,8 @@ class _Reader:
             core = " ".join([core, *means])
         last, terms = self._found[-1] if self._found else None, self._terms(core)
         limits = frozenset(self._terms(" ".join(places))) - set(_ACTIONS)
-        if starts_with_verb(item):
+        is_noun = not starts_with_verb(item)
+        if not is_noun:
             self._verb = item.split()[0]
         elif (
             last and last.limits > self._blank.limits and not limits and is_wanted == last.is_wanted
@@ -237,8 +244,12 @@ class _Reader:
             own, limits = limits, frozenset()
         elif last and is_contrast and not limits:
             limits = last.limits
-        elif last and limits and last.limits == self._blank.limits and not starts_with_verb(core):
+        elif last and limits and last.limits == self._blank.limits and (is_contrast or is_noun):
             self._found[-1] = last._replace(limits=last.limits | limits)
+        # "The comment" or "`commit`" only names a thing, unless that is a choice.
+        is_name = is_wanted and not action and re.match(r"(?i)(?:the|an?) |\ue000", item)
+        if is_name and len(own) == 1 and not families_in(own):
+            own = frozenset()
         words = CODE.sub(lambda mark: f"`{self._code[int(mark[1])].replace('`', '')}`", item)
         self._found.append(
             self._blank._replace(
@@ -274,7 +285,7 @@ class _Reader:
         return demand._replace(
             limits=demand.limits | languages,
             occasion=demand.occasion | terms - languages,
-            order=order or demand.order,
+            order=demand.order or order or "",
         )
 
     def _terms(self, text: str) -> list[str]:

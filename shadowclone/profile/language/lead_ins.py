@@ -18,7 +18,8 @@ _ITEM = re.compile(r"\n([ \t]*)(?:[-*+]|\d+[.)]) +")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?](?:\s+|$)|[;。]\s*|\s+(?:--?|–)\s+|\s*—\s*")
 _NEGATIVE = re.compile(
     r"\b(?:never|avoid\w*|don'?t'?s?|not|no|nos|forbidden|banned|prohibited|disallowed|bad|wrong"
-    r"|anti-?patterns?|mistakes|deprecated|discouraged|incorrect|off[- ]limits|stop|hate|dislike)\b|[❌🚫⛔]"
+    r"|anti-?patterns?|mistakes|deprecated|discouraged|incorrect|off[- ]limits|stop|hate"
+    r"|dislike)\b|[❌🚫⛔]"
 )
 _BOTH = re.compile(r"\b(?:do'?s?|always|good) ?(?:and|&|/|vs\.?|or) ?(?:do ?n|never|bad)")
 _FILLER = re.compile(
@@ -31,8 +32,9 @@ _TAKES_OBJECT = re.compile(
     r"use|prefer|run|commit|edit|touch|modify|import|add|write|call|install|delete|log|mock|push to"
 )
 _TOPIC_NOUN = re.compile(
-    r"\w+ (?:only|code|files?(?: only)?|messages?|style|rules?|conventions?|guidelines?|policy|process|workflow|names?|order"
-    r"|commands?|steps?|system|setup|strategy|notes?|hygiene|format|titles?|checklist|and \w+)"
+    r"\w+ (?:only|code|files?(?: only)?|messages?|style|rules?|conventions?|guidelines?|policy"
+    r"|process|workflow|names?|order|commands?|steps?|system|setup|strategy|notes?|hygiene"
+    r"|format|titles?|checklist|and \w+)"
 )
 
 

@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _BOUNDS = frozenset({"max", "min"})
 _SIZES = frozenset(map(root_of, "length long width wide size character level".split()))
 _GIT_STEPS = frozenset(map(root_of, "push merge rebase squash amend".split()))
+_BARE_VERBS = _GIT_STEPS.union(map(root_of, "commit delete edit read log".split()))
 _CHOOSING = r"(?:^|\b(?:use[sd]?|using|run|running|prefer|with|via|is|only|through|stick to) )[`(]*"
 
 
@@ -92,7 +93,9 @@ def may_bear_on(text: str, others: list[str]) -> list[bool]:
         terms = possible_terms(other)
         if is_english and other.isascii():
             return any(need <= terms for need in needs) or other.casefold() == plain
-        folded = fold(other)
+        if is_english and not is_foreign(other):
+            return any(need <= terms for need in needs) or _plain(other) == plain
+        folded = " ".join(map(fold, other.split()))
         return any(all(t in terms or t[:3] in folded for t in need) for need in needs)
 
     return [is_near(other) for other in others]
@@ -124,7 +127,7 @@ def _views_of(demand: Demand) -> Iterator[_View]:
             bound = bound if demand.is_wanted else min(_BOUNDS - {bound})
             left_out = numbers | _BOUNDS | _SIZES | purposes
             question = terms - left_out
-            if "spac" in terms or {"indent"} >= question and "indent" in terms | conditions:
+            if "spac" in terms or (question <= {"indent"} and "indent" in terms | conditions):
                 question, left_out = question - {"spac", "indent"} | {"spac"}, left_out | {"indent"}
             if not question and terms & (_SIZES | _BOUNDS):
                 question = frozenset({"lin"})
@@ -152,17 +155,21 @@ def _views_of(demand: Demand) -> Iterator[_View]:
 
 def _alike(one: Terms, other: Terms) -> bool:
     """Return whether two sets of terms are the same, but for slight additions to one."""
-    return one == other or ((one <= other or other <= one) and one ^ other <= listed("slight"))
+    fewer, more = sorted((one, other), key=len)
+    if len(fewer) == 1 and fewer <= _BARE_VERBS:
+        return one == other  # "Never commit specs" is far less than "never commit".
+    return fewer <= more and more - fewer <= listed("slight")
 
 
 def _comparable(one: _View, other: _View) -> bool:
     a, b = one.demand, other.demand
     if one.family != other.family or bool(one.number) != bool(other.number):
         return False
-    if a.topics and b.topics and not a.topics & (b.topics | b.terms) and not b.topics & a.terms:
-        # "Keep it short" depends on its heading. A tool, or a step in git, does not.
-        if not (a.terms & _GIT_STEPS or (one.family and one.family.kind == "tools")):
-            return False
+    # "Keep it short" depends on its heading. A tool, or a step in git, does not.
+    is_plain = a.terms & _GIT_STEPS or (one.family and one.family.kind == "tools")
+    is_shared = a.topics & (b.topics | b.terms) or b.topics & a.terms
+    if a.topics and b.topics and not (is_shared or is_plain):
+        return False
     if one.family or one.number or a.action == b.action or "run" not in (a.action, b.action):
         return True
     # To write tests is not to run them, but to use a command is to run it.
@@ -205,10 +212,10 @@ def _opposition(one: _View, other: _View) -> Relation | None:
     if not _comparable(one, other) or a.excepted & other.conditions or b.excepted & one.conditions:
         return None
     is_apart = {a.order, b.order} == {"before", "after"}
-    if a.is_wanted and b.is_wanted and _same_case(one, other):
-        # A thing can be run both before and after, but is written only once.
-        if _is_reversed(a, b) or (is_apart and a.action == b.action == "writ"):
-            return Relation.CONTRADICTS
+    # A thing can be run both before and after, but is written only once.
+    is_reordered = _is_reversed(a, b) or (is_apart and a.action == b.action == "writ")
+    if is_reordered and a.is_wanted and b.is_wanted and _same_case(one, other):
+        return Relation.CONTRADICTS
     if is_apart or not _answers_differ(one, other):
         return None
     if _same_case(one, other):
@@ -216,7 +223,10 @@ def _opposition(one: _View, other: _View) -> Relation | None:
     if not _alike(one.question, other.question) or (one.conditions and other.conditions):
         return None
     narrow, wide = (a, b) if one.conditions else (b, a)
-    if narrow.is_wanted and narrow.order and not (narrow.limits or wide.is_wanted or wide.excepted):
+    if wide.is_contrast and not one.family:
+        return None  # "Rebase, rather than merge" does not forbid every merge.
+    is_absolute = not (wide.is_wanted or wide.is_contrast or wide.excepted)
+    if is_absolute and narrow.is_wanted and narrow.order and not narrow.limits:
         return Relation.CONTRADICTS  # "Never run the tests" leaves no time to run them.
     return Relation.NARROWS if one.conditions else Relation.WIDENS
 
