@@ -26,6 +26,7 @@ _IMPLIED = {
     "out": ["commit"],
     "indent": ["spac"],
     "only": ["ask"],
+    "automatically": ["ask"],
 }
 
 
