@@ -10,8 +10,9 @@ from shadowclone.core.redact.secrets import redact
 from shadowclone.core.text import one_line
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.breaches import breaches
-from shadowclone.deliver.guards.guard import BLOCK, WARN, Guard
+from shadowclone.deliver.guards.guard import Guard
 from shadowclone.deliver.guards.switch import list_guards
+from shadowclone.profile.guard_lines import BLOCK, WARN
 from shadowclone.profile.language.steps import steps_asked
 
 _EDITS = re.compile(r"edit|modify|update|change|write", re.IGNORECASE)
