@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import func, select
 
-from shadowclone.admin.history import undo
+from shadowclone.admin.undo import undo
 from shadowclone.core.errors import UserError
 from shadowclone.core.workspace import Workspace
 from shadowclone.models.decisions import Decider, Decision

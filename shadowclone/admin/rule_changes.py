@@ -33,6 +33,12 @@ class RuleChange(NamedTuple):
         return bool(self.after["status"] == Status.ACTIVE)
 
     @property
+    def may_conflict(self) -> bool:
+        """Whether agents now get something that they did not."""
+        was, keys = self.before or {}, ("status", "text", "scope", "guard")
+        return self.is_active and any(was.get(key) != self.after.get(key) for key in keys)
+
+    @property
     def is_rejection(self) -> bool:
         earlier = self.before and self.before["status"]
         return bool(self.after["status"] == Status.REJECTED != earlier)

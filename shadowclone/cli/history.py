@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from shadowclone.admin import history as revisions
+from shadowclone.admin.undo import undo as undo_revision
 from shadowclone.cli.changes import DryRunOption, is_shown, show_changes
 from shadowclone.cli.options import IdleYes
 from shadowclone.cli.rule_changes import patterns_of
@@ -92,7 +93,7 @@ def undo(
 ) -> None:
     """Reverse a revision, by default the latest. What was edited since is never lost."""
     workspace = workspace_of(context)
-    plan, undone = revisions.undo(workspace, number, dry_run)
+    plan, undone = undo_revision(workspace, number, dry_run)
     say(plan.summary, bold=True)
     firsts = {
         each.rule_id: each for each in reversed(revisions.decisions_of(workspace.database, undone))

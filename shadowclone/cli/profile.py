@@ -8,7 +8,7 @@ import typer
 from shadowclone.admin.history import take_in_what_is_readable
 from shadowclone.cli.editor import open_in_editor
 from shadowclone.cli.rule_changes import tell_changes
-from shadowclone.cli.rules import RepoOption, ScopeOption, folder_named
+from shadowclone.cli.rules import RepoOption, ScopeOption, folder_named, warn_of_unreached
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.files import replace_file
@@ -51,6 +51,8 @@ def show(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = 
         warn(f"Dropped to stay within {MAX_BYTES // 1024} KiB: {rule.id}  {text}")
     for each in omitted:
         warn(each.described(paths))
+    if not fault:
+        warn_of_unreached(workspace, folder)
     if fault and guidance.problems:
         raise UserError(f"{fault}\nUntil then, agents get the rules that it last held.")
     if fault:

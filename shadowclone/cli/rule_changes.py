@@ -14,6 +14,7 @@ from shadowclone.models.rules import Provenance, Status
 from shadowclone.profile.guard_lines import GuardSpec
 
 _ADDITIONS_SHOWN = 20
+_CONFLICTS_SHOWN = 10
 _INDENT = " " * 4
 
 
@@ -25,12 +26,28 @@ def tell_changes(
     `headlines` are the command's own words for the rules that it was about, by id. Unless this
     `is_result` of the command, it goes to stderr, without the words of any rule that is hidden.
     """
-    waiting = dict(headlines or {})
+    waiting, fresh = dict(headlines or {}), set[str]()
     for revision in take_untold(workspace):
         for line in _lines(workspace.paths, revision, waiting, is_result):
             say(line, err=not is_result)
+        if revision.summary not in (UPGRADE, FIRST_SIGHT):
+            fresh.update(each.id for each in revision.changes if each.may_conflict)
     for line in waiting.values():
         say(line)
+    if fresh:
+        _tell_of_conflicts(workspace, fresh, err=not is_result)
+
+
+def _tell_of_conflicts(workspace: Workspace, rule_ids: set[str], err: bool) -> None:
+    from shadowclone.admin.conflicts import conflicts_of  # Late, since most commands add no rule.
+
+    found = conflicts_of(workspace, rule_ids, workspace.paths.expand("."))
+    for each in found[:_CONFLICTS_SHOWN]:
+        say(each.detail, bold=not each.stands, err=err)
+        if each.fix and not each.stands:
+            say(f"{_INDENT}To mend that: {each.fix}", err=err)
+    if len(found) > _CONFLICTS_SHOWN:
+        say(f"And {len(found) - _CONFLICTS_SHOWN:,} more. See: shadowclone doctor", err=err)
 
 
 def patterns_of(guard: GuardSpec) -> list[str]:

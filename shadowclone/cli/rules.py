@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
+from shadowclone.admin.reach.scopes import unreached_scopes, unseen_scope_warning
 from shadowclone.cli import views
 from shadowclone.cli.completion import complete_rule, complete_rule_or_scope, complete_scope
 from shadowclone.cli.editor import editing
 from shadowclone.cli.rule_changes import tell_changes
-from shadowclone.cli.terminal import JsonOption, print_json, say, workspace_of
+from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.clock import format_instant
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
@@ -26,6 +27,7 @@ from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.language.triggers import trigger_of
 from shadowclone.profile.layout import file_of
 from shadowclone.profile.rules import applying_in, find_rule, mentions
+from shadowclone.transcripts.index.folder_notes import note_folder
 
 rules = typer.Typer()
 
@@ -85,6 +87,8 @@ def listing(
         say("No rule is there. See all of them with: shadowclone rules")
     else:
         say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')
+    if not _wants(context, "as_json"):
+        warn_of_unreached(workspace, workspace.paths.expand("."))
 
 
 @rules.command()
@@ -231,7 +235,12 @@ def move(
     if not keys or (to_global and scope) or names.GLOBAL in keys:
         raise UserError(f"Name one scope, as in: shadowclone rules move {words[0]} global")
     workspace = workspace_of(context)
+    doubt = None
+    if target.lower() != "owner":
+        doubt = _doubt_about(workspace, actions.scope_named(workspace, target))
     _report(workspace, actions.move_several(workspace, keys, target))
+    if doubt:
+        warn(doubt)
 
 
 def remember(
@@ -245,17 +254,34 @@ def remember(
     if sum(map(bool, (everywhere, repo, scope))) > 1:
         raise UserError("Choose one of --global, --repo and --scope.")
     workspace, paths = workspace_of(context), workspace_of(context).paths
+    folder = doubt = None
     if everywhere or (scope and scope.lower() != "owner"):
         chosen = actions.scope_named(workspace, scope or names.GLOBAL)
+        doubt = _doubt_about(workspace, chosen)
     else:
-        scopes = workspace.consent.scopes_of(paths, folder_named(paths, repo))
+        scopes = workspace.consent.scopes_of(paths, folder := folder_named(paths, repo))
         if scope and scopes.owner == scopes.own:
             raise UserError("This folder has no owner. Name one, such as github.com/acme.")
         chosen = scopes.owner if scope else scopes.own
     rule = actions.remember(workspace, " ".join(text), chosen)
+    if folder:
+        note_folder(workspace, folder)
     headline = f"Remembered {rule.id} for {scope_label(paths, rule.scope)}: {one_line(rule.text)}"
     tell_changes(workspace, {rule.id: headline})
     say(f"It is in {paths.shorten(file_of(paths.profile, rule.scope))}", dim=True)
+    if doubt:
+        warn(doubt)
+
+
+def warn_of_unreached(workspace: Workspace, folder: Path) -> None:
+    for each in unreached_scopes(workspace, folder):
+        warn(f"{each.detail}\n    To mend that: {each.fix}")
+
+
+def _doubt_about(workspace: Workspace, scope: str) -> str | None:
+    """Return a warning if the scope was never seen. Ask before a rule is given it."""
+    warning = unseen_scope_warning(workspace, scope, workspace.paths.expand("."))
+    return warning and f"{warning} If it is a slip: shadowclone undo"
 
 
 def _report(workspace: Workspace, decided: list[Rule]) -> None:

@@ -52,14 +52,16 @@ class Block:
 def parse_blocks(lines: list[str]) -> list[Block]:
     """Return the top-level blocks of a text, which is given as lines without their ends."""
     meant = [_PASTED.sub(r"\1- ", line) for line in lines]
-    blocks = strict_blocks(meant)
+    blocks = _blocks_past_ids(meant)
     mended = {n: line for block in blocks for n, line in _unstarted_items(block, meant)}
     if mended:
         meant = [mended.get(number, line) for number, line in enumerate(meant)]
-        blocks = strict_blocks(meant)
+        blocks = _blocks_past_ids(meant)
     if lead_ins := set(_swallowed_lead_ins(blocks, meant)):
         # A rule across the page ends the list, as a blank line above the lead-in would have.
-        blocks = strict_blocks(["***" if n in lead_ins else line for n, line in enumerate(meant)])
+        blocks = _blocks_past_ids(
+            ["***" if n in lead_ins else line for n, line in enumerate(meant)]
+        )
         for block in (each for each in blocks if each.first in lead_ins):
             block.kind, block.content = "paragraph", meant[block.first]
     return blocks
@@ -109,6 +111,17 @@ def _parser() -> MarkdownIt:
     # A rule is delivered as it was spelled, so nothing inside a paragraph is parsed.
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table")
     return parser.disable(["inline", "text_join", "reference"])
+
+
+def _blocks_past_ids(lines: list[str]) -> list[Block]:
+    """Parse so that the comment after a rule ends no comment that the user has opened above it."""
+
+    def without_id(line: str) -> str:
+        marker = MARKER.match(line)
+        is_alone = ID_COMMENT.match(line[marker.end() if marker else 0 :].lstrip())
+        return line if is_alone else ID_COMMENT.sub("", line)
+
+    return strict_blocks([without_id(line) if "<!--" in line else line for line in lines])
 
 
 def _unstarted_items(block: Block, lines: list[str]) -> Iterator[tuple[int, str]]:

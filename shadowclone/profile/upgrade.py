@@ -8,7 +8,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.user_files import encode_like, read_bytes
+from shadowclone.core.revisions.plan import Change
+from shadowclone.core.user_files import decode, encode_like, read_bytes
 from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.marks import UNSCRUBBED, set_mark
 from shadowclone.models.revisions import Revision, RevisionFile
@@ -19,7 +20,8 @@ from shadowclone.profile.decisions import Journal
 from shadowclone.profile.files import ProfileFiles
 from shadowclone.profile.first_release import bullets_by_lines, guard_of, parse_guards
 from shadowclone.profile.hand_edits import take_in_edits
-from shadowclone.profile.ids import ID_COMMENT, ids_in
+from shadowclone.profile.ids import ID_COMMENT, id_for, ids_in
+from shadowclone.profile.layout import scope_of
 from shadowclone.profile.markdown import ProfileFile, Wanted
 from shadowclone.profile.outline import OPENING_LINE
 
@@ -42,6 +44,37 @@ def upgrade_profile(
         _read_anew(session, files, now)
         take_in_edits(session, files, now)
     return changed | journal.record(Decider.PROGRAM)
+
+
+def reversal_by_bullet(paths: Paths, file: RevisionFile) -> Change | None:
+    """Return the change that undoes a revision of the first release in a file upgraded since.
+
+    None if one of the bullets that it wrote has been changed, or if it changed none.
+    """
+    path, top = Path(file.path), paths.profile.resolve()
+    if not (scope := path.is_relative_to(top) and scope_of(top, path)):
+        return None
+    before, after = (
+        {b.id or id_for(scope, b.text): b for b in bullets_by_lines(decode(path, side))}
+        for side in file.sides
+    )
+    document = ProfileFile(path, scope, read_bytes(path))
+    present = {document.id_of(bullet): bullet for bullet in document.bullets}
+    for key, new in after.items():
+        old, now = before.get(key), present.get(key)
+        if old and old.text == new.text:
+            continue
+        if now is None or now.body != new.text:
+            return None
+        if old:
+            wanted = Wanted(key, now.condition + old.text, old.provenance or "declared", now.guard)
+            document.replace(now, wanted)
+        else:
+            document.remove(now)
+    for key in (each for each in before if each not in after and each not in present):
+        document.add(Wanted(key, before[key].text, before[key].provenance or "declared", None))
+    change = Change(path, document.original, document.content)
+    return change if change.is_needed else None
 
 
 def _take_in_guards(session: Session, paths: Paths, now: int) -> None:

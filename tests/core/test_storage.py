@@ -110,3 +110,12 @@ def test_an_install_that_meets_a_full_disk_is_taken_back(home, confined):
     assert_named(results, f"The disk that holds {home.path}/.cursor/hooks.json is full")
     (home / ".cursor").rmdir()
     assert home.files() == before
+
+
+@pytest.mark.parametrize("name", ["global.md", "."])
+def test_a_rule_that_cannot_be_written_is_not_remembered(home, confined, name):
+    path = home.paths.profile / name
+    remember, rules = ["remember", "Use tabs", "--global"], ["rules"]
+    results = confined([], f"chmod a-w {path}", remember, rules, f"chmod u+w {path}", rules)
+    assert [(code, "Use tabs" in said) for code, said in results] == [(1, 0), (0, 0), (0, 0)]
+    assert "read-only" in results[0][1]

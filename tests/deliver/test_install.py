@@ -227,3 +227,29 @@ def test_another_state_folder_leaves_our_hooks_alone(home, monkeypatch):
     monkeypatch.setenv("SHADOWCLONE_HOME", str(home / "other"))
     home.cli("forget", "--all", "--yes")
     assert home.hook_lines(SETTINGS[0], "session-start")
+
+
+@pytest.mark.parametrize(
+    ("agent", "hooks", "copy"),
+    [
+        ("cursor", ".cursor/hooks.json", ".cursor/rules/shadowclone.mdc"),
+        ("antigravity", ".agents/hooks.json", ".agents/rules/shadowclone.md"),
+    ],
+)
+def test_a_repositorys_own_hook_brings_a_hand_edit_to_its_copy(home, agent, hooks, copy):
+    repo = home.repo()
+    home.cli("install", "--agent", agent, "--repo", repo, "--yes")
+    home.write("state/profile/global.md", "- Use tabs\n")
+    (line,) = home.hook_lines(repo / hooks, "session-start")
+    reply = home.hook(line, {"workspace_roots": [str(repo)], "workspacePaths": [str(repo)]})
+    assert "Use tabs" in (repo / copy).read_text() and "briefly" not in (repo / copy).read_text()
+    assert "rejected 1 rule. Undo: shadowclone undo" in str(reply)
+    assert "Answer briefly" in home.cli("rules").err
+
+
+def test_a_teams_own_hooks_file_does_not_cost_the_copy(home):
+    theirs = home.write(home.repo() / ".cursor/hooks.json", "{}")
+    home.git(home.repo(), "add", "-A")
+    home.cli("install", "--agent", "cursor", "--repo", home.repo(), "--yes")
+    assert "Answer briefly" in (home.repo() / ".cursor/rules/shadowclone.mdc").read_text()
+    assert theirs.read_text() == "{}"

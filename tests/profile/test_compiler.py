@@ -40,3 +40,40 @@ def test_a_rule_stays_text(text, plain):
 def test_a_bullet_pasted_from_a_web_page_is_a_rule_and_keeps_its_spelling(home):
     home.write("state/profile/global.md", "-\xa0Use\xa0uv\n- می\u200cخواهم\n")
     assert "- Use uv\n- می\u200cخواهم\n" in home.cli("profile", "--json").json["text"]
+
+
+@pytest.mark.parametrize(
+    ("written", "given", "named"),
+    [
+        ("## Never do these\n- Mock the database", "Never do these: Mock the database", ""),
+        ("Avoid:\n- a\nPrefer:\n- b", "Avoid: a\n- Prefer: b", ""),
+        ("Avoid:\n\t- a\n\t- b", "Avoid: a\n- Avoid: b", ""),
+        ("- Log like this:\n\n      log(@x)", "Log like this:\n\n      log(@x)", ""),
+        ("- Like this:\n```\n</div>\n```", "Like this:\n  ```\n  </div>\n  ```", ""),
+        ("- Write short\nmessages", "Write short messages", ""),
+        ("- `@a/ui`, `npm i @a/b` or @c", "`@a/ui`, `npm i @a/b` or \\@c", ""),
+        ("- `<!-- shadowclone end -->`", "`<\\!-- shadowclone end -->`", ""),
+        ("---\ntags:\n- x\n---\n- a", "a", "front matter at ~/state/profile/global.md, line 1"),
+        ("- a\n\n```\n- x\n```", "a", "code at ~/state/profile/global.md, line 3"),
+        ("<!--\n- x <!-- rule 12345678 -->\n- y\n-->\n- a", "a", "comment"),
+        ("- ~~x~~\n- a", "a", "struck-out bullet"),
+        ("- a\n\nAlways be brief.", "a", 'line 3 ("Always be brief.")'),
+    ],
+)
+def test_agents_get_what_was_written_and_the_rest_is_named(home, written, given, named):
+    home.write("state/profile/global.md", f"{written}\n")
+    result = home.cli("profile")
+    assert result.out.partition("## Everywhere\n\n")[2] == f"- {given}\n"
+    assert named in result.err and bool(named) == bool(result.err)
+    assert named in home.cli("doctor").out
+
+
+def test_remember_keeps_a_nested_list_and_code_and_takes_no_heading(home):
+    home.write("state/profile/global.md", "## Never do these\n- Mock the database\n")
+    text = "Log like this:\n```py\nif x:\n\n    log(x)\n```\n- with a level\n  - and a name"
+    home.cli("remember", text, "--global")
+    assert ("global", text) in home.active()
+    assert home.guidance().endswith(
+        "\n- " + text.replace("\n", "\n  ").replace("  \n", "\n") + "\n"
+    )
+    assert "Close its block" in home.cli("remember", "So:\n```\nx", "--global", fails=True).err

@@ -1,6 +1,9 @@
+import re
 import shutil
 
 import pytest
+
+from shadowclone.profile.compiler import compile_profile
 
 API = "github.com/acme/api"
 RULE = "Always use uv, never pip"
@@ -93,3 +96,102 @@ def test_two_scopes_may_share_one_file(home, file):
     file.with_name("web.md").symlink_to(file)
     home.cli("remember", "Use tabs", "--repo", home.repo())
     assert (API, "Use tabs") in home.active()
+
+
+def statuses(home):
+    return {rule["text"]: rule["status"] for rule in home.cli("rules", "--all", "--json").json}
+
+
+@pytest.mark.parametrize("left", [b"", b"\xef\xbb\xbf\r\n"])
+def test_an_emptied_file_is_an_accident(home, file, left):
+    file.write_text(file.read_text() + "\n## Python only\n\n- Type everything\n")
+    before, content = home.rules(), file.read_bytes()
+    file.write_bytes(left)
+    assert "Python only: Type everything" in delivered(home)
+    assert "looks like an accident" in home.cli("rules").err
+    assert (home.rules(), file.read_bytes()) == (before, content)
+
+
+def test_a_stale_buffer_is_reported_once_with_two_ways_back(home, file):
+    stale = file.read_text()
+    home.cli("remember", "Answer briefly", "--repo", home.repo())
+    file.write_text(stale + "- Use tabs\n")
+    told = home.cli("rules").err
+    assert "Rejected" in told and "Answer briefly" in told and home.cli("rules").err == ""
+    accept, undo = (each.split() for each in re.findall(r": shadowclone (.*)", told))
+    home.cli(*accept)
+    assert set(statuses(home).values()) == {"active"} and len(statuses(home)) == 3
+    home.cli("undo")
+    home.cli("remember", "Sign commits", "--repo", home.repo())
+    home.cli(*undo)
+    assert statuses(home) == dict.fromkeys([RULE, "Answer briefly", "Sign commits"], "active")
+
+
+def test_an_edit_is_in_the_history_and_is_undone_to_the_byte(home, file):
+    file.write_text(file.read_text() + "- Use tabs\n")
+    before, content = home.rules(), file.read_bytes()
+    file.write_text(file.read_text().replace("- Use tabs", "\nAvoid:\n* Mocks\n* Use tabs"))
+    shown = home.cli("history", "--brief", "--last", "1").out
+    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d  Edit by hand", shown)
+    assert re.search(r"edit +\w{8}  Avoid: Use tabs", shown)
+    home.cli("undo")
+    assert (home.rules(), file.read_bytes()) == (before, content)
+
+
+def test_undo_takes_back_a_deletion_but_asks_about_words_that_it_has_not_seen(home, file):
+    content = file.read_text()
+    file.unlink()
+    home.cli("undo")
+    assert (file.read_text(), statuses(home)) == (content, {RULE: "active"})
+    file.write_text(content + "- Use tabs\n")
+    assert "To undo your edit" in home.cli("undo", fails=True).err
+    assert "Use tabs" in file.read_text()
+
+
+def test_a_rule_that_is_filed_under_a_heading_keeps_it_wherever_it_goes(home, file):
+    file.write_text(file.read_text().replace("- Always", "## Python only\n- Always"))
+    (rule,) = home.rules()
+    assert (rule["text"], rule["provenance"]) == (f"Python only: {RULE}", "quoted")
+    home.claude("from now on always use uv, not pip")
+    home.learn()
+    home.cli("rules", "move", rule["id"], "global")
+    assert home.active() == {("global", f"Python only: {RULE}")}
+    home.cli("forget", "--source", "claude-code", "--yes")
+    assert b"never pip" not in home.stored()
+
+
+def test_a_heading_gives_the_trigger(home):
+    home.write("state/profile/global.md", "## Before you commit\n- Run the linter\n")
+    assert home.rules()[0]["trigger"] == {"before": ["git commit"], "paths": []}
+
+
+@pytest.mark.parametrize("damage", [b"\xe9", b"<<<<<<< HEAD\n", b"<!--\n", b">" * 99 + b"\n"])
+def test_the_last_good_guidance_outlives_a_file_that_cannot_be_understood(home, file, damage):
+    file.write_bytes(damage + file.read_bytes().replace(b"uv", b"pdm"))
+    result = home.cli("profile", "--repo", home.repo(), fails=True)
+    assert RULE in result.out and f"{file}, line 1" in result.err
+    assert RULE in delivered(home)
+
+
+@pytest.mark.parametrize("left", [None, b"", b"[]", b'{"format": 1}'])
+def test_the_compiled_file_is_disposable(home, file, left):
+    content = home.paths.compiled.read_bytes()
+    home.paths.compiled.unlink()
+    if left is not None:
+        home.paths.compiled.write_bytes(left)
+    assert RULE in delivered(home)
+    home.rules()
+    assert home.paths.compiled.read_bytes() == content
+
+
+def test_undo_in_a_copied_home_leaves_the_original_alone(home, file, monkeypatch):
+    shutil.copytree(home.paths.state, home / "copy")
+    monkeypatch.setenv("SHADOWCLONE_HOME", str(home / "copy"))
+    home.cli("undo")
+    assert (home.active(), RULE in file.read_text()) == (set(), True)
+
+
+def delivered(home):
+    """What a hook would give, with no command run."""
+    with home.workspace() as workspace:
+        return compile_profile(home.paths, workspace.consent, home.repo()).text

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from sqlalchemy import select
+
 from shadowclone.admin.conflicts.conflict import Conflict, Kind, Side
 from shadowclone.admin.reach.folders import KnownFolders
 from shadowclone.core.redact.secrets import redact
@@ -11,16 +13,20 @@ from shadowclone.core.text import one_line
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.breaches import breaches
 from shadowclone.deliver.guards.guard import Guard
-from shadowclone.deliver.guards.switch import list_guards
-from shadowclone.profile.guard_lines import BLOCK, WARN
+from shadowclone.models.rules import Rule
+from shadowclone.profile.guard_lines import BLOCK
 from shadowclone.profile.language.steps import steps_asked
+from shadowclone.profile.rules import IN_PROFILE
 
 _EDITS = re.compile(r"edit|modify|update|change|write", re.IGNORECASE)
 
 
 def guards_on(workspace: Workspace) -> dict[str, Guard]:
     """Return the guards that warn or block, by their rules' ids."""
-    return {e.rule.id: e.guard for e in list_guards(workspace) if e.state in (WARN, BLOCK)}
+    query = select(Rule.id, Rule.guard).where(IN_PROFILE, Rule.guard.is_not(None))
+    with workspace.database.read() as session:
+        stored = session.execute(query).all()
+    return {key: Guard(key, **guard) for key, guard in stored if not guard["paused"]}
 
 
 def guard_conflicts(

@@ -149,6 +149,8 @@ def forget_session(workspace: Workspace, name: str) -> Forgotten:
 
 def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) -> Forgotten:
     with workspace.changing():
+        with workspace.database.read() as session:
+            active = dict(session.execute(select(Rule.id, Rule.text).where(IN_PROFILE)).all())
         with editing_rules(workspace, "Forget", derived=True) as session:
             places = select(Place.id).where(choose(session))
             doomed = session.scalars(select(Evidence).where(Evidence.place_id.in_(places))).all()
@@ -167,7 +169,6 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             session.execute(shelved if every_habit else shelved.where(Rule.id.in_(touched)))
             waiting_amendments(session)  # It discards those that rest on what has gone.
             _reword_observations(session, doomed)
-            active = dict(session.execute(select(Rule.id, Rule.text).where(IN_PROFILE)).all())
             guarded = {
                 r: r.text for r in session.scalars(select(Rule).where(Rule.guard.is_not(None)))
             }

@@ -23,7 +23,10 @@ def catch_up(paths: Paths, seconds: float) -> None:
         paths.catch_up.touch()
     except OSError:
         return  # The command could write nothing either.
-    process = start_detached(paths, "rules")  # Any command that reads the rules catches up.
+    # An editor may give its hooks a bare PATH, and no copy is written without asking git.
+    places = os.pathsep.join(filter(None, (paths.environ.get("PATH"), os.defpath)))
+    # Any command that reads the rules catches up.
+    process = start_detached(Paths({**paths.environ, "PATH": places}), "rules")
     deadline = time.monotonic() + seconds
     while process and time.monotonic() < deadline and not os.waitpid(process, os.WNOHANG)[0]:
         time.sleep(0.02)
