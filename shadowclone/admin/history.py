@@ -1,5 +1,6 @@
 """Lists revisions, and what each did to rules and files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import select
@@ -11,9 +12,8 @@ from shadowclone.core.redact.diffs import masked_diff
 from shadowclone.core.redact.secrets import redact
 from shadowclone.core.revisions.patch import decode_patch
 from shadowclone.core.revisions.plan import Change
-from shadowclone.core.text import escape_prose
 from shadowclone.core.workspace import Workspace
-from shadowclone.learn.curation.catching_up import RESTORATION
+from shadowclone.learn.curation.catching_up import HAND_EDIT, RESTORATION
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.decisions import Decision
 from shadowclone.models.revisions import Revision, RevisionFile
@@ -21,6 +21,7 @@ from shadowclone.models.rules import Rule
 from shadowclone.profile.decisions import decisions_in
 from shadowclone.profile.first_release import bullets_by_lines
 from shadowclone.profile.ids import ids_in
+from shadowclone.profile.stored_bullets import BulletEraser
 
 _SET_ASIDE = "[set aside]"
 
@@ -42,12 +43,15 @@ def outline_of(file: RevisionFile) -> Change:
     return Change(Path(file.path), file.before, file.after, file.mode, 0, file.old_mode, is_guest)
 
 
-def diff_of(file: RevisionFile, name: str) -> str:
+def diff_of(file: RevisionFile, name: str, aside: "SetAside") -> str:
     """Show what a revision did to a file. Of a file of the user's, that is our own lines alone."""
     if file.patch is None:
-        return masked_diff(outline_of(file), name)
-    old, new = ("/dev/null" if side is None else name for side in (file.before, file.after))
-    body = redact("".join(f"{line}\n" for line in decode_patch(file.patch).diff_lines()))
+        before, after = (side and aside.hide(side) for side in file.sides)
+        return masked_diff(replace(outline_of(file), before=before, after=after), name)
+    old, new = ("/dev/null" if side is None else name for side in file.sides)
+    patch = decode_patch(file.patch)
+    patch.rewrite(aside.hide)
+    body = redact("".join(f"{line}\n" for line in patch.diff_lines()))
     return f"--- {old}\n+++ {new}\n{body}" if body else f"Changed: {name}\n"
 
 
@@ -65,11 +69,13 @@ def rules_changed_in(revision: Revision) -> list[tuple[str, str, str]]:
 
     The first release recorded no decisions, so this is all that is known of its revisions.
     """
+    if HAND_EDIT in revision.summary or RESTORATION in revision.summary:
+        return []
     before, after = (
         {
             bullet.id: bullet.text
             for file in revision.files
-            if revision.summary != RESTORATION and ids_in(file.sides[side] or b"")
+            if ids_in(file.sides[side] or b"")
             for bullet in bullets_by_lines((file.sides[side] or b"").decode(errors="replace"))
             if bullet.id
         }
@@ -87,19 +93,12 @@ class SetAside:
             rules = session.execute(select(Rule.id, Rule.text, Rule.hidden)).all()
         self.ids = {rule.id for rule in rules if rule.hidden}
         shown = {rule.text for rule in rules if not rule.hidden}
-        self._lines = {escape_prose(rule.text) for rule in rules if rule.text not in shown}
+        texts = {rule.text for rule in rules} - shown
+        self.hide = BulletEraser(self.ids, texts, f"- {_SET_ASIDE}\n".encode())
 
     def text_of(self, rule_id: str, text: str) -> str:
         """Return a rule's text as it may be shown. One written by hand has not passed the gate."""
         return _SET_ASIDE if rule_id in self.ids else redact(text)
-
-    def hide_in(self, diff: str) -> str:
-        return "\n".join(
-            f"{line[0]}- {_SET_ASIDE}"
-            if ids_in(line.encode()) & self.ids or line[3:].strip() in self._lines
-            else line
-            for line in diff.split("\n")
-        )
 
 
 def decisions_of(database: Database, number: int) -> list[Decision]:

@@ -9,9 +9,11 @@ from sqlalchemy.orm import Session
 from shadowclone.core import notes
 from shadowclone.core.user_files import is_blank
 from shadowclone.core.workspace import Workspace
+from shadowclone.learn.curation.catching_up import HAND_EDIT
 from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.revisions import Revision
 from shadowclone.models.rules import Rule, Status
+from shadowclone.profile.omissions import Omitted, new_omissions
 
 
 class RuleChange(NamedTuple):
@@ -35,8 +37,15 @@ class RuleChange(NamedTuple):
     @property
     def may_conflict(self) -> bool:
         """Whether agents now get something that they did not."""
-        was, keys = self.before or {}, ("status", "text", "scope", "guard")
-        return self.is_active and any(was.get(key) != self.after.get(key) for key in keys)
+        was = self.before or {}
+        return self.is_active and any(
+            was.get(k) != self.after[k] for k in ("status", "text", "scope")
+        )
+
+    @property
+    def has_new_guard(self) -> bool:
+        guard = self.after.get("guard")
+        return bool(self.is_active and guard and guard != (self.before or {}).get("guard"))
 
     @property
     def is_rejection(self) -> bool:
@@ -53,6 +62,8 @@ class Untold(NamedTuple):
     files: list[Path]
     refilled: list[Path]
     """Those of the files that were empty or missing, and no longer are."""
+    omitted: list[Omitted]
+    """What an edit by hand added to them that is not delivered, and may be meant to be."""
 
 
 def take_untold(workspace: Workspace) -> list[Untold]:
@@ -91,4 +102,6 @@ def _untold(session: Session, revision: Revision) -> Untold:
     refilled = [
         Path(f.path) for f in revision.files if is_blank(f.before) and not is_blank(f.after)
     ]
-    return Untold(revision.id, revision.summary, list(changes.values()), files, refilled)
+    is_edit = revision.summary.startswith(HAND_EDIT)
+    omitted = [e for f in revision.files if is_edit for e in new_omissions(Path(f.path), *f.sides)]
+    return Untold(revision.id, revision.summary, list(changes.values()), files, refilled, omitted)

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 from shadowclone.admin.history import list_revisions, take_in_what_is_readable
 from shadowclone.admin.schedule.control import change_schedule
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.database import Database
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.files import holds
 from shadowclone.core.revisions.plan import Plan
@@ -42,10 +41,8 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tup
     Without a number, that is the latest that is neither an undo nor a mere consequence.
     """
     with workspace.changing() as writer:
-        last_known = _latest(workspace.database)
         fault = take_in_what_is_readable(workspace)
-        if number is None and (number := _latest(workspace.database)) != last_known:
-            _refuse_to_guess(workspace, number or 0, last_known)
+        number = _meant(workspace) if number is None else number
         if number is None:
             raise UserError("There is nothing to undo. See: shadowclone history")
         (revision,) = list_revisions(workspace.database, 1, number)
@@ -71,23 +68,26 @@ def undo(workspace: Workspace, number: int | None, dry_run: bool = False) -> tup
     return plan, number
 
 
-def _latest(database: Database) -> int | None:
-    """Return the latest revision that is neither undone, nor an undo, nor a mere consequence."""
+def _meant(workspace: Workspace) -> int | None:
+    """Return the latest revision that is neither undone, nor an undo, nor a mere consequence.
+
+    Raise if that would take back words which the user typed, and does not know as a revision.
+    """
     own = select(Revision.id).where(~Revision.derived, Revision.undoes.is_(None))
-    with database.read() as session:
-        return max(set(session.scalars(own)) - undone_ids(session), default=None)
-
-
-def _refuse_to_guess(workspace: Workspace, number: int, earlier: int | None) -> None:
-    """Raise if `undo` would take back words that the user typed, and may not have meant it to."""
+    with workspace.database.read() as session:
+        found = sorted(set(session.scalars(own)) - undone_ids(session))
+    if len(found) < 2:
+        return max(found, default=None)
+    earlier, number = found[-2:]
     (revision,) = list_revisions(workspace.database, 1, number)
     sides = (((side or b"").splitlines() for side in file.sides) for file in revision.files)
     is_deletion = all(set(before) >= set(after) for before, after in sides)
-    if earlier and revision.summary.startswith(HAND_EDIT) and not is_deletion:
+    if revision.untold and revision.summary.startswith(HAND_EDIT) and not is_deletion:
         raise UserError(
             "You have edited the profile since the last command, so nothing was undone. To undo "
             f"your edit: shadowclone undo {number}. For the command: shadowclone undo {earlier}"
         )
+    return number
 
 
 def _restore_rules(
@@ -97,7 +97,9 @@ def _restore_rules(
     before, after = ({key for f in files for key in ids_in(f.sides[n] or b"")} for n in (0, 1))
     reverse(session, undone, sorted(after - before), count_evidence)
     journal.record(Decider.USER, undoing=number)
-    note_files_as_seen(session, workspace.paths.profile, {Path(file.path) for file in files})
+    note_files_as_seen(
+        session, workspace.paths.profile, {Path(file.path).resolve() for file in files}
+    )
 
 
 def _reversed(
@@ -109,7 +111,13 @@ def _reversed(
     follow the rules as those are restored, so that every later edit stays.
     """
     plan, files = Plan(f"Undo {revision.id}: {revision.summary}"), revision.files
-    profile = [f for f in files if any(map(Path(f.path).is_relative_to, own))]
+    profile = [f for f in files if any(map(Path(f.path).resolve().is_relative_to, own))]
+    for file in profile if revision.summary.startswith(HAND_EDIT) else ():
+        if file.before is None and not Path(file.path).is_relative_to(own[0]):
+            raise UserError(
+                f"{file.path} is yours, and was only linked into the profile, so nothing was "
+                "undone. Remove the link instead."
+            )
     edited = [file for file in profile if not holds(Path(file.path), file.after, None)]
     if edited and has_decisions:
         files = [file for file in files if file not in profile]

@@ -42,8 +42,8 @@ def exclude(context: typer.Context, targets: Targets) -> None:
     workspace = workspace_of(context)
     scopes = [exclusion_named(workspace.paths, target) for target in targets]
     add_exclusions(workspace, user_of(context), scopes)
-    show_exclusions(workspace, scopes)
     tell_changes(workspace)
+    show_exclusions(workspace, scopes)
 
 
 def include(context: typer.Context, targets: Targets) -> None:

@@ -75,7 +75,13 @@ def forget(
     say(f"Forgot {count(forgotten.evidence, 'statement')} and {count(forgotten.rules, 'rule')}.")
     for rule_id, text in sorted(forgotten.active.items()):
         say(f"Deleted the active rule {rule_id}: {one_line(redact(text))}")
+    for each in forgotten.reworded:
+        say(f"Reworded {each.id} from what you said elsewhere: {one_line(redact(each.text))}")
+        if each.has_lost_guard:
+            say(f"    Its guard is off. To give it a new one: shadowclone guard on {each.id}")
     tell_changes(workspace)
+    for file in forgotten.files_left:
+        warn(f"Your own text in {workspace.paths.shorten(file)} still holds some of those words.")
 
 
 def _forget_all(workspace: Workspace, user: User, backup: Path | None) -> None:

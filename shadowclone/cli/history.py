@@ -43,7 +43,7 @@ def history(
         }
 
     def diff_of(file: RevisionFile, name: str) -> str:
-        return aside.hide_in(revisions.diff_of(file, name))
+        return revisions.diff_of(file, name, aside)
 
     if as_json:
         listed = [

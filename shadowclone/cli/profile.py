@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from shadowclone.admin.history import take_in_what_is_readable
+from shadowclone.admin.reach.scopes import unreached_scopes
 from shadowclone.cli.editor import open_in_editor
 from shadowclone.cli.rule_changes import tell_changes
-from shadowclone.cli.rules import RepoOption, ScopeOption, folder_named, warn_of_unreached
+from shadowclone.cli.rules import RepoOption, ScopeOption, folder_named
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.files import replace_file
@@ -35,7 +36,8 @@ def show(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = 
     paths, folder = workspace.paths, folder_named(workspace.paths, repo)
     fault = take_in_what_is_readable(workspace)
     guidance = compile_profile(paths, workspace.consent, folder)
-    omitted = omissions_in(paths, workspace.consent.scopes_of(paths, folder).applying)
+    scopes = workspace.consent.scopes_of(paths, folder).applying
+    omitted = omissions_in(paths, scopes)
     if as_json:
         kept, dropped = ([rule.id for rule in each] for each in (guidance.rules, guidance.dropped))
         left = [{"file": str(e.file), "line": e.line, "kind": e.kind} for e in omitted]
@@ -51,9 +53,10 @@ def show(context: typer.Context, repo: RepoOption = None, as_json: JsonOption = 
         warn(f"Dropped to stay within {MAX_BYTES // 1024} KiB: {rule.id}  {text}")
     for each in omitted:
         warn(each.described(paths))
-    if not fault:
-        warn_of_unreached(workspace, folder)
-    if fault and guidance.problems:
+    for lost in [] if fault else unreached_scopes(workspace, folder):
+        if lost.new_scope in scopes or (lost.new_scope is None and not guidance.rules):
+            warn(f"{lost.detail}\n    To mend that: {lost.fix}")
+    if fault and guidance.problems and paths.compiled.exists():
         raise UserError(f"{fault}\nUntil then, agents get the rules that it last held.")
     if fault:
         raise fault
@@ -88,5 +91,3 @@ def edit(
             file.unlink()
     refresh(workspace)
     tell_changes(workspace)
-    for each in omissions_in(paths, [chosen]):
-        warn(each.described(paths))

@@ -230,7 +230,8 @@ def _edited(text: str) -> str:
     readline.set_startup_hook(lambda: readline.insert_text(text))
     try:
         return input("Rule: ").strip() or text
-    except EOFError:
-        raise typer.Abort from None
+    except (EOFError, KeyboardInterrupt):
+        say()
+        raise UserError("It was not edited.") from None
     finally:
         readline.set_startup_hook()

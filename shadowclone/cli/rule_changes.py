@@ -27,21 +27,27 @@ def tell_changes(
     `is_result` of the command, it goes to stderr, without the words of any rule that is hidden.
     """
     waiting, fresh = dict(headlines or {}), set[str]()
+    guarded = set[str]()
     for revision in take_untold(workspace):
         for line in _lines(workspace.paths, revision, waiting, is_result):
             say(line, err=not is_result)
         if revision.summary not in (UPGRADE, FIRST_SIGHT):
             fresh.update(each.id for each in revision.changes if each.may_conflict)
+            guarded.update(each.id for each in revision.changes if each.has_new_guard)
     for line in waiting.values():
         say(line)
-    if fresh:
-        _tell_of_conflicts(workspace, fresh, err=not is_result)
+    if fresh or guarded:
+        _tell_of_conflicts(workspace, fresh, guarded, err=not is_result)
 
 
-def _tell_of_conflicts(workspace: Workspace, rule_ids: set[str], err: bool) -> None:
-    from shadowclone.admin.conflicts import conflicts_of  # Late, since most commands add no rule.
+def _tell_of_conflicts(workspace: Workspace, fresh: set[str], guarded: set[str], err: bool) -> None:
+    from shadowclone.admin.conflicts import (
+        Kind,
+        conflicts_of,
+    )  # Late, since most commands add no rule.
 
-    found = conflicts_of(workspace, rule_ids, workspace.paths.expand("."))
+    found = conflicts_of(workspace, fresh | guarded, workspace.paths.expand("."))
+    found = [each for each in found if each.kind == Kind.GUARD or fresh.intersection(each.rule_ids)]
     for each in found[:_CONFLICTS_SHOWN]:
         say(each.detail, bold=not each.stands, err=err)
         if each.fix and not each.stands:
@@ -75,11 +81,14 @@ def _lines(
             lines += _change_lines(paths, each, summary, headline, is_result)
     if skipped:
         lines.append(f"And {count(len(skipped), 'more rule')}. See: shadowclone rules")
+    lines += [each.described(paths) for each in revision.omitted]
     yield from [title, *(f"  {line}" for line in lines)] if title and lines else lines
     rejected = " ".join(each.id for each in changes if each.is_rejection)
     if title and rejected:
         yield f"To bring back what was rejected: shadowclone rules accept {rejected}"
-    if summary.startswith(HAND_EDIT) and rejected:
+    if summary == UPGRADE and any(each.was_active and not each.is_active for each in changes):
+        yield "If one of those was a rule after all: shadowclone rules accept ID"
+    if summary.startswith(HAND_EDIT) and any(each.before for each in changes):
         yield f"To undo the whole edit: shadowclone undo {revision.id}"
 
 
@@ -135,15 +144,17 @@ def _verb(change: RuleChange, summary: str) -> str:
         return "Now delivered as" if summary == UPGRADE else "Reworded"
     if before["scope"] != after["scope"]:
         return "Moved"
-    return "Changed the guard of" if before.get("guard") != after.get("guard") else ""
+    if before.get("guard") == after.get("guard"):
+        return ""
+    return "Kept" if summary == UPGRADE else "Changed the guard of"
 
 
 def _guard_lines(change: RuleChange, summary: str, is_shown: bool) -> Iterator[str]:
     old, new = (change.before or {}).get("guard"), change.after.get("guard")
     now = new and f"({new['mode']}{', paused' * new['paused']}): {'; '.join(patterns_of(new))}"
     if not change.is_active:
-        if old and change.was_active:
-            yield f"Its guard no longer acts: {'; '.join(patterns_of(old))}"
+        if (guard := old or new) and change.was_active:
+            yield f"Its guard no longer acts: {'; '.join(patterns_of(guard))}"
     elif old and not new:
         yield f"Its guard is off. It was ({old['mode']}): {'; '.join(patterns_of(old))}"
     elif new and new != old:

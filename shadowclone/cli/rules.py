@@ -88,7 +88,8 @@ def listing(
     else:
         say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')
     if not _wants(context, "as_json"):
-        warn_of_unreached(workspace, workspace.paths.expand("."))
+        for each in unreached_scopes(workspace, workspace.paths.expand(".")):
+            say(f"\n{each.detail}\n    To mend that: {each.fix}")
 
 
 @rules.command()
@@ -193,7 +194,7 @@ def edit(
     """Reword a rule, which makes it active and yours."""
     workspace = workspace_of(context)
     if text is not None:
-        _report(workspace, [actions.accept(workspace, rule_id, text)])
+        _report(workspace, [actions.accept(workspace, rule_id, text, keeps_condition=True)])
         return
     refresh(workspace)
     with workspace.database.read() as session:
@@ -271,11 +272,6 @@ def remember(
     say(f"It is in {paths.shorten(file_of(paths.profile, rule.scope))}", dim=True)
     if doubt:
         warn(doubt)
-
-
-def warn_of_unreached(workspace: Workspace, folder: Path) -> None:
-    for each in unreached_scopes(workspace, folder):
-        warn(f"{each.detail}\n    To mend that: {each.fix}")
 
 
 def _doubt_about(workspace: Workspace, scope: str) -> str | None:

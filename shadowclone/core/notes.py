@@ -15,6 +15,7 @@ FAULT = "faults"
 ENDED = "ended"
 NEWS = "news"
 NOTICE = "notices"
+LAST_GOOD = "last-good"
 
 EDIT = "edit"
 """The name of the news that an edit by hand has rejected rules."""

@@ -1,7 +1,7 @@
-"""Parses Markdown into a tree of blocks, as CommonMark does, and forgives four common slips.
+"""Parses Markdown into a tree of blocks, as CommonMark does, and forgives common slips.
 
-They are a pasted "•", a list that is indented or numbered so that it fails to start, a rule's line
-without its dash, and a lead-in with no blank line above it.
+They are a pasted "•", a list that fails to start by its indentation, its number or the HTML above
+it, a rule's line without its dash, and a lead-in with no blank line above it.
 """
 
 import re
@@ -17,7 +17,8 @@ MARKER = re.compile(r"[ \t]*(?:[-*+•]|\d{1,9}[.)])(?:[^\S\r\n]+|$)")
 
 _MAX_NESTING = 40
 _PASTED = re.compile(r"^([ \t]*)(?:•[^\S\r\n]|[-*+][^\S \t\r\n])")
-_LEAD_IN = re.compile(r".*[:：][*_]*|(\*\*|__).*\1")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_WRAPPER = re.compile(r"\s*<(?!!--|pre|script|style|textarea)")
 
 
 class NestingError(ValueError):
@@ -88,6 +89,20 @@ def strict_blocks(lines: list[str]) -> list[Block]:
     return stack[0].children
 
 
+def introduces(text: str) -> bool:
+    """Return whether a text ends in a colon, even within emphasis or before a rule's id."""
+    return ID_COMMENT.sub("", text).rstrip().rstrip("*_").endswith((":", "："))
+
+
+def is_lead_in(text: str) -> bool:
+    """Return whether a text is plainly there to introduce what follows."""
+    return introduces(text) or re.fullmatch(r"(\*\*|__).*\1", text.strip()) is not None
+
+
+def without_tags(html: str) -> str:
+    return _TAG.sub(" ", html)
+
+
 def code_lines(block: Block) -> set[int]:
     """Return the numbers of the lines of code within a block, with their fences."""
     return {n for each in block.walk() if each.kind in ("fence", "code_block") for n in each.lines}
@@ -125,14 +140,22 @@ def _blocks_past_ids(lines: list[str]) -> list[Block]:
 
 
 def _unstarted_items(block: Block, lines: list[str]) -> Iterator[tuple[int, str]]:
-    """Yield, in a form that starts a list, the lines of a paragraph that are meant as items."""
+    """Yield, in a form that starts a list, the lines of another block that are meant as items."""
+    first = lines[block.first]
+    if block.kind == "code_block" and MARKER.match(first) and ID_COMMENT.search(first):
+        yield from ((number, dedent(lines[number], indent_of(first))) for number in block.lines)
+    has_items = any(MARKER.match(lines[number]) for number in block.lines)
+    if block.kind == "html_block" and _WRAPPER.match(first) and has_items:
+        for number in (each for each in block.lines if _WRAPPER.match(lines[each])):
+            is_closing = lines[number].lstrip().startswith("</")
+            yield number, "***" if is_closing else without_tags(lines[number]).strip()
     indent = None
     for number in block.lines if block.kind == "paragraph" else ():
         line, marker = lines[number], MARKER.match(lines[number])
         is_numbered = line.lstrip()[:1].isdigit()
         if indent is not None:
             yield number, dedent(line, indent)
-        elif marker and (not is_numbered or _LEAD_IN.fullmatch(lines[number - 1].strip())):
+        elif marker and (not is_numbered or is_lead_in(lines[number - 1])):
             indent = indent_of(line)
             yield number, re.sub(r"^\d+", "1", line.lstrip())
         elif ID_COMMENT.search(line):
@@ -145,6 +168,8 @@ def _swallowed_lead_ins(blocks: list[Block], lines: list[str]) -> Iterator[int]:
     starts = {item.first for item in items}
     for item in (each for each in items if each.end in starts):
         last = max(number for number in item.lines if lines[number].strip())
-        is_lazy = last > item.first and indent_of(lines[last]) <= indent_of(lines[item.first])
-        if is_lazy and _LEAD_IN.fullmatch(lines[last].strip()):
+        outer, is_part = indent_of(lines[item.first]), is_lead_in(lines[last])
+        while is_part and last > item.first and indent_of(lines[last]) <= outer:
             yield last
+            last -= 1
+            is_part = lines[last].rstrip().endswith(",") or is_lead_in(lines[last])

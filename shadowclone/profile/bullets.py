@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from shadowclone.profile.blocks import MARKER, Block, code_lines, dedent, indent_of
+from shadowclone.core.text import split_comments
+from shadowclone.profile.blocks import MARKER, Block, code_lines, dedent, indent_of, introduces
 from shadowclone.profile.guard_lines import GuardSpec, guard_line, is_guard_line, read_guard_line
 from shadowclone.profile.ids import ID_COMMENT
 
 # A text that starts like this would open a block of its own, or be struck out.
 _OPENS_BLOCK = re.compile(r"\\*(?:(?:[-+*•]|\d{1,9}[.)]|#{1,6})(?:\s|$)|>|```|~~|<(?!\\))")
-_STRUCK = re.compile(r"(?:\[.\] )?[*_]*(~~|<(?:s|del|strike)>)(?:(?!\1).)+(?:~~|</\w+>)[*_.]*")
-_COMMENT_ALONE = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
+_STRUCK = re.compile(
+    r"(?:\[.\] )?[*_]*(~~|<(?:s|del|strike)>)(?:(?!\1).)+(?:~~|</\w+>)[*_.]*"
+    r"(?: \(.*\)\.?| [-–—] .*)?"
+)
+_TO_SECTION = re.compile(r"\[[^]]*\]\(#[^)]*\)")
 _ENDS_CLAUSE = tuple(":：.。!！?？,，")
 
 
@@ -30,6 +35,8 @@ class Bullet(NamedTuple):
     guard_lines: Sequence[int] = ()
     head_end: int = 0
     """The last line of its first paragraph, where our comment belongs."""
+    notes: Sequence[str] = ()
+    """The user's own comments in it, which are not delivered."""
 
     @property
     def first(self) -> int:
@@ -63,33 +70,73 @@ def as_condition(text: str) -> str:
     return text and text + (" " if text.endswith(_ENDS_CLAUSE) else ": ")
 
 
-def read_item(item: Block, lines: list[str], condition: str) -> Iterator[Bullet | Omission]:
-    """Yield the rule in an item, and then the nested items that carry an id of their own."""
+def is_struck(text: str) -> bool:
+    return _STRUCK.fullmatch(text) is not None
+
+
+def read_list(items: list[Block], lines: list[str], condition: str) -> Iterator[Bullet | Omission]:
+    """Yield the rules in a run of items.
+
+    An item such as "Never:" leads in to those after it that are indented, however slightly, or
+    that have another kind of marker.
+    """
+    lead_in, is_used = None, False
+    for item in items:
+        if lead_in and not _stands_under(lines[item.first], lines[lead_in.first]):
+            yield from [] if is_used else [lead_in]
+            lead_in = None
+        above, is_used = condition + as_condition(lead_in.text if lead_in else ""), bool(lead_in)
+        for found in _read_item(item, lines, above):
+            if not lead_in and isinstance(found, Omission) and found.kind == "lead-in":
+                lead_in = found
+            else:
+                yield found
+    yield from [lead_in] if lead_in and not is_used else []
+
+
+def _stands_under(line: str, lead_in: str) -> bool:
+    is_other_kind = lead_in.lstrip()[:1].isdigit() and not line.lstrip()[:1].isdigit()
+    return indent_of(line) > indent_of(lead_in) or is_other_kind
+
+
+def _read_item(item: Block, lines: list[str], condition: str) -> Iterator[Bullet | Omission]:
+    """Yield the rule in an item, and then the nested items that are rules of their own."""
     code = code_lines(item) - {item.first}
     head_end = _head_end(item, lines)
-    head = _head(item, lines, head_end)
-    if _STRUCK.fullmatch(head):
-        yield Omission("struck-out bullet", item.first, head)
+    head, notes = split_comments(_head(item, lines, head_end))
+    head = " ".join(head.split())
+    has_id = any(ID_COMMENT.search(line) for line in lines[item.first : head_end + 1])
+    if kind := _kind_if_no_rule(head, has_id):
+        yield Omission(kind, item.first, _head(item, lines, item.end - 1))
         return
-    inner = _inner_items(item)
-    guards = [each for each in inner if is_guard_line(_head(each, lines, each.end - 1))]
-    nested = list(_nested_rules(item, lines, condition + as_condition(head)))
+    guards = [each for each in _inner_items(item) if _is_guard(each, lines)]
+    nested = list(_nested_rules(item, lines, condition))
     apart = {n for each in (*guards, *(block for block, _ in nested)) for n in each.lines}
     own = _trimmed([number for number in item.lines if number not in apart], lines)
-    rest = _rest([n for n in own if n > head_end], lines, code, content_indent(lines[item.first]))
+    below = [number for number in own if number > head_end]
+    rest = _rest(below, lines, code, content_indent(lines[item.first]), notes)
     body = "\n".join([_unescaped(head), *rest]).strip("\n")
-    if _COMMENT_ALONE.fullmatch("\n".join([head, *rest]).strip()):
-        yield Omission("comment", item.first, body)
-    elif body and not (nested and not guards and body.endswith((":", "："))):
-        found = (ID_COMMENT.search(lines[number]) for number in own if number not in code)
-        comment = next(filter(None, found), None)
+    found = (ID_COMMENT.search(lines[number]) for number in own if number not in code)
+    comment = next(filter(None, found), None)
+    yield from (Omission("comment", item.first, each) for each in notes)
+    if body and (comment or guards or not all(map(introduces, filter(None, body.split("\n"))))):
         rule_id = comment[1].lower() if comment else None
         provenance = (comment[2] or "declared").lower() if comment else None
         spent = [n for each in guards for n in _trimmed(list(each.lines), lines)]
         guard = _guard_in(guards, lines)
-        yield Bullet(condition, body, rule_id, provenance, guard, own, spent, head_end)
+        yield Bullet(condition, body, rule_id, provenance, guard, own, spent, head_end, notes)
+    elif body and not nested:
+        yield Omission("lead-in", item.first, body)
     for block, above in nested:
-        yield from read_item(block, lines, above)
+        yield from _read_item(block, lines, above)
+
+
+def _kind_if_no_rule(head: str, has_id: bool) -> str:
+    if is_struck(head):
+        return "struck-out bullet"
+    if is_guard_line(head) and not has_id:
+        return "guard that is indented under no rule"
+    return "table of contents" if _TO_SECTION.fullmatch(head) and not has_id else ""
 
 
 def write_item(marker: str, body: str, comment: str, guard: GuardSpec | None) -> list[str]:
@@ -123,8 +170,10 @@ def _head_end(item: Block, lines: list[str]) -> int:
     indent = content_indent(lines[item.first])
     for number in range(item.first, opening.end - 1):
         # What is indented under "like this:" is meant as code, even with no blank line.
-        introduces = ID_COMMENT.sub("", lines[number]).rstrip().endswith((":", "："))
-        if introduces and indent_of(lines[number + 1]) > indent:
+        following = lines[number + 1]
+        if (introduces(lines[number]) and indent_of(following) > indent) or (
+            is_guard_line(following.strip())
+        ):
             return number
     return opening.end - 1
 
@@ -140,21 +189,30 @@ def _unescaped(head: str) -> str:
     return re.sub(r"<\\(?=\\*!--)", "<", head[1:] if is_escaped else head)
 
 
-def _rest(numbers: list[int], lines: list[str], code: set[int], indent: int) -> list[str]:
-    """Return the lines below the head, without the blank ones that change no meaning."""
+def _rest(
+    numbers: list[int], lines: list[str], code: set[int], indent: int, notes: list[str]
+) -> list[str]:
+    """Return the lines below the head, less idle blank ones. Comments are moved to `notes`."""
     rest: list[str] = []
     is_parted = False
-    for number in numbers:
-        line = dedent(lines[number], indent).rstrip()
-        line = line if number in code else ID_COMMENT.sub("", line).rstrip()
-        line = re.sub(r"(?i)<\\(?=\\*!--\s*rule\s)", "<", line)
-        if not line and number not in code:
-            is_parted = True
-            continue
-        marker = MARKER.match(line)
-        starts_list = marker and number not in code and not marker[0].strip()[:1].isdigit()
-        rest += ["", line] if is_parted and not starts_list else [line]
-        is_parted = False
+    for is_code, run in groupby(numbers, code.__contains__):
+        found = list(run)
+        text = "\n".join(dedent(lines[number], indent) for number in found)
+        if not is_code:
+            text, comments = split_comments(ID_COMMENT.sub("", text))
+            notes += comments
+        for line in (
+            re.sub(r"(?i)<\\(?=\\*!--\s*rule\s)", "<", e.rstrip()) for e in text.split("\n")
+        ):
+            if not is_code and is_guard_line(line.strip()):
+                raise BulletError(found[0], "start a guard's line with a dash")
+            if not is_code and (not line or MARKER.fullmatch(line)):
+                is_parted |= not line
+                continue
+            marker = not is_code and MARKER.match(line)
+            starts_list = marker and not marker[0].strip()[:1].isdigit()
+            rest += ["", line] if is_parted and not starts_list else [line]
+            is_parted = False
     return rest
 
 
@@ -169,14 +227,27 @@ def _inner_items(item: Block) -> list[Block]:
     return [inner for each in lists for inner in each.children if inner.first > item.first]
 
 
+def _is_guard(item: Block, lines: list[str]) -> bool:
+    return is_guard_line(_head(item, lines, item.end - 1))
+
+
 def _nested_rules(item: Block, lines: list[str], condition: str) -> Iterator[tuple[Block, str]]:
-    for inner in _inner_items(item):
-        end = _head_end(inner, lines)
-        if any(ID_COMMENT.search(line) for line in lines[inner.first : end + 1]):
-            yield inner, condition
-        else:
-            above = condition + as_condition(_head(inner, lines, end))
-            yield from _nested_rules(inner, lines, above)
+    """Yield each inner item that has an id or a guard, or is struck out, with its condition."""
+    head_end = _head_end(item, lines)
+    condition += as_condition(_unescaped(split_comments(_head(item, lines, head_end))[0].strip()))
+    lead_in = ""
+    for child in item.children:
+        if child.kind == "paragraph" and child.first > head_end:
+            lead_in = as_condition(split_comments(child.content)[0])
+        inner_items = child.children if child.kind == "list" else []
+        for inner in (each for each in inner_items if each.first > item.first):
+            end = _head_end(inner, lines)
+            is_own = any(ID_COMMENT.search(line) for line in lines[inner.first : end + 1])
+            is_own |= any(_is_guard(each, lines) for each in _inner_items(inner))
+            if is_own or is_struck(_head(inner, lines, end)):
+                yield inner, condition + lead_in
+            else:
+                yield from _nested_rules(inner, lines, condition + lead_in)
 
 
 def _guard_in(items: list[Block], lines: list[str]) -> GuardSpec | None:

@@ -7,13 +7,14 @@ from, or while that is empty or cannot be understood. Standard library only.
 import json
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
-from shadowclone.core.user_files import is_blank, read_bytes
+from shadowclone.core.user_files import MAX_BYTES, is_blank, read_bytes
+from shadowclone.profile.last_good import keep_edit, kept_edits
 from shadowclone.profile.layout import file_of, profile_files, scope_of
 
 FORMAT = 1
@@ -67,6 +68,8 @@ class CompiledProfile:
         self.exists = is_whole
         self._header = header if is_whole else {"files": {}, "guards": {}, "exclusions": []}
         self._rules: dict[str, list[CompiledRule]] = {}
+        self.is_behind = False
+        """Whether `guards` has met a file that no command has seen."""
         self.problems: list[str] = []
         """Why the last good rules of a scope stand in for its file."""
 
@@ -98,14 +101,23 @@ class CompiledProfile:
             self._rules[scope] = self._current(scope)
         return self._rules[scope]
 
-    def changed_scopes(self) -> Iterator[str]:
-        """Yield the scopes whose file is no longer the one that was compiled."""
+    def changed_scopes(self, among: Collection[str] | None = None) -> Iterator[str]:
+        """Yield the scopes, of these or of all, whose file is not the one that was compiled."""
         known, top = dict(self._header["files"]), self._paths.profile
-        try:
-            for path in profile_files(top):
-                _, scope, digest = known.pop(str(path)[len(str(top)) + 1 :], (0, None, None))
-                if digest != _digest_or_none(path) and (scope := scope or scope_of(top, path)):
+        if among is not None:
+            for scope in among:
+                name = self._name_of(scope)
+                if known.get(name, (0, scope, None))[2] != _digest_or_none(f"{top}/{name}"):
                     yield scope
+            return
+        try:
+            start = len(str(top)) + 1
+            for path in profile_files(top):
+                _, named, digest = known.pop(path[start:], (0, None, None))
+                if digest != _digest_or_none(path) and (
+                    named := named or scope_of(top, Path(path))
+                ):
+                    yield named
         except UserError as error:
             self.problems.append(str(error))
         yield from (scope for _, scope, _ in known.values())
@@ -114,6 +126,7 @@ class CompiledProfile:
         """Return each rule's id with its guard, in every scope."""
         guards = dict(self._header["guards"])
         for scope in self.changed_scopes():
+            self.is_behind = True
             guards[scope] = [(rule.id, rule.guard) for rule in self.rules_of(scope) if rule.guard]
         return [(rule_id, guard) for each in guards.values() for rule_id, guard in each]
 
@@ -124,14 +137,26 @@ class CompiledProfile:
             content = read_bytes(path)
             if content is None and not (known and self._is_out_of_reach(path)):
                 return []
-            if content and not is_blank(content) and not (known and known[2] == digest_of(content)):
-                # Imported late, since the parser takes longer to load than the rest of a hook.
-                from shadowclone.profile.recompiling import compile_changed
-
-                return compile_changed(self._paths, self, scope, content)
+            if known and content and known[2] == digest_of(content):
+                return self._last_compiled(scope)
+            if content and not is_blank(content):
+                rules = self._compile(scope, content)
+                if self.exists:
+                    keep_edit(self._paths, scope, content)
+                return rules
         except UserError as error:
             self.problems.append(str(error))
-        if not known or self.is_of_this_gate:
+        kept = kept_edits(self._paths).get(scope)
+        return self._compile(scope, kept) if kept else self._last_compiled(scope)
+
+    def _compile(self, scope: str, content: bytes) -> list[CompiledRule]:
+        # Imported late, since the parser takes longer to load than the rest of a hook.
+        from shadowclone.profile.recompiling import compile_changed
+
+        return compile_changed(self._paths, self, scope, content)
+
+    def _last_compiled(self, scope: str) -> list[CompiledRule]:
+        if not self.exists or self.is_of_this_gate:
             return self.stored(scope)
         from shadowclone.profile.recompiling import redacted_again
 
@@ -151,8 +176,10 @@ def digest_of(*contents: bytes) -> list[int]:
     return [len(content), zlib.crc32(content), zlib.adler32(content)]
 
 
-def _digest_or_none(path: Path) -> list[int] | None:
+def _digest_or_none(path: str) -> list[int] | None:
+    """Return a file's digest. This runs for every file before every tool, so it takes no detour."""
     try:
-        return digest_of(read_bytes(path) or b"")
-    except UserError:
+        with open(path, "rb", buffering=0) as file:
+            return digest_of(file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES) + 1))
+    except OSError:
         return None

@@ -41,7 +41,6 @@ def compile_profile(
     *,
     already: str = "",
     room: int = MAX_BYTES,
-    compiled: CompiledProfile | None = None,
 ) -> Guidance:
     """Return the guidance for work in `folder`, or the global rules alone if it is None.
 
@@ -52,7 +51,11 @@ def compile_profile(
     scopes = [names.GLOBAL]
     if folder is not None:
         scopes = consent.scopes_of(paths, folder).applying
-    whole = compile_scopes(paths, consent, scopes, compiled)
+    return rest_of(compile_scopes(paths, consent, scopes), already, room)
+
+
+def rest_of(whole: Guidance, already: str, room: int = MAX_BYTES) -> Guidance:
+    """Return the guidance without the rules in the text `already`, and within `room` bytes."""
     if already.strip() or room < MAX_BYTES:
         given = bullets_in(already)
         kept = _fit([rule for rule in whole.rules if rule.bullet not in given], room)[0]

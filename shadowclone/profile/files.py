@@ -6,12 +6,14 @@ from pathlib import Path
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.plan import Change
 from shadowclone.core.user_files import is_blank, read_bytes
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import SeenFile
 from shadowclone.profile.bullets import Bullet
+from shadowclone.profile.last_good import kept_edits
 from shadowclone.profile.layout import file_of, profile_files, scope_of
 from shadowclone.profile.markdown import ProfileFile
 
@@ -23,15 +25,18 @@ _SEEN_MARK = "profile seen"
 class ProfileFiles:
     """Every file of the profile, and which bullet is which rule."""
 
-    def __init__(self, folder: Path, session: Session) -> None:
-        self.folder = folder
+    def __init__(self, paths: Paths, session: Session) -> None:
+        self.folder = folder = paths.profile
         self._seen = dict(session.execute(select(SeenFile.scope, SeenFile.content)).all())
         self.is_known = get_mark(session, _SEEN_MARK) is not None
         """Whether we have seen the profile before, and so can tell what has changed."""
+        self._last_good = self._seen | kept_edits(paths)
         self.is_lost = not folder.exists()
-        found: dict[str, bytes | None] = dict(map(self._read, profile_files(folder)))
+        found: dict[str, bytes | None] = dict(
+            self._read(Path(each)) for each in profile_files(folder)
+        )
         if self.is_lost:
-            found = dict.fromkeys(self._seen)
+            found = dict.fromkeys(self._last_good)
         self.emptied = {scope for scope, content in found.items() if is_blank(content)}
         """The scopes whose file is empty, which is taken for an accident and no decision."""
         self.documents = {scope: self._open(scope, content) for scope, content in found.items()}
@@ -48,7 +53,7 @@ class ProfileFiles:
     @property
     def restored(self) -> list[str]:
         """The scopes whose file was emptied or lost, and gets back what it held."""
-        return sorted(scope for scope in self.emptied if not is_blank(self._seen.get(scope)))
+        return sorted(scope for scope in self.emptied if not is_blank(self._last_good.get(scope)))
 
     def hand_edits(self) -> list[Change]:
         """Return what has been done to the files since we last saw them."""
@@ -80,7 +85,7 @@ class ProfileFiles:
         return scope, read_bytes(proper) or b""
 
     def _open(self, scope: str, content: bytes | None) -> ProfileFile:
-        lost = self._seen.get(scope) if scope in self.emptied else None
+        lost = self._last_good.get(scope) if scope in self.emptied else None
         return ProfileFile(file_of(self.folder, scope), scope, content, lost)
 
 
@@ -97,7 +102,9 @@ def note_files_as_seen(session: Session, folder: Path, written: set[Path]) -> No
     seen = dict(session.execute(select(SeenFile.scope, SeenFile.content)).all())
     contents, scopes = dict(seen), set(seen)
     with suppress(UserError):
-        scopes.update(filter(None, (scope_of(folder, each) for each in profile_files(folder))))
+        scopes.update(
+            filter(None, (scope_of(folder, Path(each)) for each in profile_files(folder)))
+        )
     for scope in scopes:
         if (path := file_of(folder, scope)).resolve() in written:
             contents[scope] = read_bytes(path) or b""

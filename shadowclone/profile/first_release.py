@@ -15,6 +15,8 @@ from shadowclone.profile.bullets import Bullet
 from shadowclone.profile.compiled import UNSEEN, USERS_OWN, CompiledRule
 from shadowclone.profile.guard_lines import BLOCK, WARN, GuardSpec
 from shadowclone.profile.ids import ID_COMMENT, id_for
+from shadowclone.profile.layout import file_of
+from shadowclone.profile.outline import read_outline
 
 _BULLET = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,3}[.)])[^\S\r\n]+(?=\S)")
 _CLOSERS = {"```": "```", "~~~": "~~~", "<!--": "-->"}
@@ -78,15 +80,17 @@ def guard_of(stored: tuple[GuardSpec, str] | None, text: str) -> GuardSpec | Non
     return stored and {**stored[0], "paused": stored[1] != id_for("", text)}
 
 
-def released_rules(
-    paths: Paths, scope: str, text: str, bullets: list[Bullet]
-) -> list[CompiledRule]:
+def released_rules(paths: Paths, scope: str, text: str) -> list[CompiledRule]:
     """Return the rules of a file for a hook that runs before any command has upgraded it."""
     standing = _read_standing(paths.old_standing)
     try:
         guards = parse_guards(paths.old_guards, read_bytes(paths.old_guards))
     except UserError:
         guards = {}  # The command that the hook starts will say so.
+    try:
+        bullets = read_outline(file_of(paths.profile, scope), text).bullets
+    except UserError:
+        bullets = bullets_by_lines(text)  # The last good rules are those of that release.
     earlier = {bullet.first: bullet for bullet in bullets_by_lines(text)}
     pairs = [(earlier.pop(bullet.first, bullet), bullet) for bullet in bullets]
     pairs += [(old, old) for old in earlier.values() if id_for(scope, old.text) in guards]

@@ -8,8 +8,11 @@ from typing import TypedDict
 
 WARN, BLOCK = "warn", "block"
 
+# Loose, so that a near miss is named as a fault and not delivered as text.
 _OPENING = re.compile(
-    r"guard ?(?:\(\w+(?:, ?\w+)?\) ?:|\((?:warn|block)|: ?(?:`|warn|block))", re.I
+    r"guard ?\((?:warn|block)|guard ?(?:\([\w, ]*\) ?)?: ?(?:`|edits to|warn|block)"
+    r"|g\w{2,6} ?\((?:warn|block)\w*\) ?:? ?`",
+    re.IGNORECASE,
 )
 _MODE = re.compile(r"guard ?\((warn|block)(, ?paused)?\) ?: ?", re.IGNORECASE)
 _PATTERN = re.compile(r"(edits to )?(`+)(?!`)(.+?)(?<!`)\2(?!`)[,;.]? ?(?:and )?", re.IGNORECASE)
@@ -27,11 +30,12 @@ class GuardSpec(TypedDict):
 
 def is_guard_line(text: str) -> bool:
     """Return whether a nested bullet is meant as a guard, rightly spelled or not."""
-    return _OPENING.match(text) is not None
+    return _OPENING.match(_without_emphasis(text)) is not None
 
 
 def read_guard_line(text: str) -> GuardSpec:
     """Return the guard in a bullet's text, or raise `ValueError` with advice."""
+    text = _without_emphasis(text)
     if not (mode := _MODE.match(text)):
         raise ValueError(_FORM)
     guard = GuardSpec(mode=mode[1].lower(), commands=[], paths=[], paused=bool(mode[2]))
@@ -55,6 +59,11 @@ def pattern_problem(pattern: str) -> str:
 def guard_line(guard: GuardSpec) -> str:
     patterns = [*map(_code, guard["commands"]), *(f"edits to {_code(p)}" for p in guard["paths"])]
     return f"Guard ({guard['mode']}{', paused' * guard['paused']}): {', '.join(patterns)}"
+
+
+def _without_emphasis(text: str) -> str:
+    opening, tick, patterns = text.partition("`")
+    return re.sub("[*_]", "", opening) + tick + patterns
 
 
 def _code(pattern: str) -> str:

@@ -36,6 +36,7 @@ def take_in_edits(
     lines = select(Rule.written_scope, Rule.written_text, Rule.id, Rule.written_guard)
     rows = session.execute(lines.where(Rule.written_text.is_not(None))).all()
     every = [(files.documents[scope], bullet) for scope in read for bullet in read[scope]]
+    every.sort(key=lambda each: each[1].guard is None)  # Of twins, the guarded one counts.
     unmatched = _match_by_text(rows, every, files)
     untouched = {
         row.id
@@ -184,7 +185,7 @@ def _follow_bullet(rule: Rule, bullet: Bullet, scope: str, now: int) -> None:
     if is_edited:
         # Filing a rule under a heading accepts it. Its words are still those that were learned.
         is_refiled = bullet.body == rule.text or (
-            bullet.condition and bullet.body in _endings(rule.text) and rule.decided_at
+            rule.decided_at and bullet.body in _endings(rule.text)
         )
         rule.provenance = rule.provenance if is_refiled else Provenance.DECLARED
         rule.text, rule.placed = bullet.text, True

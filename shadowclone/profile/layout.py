@@ -42,14 +42,14 @@ def _escape(part: str) -> str:
     return _GOES_ON.join(re.findall(".{1,40}", escaped.replace(".", "%2E")))
 
 
-def profile_files(profile: Path) -> list[Path]:
-    """Return the Markdown files of the profile, or raise if any may be out of sight."""
-    found: list[Path] = []
+def profile_files(profile: Path) -> list[str]:
+    """Return the paths of the profile's Markdown files, or raise if any may be out of sight."""
+    found: list[str] = []
     _list_folder(str(profile), True, found)
     return sorted(found)
 
 
-def _list_folder(folder: str, is_top: bool, found: list[Path]) -> None:
+def _list_folder(folder: str, is_top: bool, found: list[str]) -> None:
     try:
         with os.scandir(folder) as listing:
             entries = list(listing)
@@ -71,4 +71,4 @@ def _list_folder(folder: str, is_top: bool, found: list[Path]) -> None:
             _list_folder(path, False, found)
         # Editors keep their locks and drafts under names like these.
         elif name.endswith(".md") and not name.startswith((".#", "._")):
-            found.append(Path(path))
+            found.append(path)

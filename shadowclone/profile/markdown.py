@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.core.errors import UserError
-from shadowclone.core.user_files import decode, encode_like, newline_of
+from shadowclone.core.user_files import decode, encode_like, newline_of, read_text
 from shadowclone.profile.blocks import MARKER
 from shadowclone.profile.bullets import Bullet, content_indent, write_item
 from shadowclone.profile.guard_lines import GuardSpec, guard_line
-from shadowclone.profile.ids import id_for
+from shadowclone.profile.ids import ID_COMMENT, id_for
+from shadowclone.profile.layout import file_of
 from shadowclone.profile.outline import OPENING_LINE, OWN_SECTION, Outline, read_outline
 
 _GAP = "<!-- removed -->"
@@ -25,10 +26,12 @@ class Wanted(NamedTuple):
     text: str
     provenance: str
     guard: GuardSpec | None
+    notes: Sequence[str] = ()
+    """The user's comments in the bullet that it replaces."""
 
     @property
     def comment(self) -> str:
-        return f"<!-- rule {self.id} {self.provenance} -->"
+        return " ".join([*self.notes, f"<!-- rule {self.id} {self.provenance} -->"])
 
 
 class ProfileFile:
@@ -55,6 +58,8 @@ class ProfileFile:
 
     def replace(self, bullet: Bullet, wanted: Wanted) -> None:
         """Rewrite a bullet where it stands, unless the new text lacks the condition there."""
+        if wanted.text != bullet.text:
+            wanted = wanted._replace(notes=bullet.notes)
         if wanted.text.startswith(bullet.condition.rstrip()) and _body(bullet, wanted):
             self._changes[bullet.first] = wanted
         else:
@@ -97,7 +102,13 @@ class ProfileFile:
                     self.remove(bullet)
                     provenance = each.provenance or "declared"
                     self.add(
-                        Wanted(each.id or self.id_of(bullet), each.text, provenance, each.guard)
+                        Wanted(
+                            each.id or self.id_of(bullet),
+                            each.text,
+                            provenance,
+                            each.guard,
+                            bullet.notes,
+                        )
                     )
         raise UserError(
             f"That would change the meaning of other rules in {self.path}, so nothing was "
@@ -172,7 +183,7 @@ class _Draft:
     def set_guard(self, bullet: Bullet, wanted: Wanted) -> None:
         """Change a bullet's guard and make sure of its comment, and keep its own spelling."""
         if bullet.id != wanted.id:
-            line = re.sub(r"<!--\s*rule\s[\w\s]*-->", "", self._source[bullet.head_end]).rstrip()
+            line = ID_COMMENT.sub("", self._source[bullet.head_end]).rstrip()
             self._put(bullet.head_end, [f"{line} {wanted.comment}"])
         if wanted.guard == bullet.guard:
             return
@@ -226,3 +237,10 @@ def _essence(rule: Bullet | Wanted) -> tuple[str, str]:
 
 def _tally(rules: Iterable[Bullet | Wanted]) -> Counter[tuple[str, str]]:
     return Counter(map(_essence, rules))
+
+
+def condition_of(profile: Path, scope: str, text: str) -> str:
+    """Return the start of a rule's text that stands above its bullet, in headings or a lead-in."""
+    path = file_of(profile, scope)
+    bullets = read_outline(path, read_text(path)).bullets
+    return next((each.condition for each in bullets if each.text == text), "")

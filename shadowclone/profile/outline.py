@@ -6,16 +6,25 @@ from functools import lru_cache
 from pathlib import Path
 
 from shadowclone.core.errors import UserError
-from shadowclone.profile.blocks import MARKER, Block, NestingError, parse_blocks
+from shadowclone.core.text import split_comments
+from shadowclone.profile.blocks import (
+    MARKER,
+    Block,
+    NestingError,
+    introduces,
+    is_lead_in,
+    parse_blocks,
+    without_tags,
+)
 from shadowclone.profile.bullets import (
     Bullet,
     BulletError,
     Omission,
     as_condition,
     content_indent,
-    read_item,
+    is_struck,
+    read_list,
 )
-from shadowclone.profile.ids import ID_COMMENT
 
 OPENING_LINE = "Each bullet is a rule. Add, edit or delete them as you like."
 OWN_SECTION = "Added by shadowclone"
@@ -26,7 +35,11 @@ _FRONT_MATTER = re.compile(
     r"\A\s*(---|\+\+\+)[ \t]*\n(?:(?:#.*|[ \t]*)\n)*[\w\"'.-]+ ?[:=].*\n"
     r"(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\n"
 )
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+# A title such as "My rules" names the file, and limits nothing.
+_TITLE_WORDS = frozenset(
+    "my our personal own global general coding code agent agents ai for and the rules preferences "
+    "profile instructions guidelines conventions notes shadowclone how i work".split()
+)
 _CONFLICT = ("<<<<<<< ", ">>>>>>> ")
 # Every rule below a condition repeats it.
 _MAX_CONDITION = 500
@@ -71,7 +84,7 @@ class _Reader:
             if line.startswith(_CONFLICT):
                 raise BulletError(number, "a merge conflict is unresolved. Mend the file.")
         self._set_front_matter_aside()
-        blocks = _with_code_in_items(parse_blocks(self._lines), self._lines)
+        blocks = _with_whole_lists(parse_blocks(self._lines), self._lines)
         for position, block in enumerate(blocks):
             self._require_closed(block)
             self._take(block)
@@ -111,9 +124,11 @@ class _Reader:
         else:
             source = "\n".join(self._lines[block.first : block.end])
             self._unused.add(Omission(_KINDS.get(block.kind, "comment"), block.first, source))
+            if self._follows_text and block.kind in _KINDS:
+                self._lead_ins = []  # It was this that they introduced.
 
     def _take_heading(self, block: Block) -> None:
-        text = " ".join(_COMMENT.sub("", block.content).split())
+        text = " ".join(split_comments(block.content)[0].split())
         # A file that was renamed to another scope still has the title that we gave it.
         below = next(filter(str.strip, self._lines[block.end : block.end + 4]), "")
         is_named = text.endswith(f"/{self._name}") or below.startswith(OPENING_LINE[:20])
@@ -121,13 +136,20 @@ class _Reader:
         self._is_own = bool(is_title and block.level == 1) or text == OWN_SECTION
         outer = [each for each in self._headings if each[0] < block.level and not self._is_own]
         self._headings, self._lead_ins = outer, []
-        if text and not self._is_own:
+        if block.level == 1 and text and _TITLE_WORDS.issuperset(text.lower().split()):
+            self._unused.add(Omission("title", block.first, text))
+        elif text and not self._is_own:
             self._headings.append((block.level, self._condition("heading", block.first, text)))
 
     def _take_text(self, block: Block, text: str) -> None:
         text = " ".join(" ".join(text.split()).replace(OPENING_LINE, "").split())
-        chained = self._lead_ins if self._follows_text else []
-        self._lead_ins = [each for each in chained[-3:] if each.text.endswith((":", "："))]
+        if text.startswith("(") and text.rstrip(".").endswith(")") and self._lead_ins:
+            self._unused.add(Omission("text", block.first, text))
+            return
+        # Of several paragraphs, a plain lead-in stands for the prose above it.
+        above = self._lead_ins[-3:] if self._follows_text and text else []
+        leading = [each for each in above if is_lead_in(each.text) or each.text.endswith(",")]
+        self._lead_ins = leading if is_lead_in(text) else above
         if text:
             self._lead_ins.append(self._condition("text", block.first, text))
         self._follows_text = True
@@ -145,9 +167,11 @@ class _Reader:
         above = [*(heading for _, heading in self._headings), *self._lead_ins]
         condition = "".join(as_condition(each.text) for each in above)
         self._follows_text = False
-        for found in (
-            e for item in block.children for e in read_item(item, self._lines, condition)
-        ):
+        if any(is_struck(each.text) for each in above):
+            source = "\n".join(self._lines[block.first : block.end])
+            self._unused.add(Omission("struck-out bullet", block.first, source))
+            return
+        for found in read_list(block.children, self._lines, condition):
             if isinstance(found, Omission):
                 self._unused.add(found)
             else:
@@ -168,22 +192,26 @@ class _Reader:
 def _prose_of(block: Block) -> str | None:
     """Return the words of a paragraph, a plain quotation or an HTML element. None for the rest."""
     if block.kind == "paragraph":
-        return _COMMENT.sub("", block.content)
+        return split_comments(block.content)[0]
     if block.kind == "blockquote" and all(each.kind == "paragraph" for each in block.children):
         return " ".join(each.content for each in block.children)
-    if block.kind == "html_block" and (tagged := _COMMENT.sub("", block.content).strip()):
-        return re.sub(r"<[^<>]*>", " ", tagged)
+    if block.kind == "html_block" and (tagged := split_comments(block.content)[0].strip()):
+        return without_tags(tagged)
     return None
 
 
-def _with_code_in_items(blocks: list[Block], lines: list[str]) -> list[Block]:
-    """Give an item that ends in a colon the code that follows it, though that is not indented."""
+def _with_whole_lists(blocks: list[Block], lines: list[str]) -> list[Block]:
+    """Join lists that only differ in their marker, and give "Like this:" the code that follows."""
     kept: list[Block] = []
     for block in blocks:
         item = kept[-1].children[-1] if kept and kept[-1].kind == "list" else None
+        if item and block.kind == "list":
+            kept[-1].children += block.children
+            kept[-1].end = block.end
+            continue
         if item and block.kind == "fence" and block.content.count("\n") < len(block.lines) - 1:
             last = max(number for number in item.lines if lines[number].strip())
-            if ID_COMMENT.sub("", lines[last]).rstrip().endswith((":", "：")):
+            if introduces(lines[last]):
                 indent = " " * content_indent(lines[item.first])
                 lines[block.first : block.end] = [indent + lines[n] for n in block.lines]
                 item.children.append(block)

@@ -19,14 +19,13 @@ def compile_changed(
     """Compile a file that no command has seen. A rule that stands as it did keeps its rank."""
     path = file_of(paths.profile, scope)
     text = decode(path, content)
-    bullets = read_outline(path, text).bullets
     if not compiled.exists and any(each.exists() for each in paths.superseded):
         from shadowclone.profile.first_release import released_rules
 
-        return [with_text(rule, rule.text) for rule in released_rules(paths, scope, text, bullets)]
+        return [with_text(rule, rule.text) for rule in released_rules(paths, scope, text)]
     earlier = {rule.checksum or id_for("", rule.text): rule for rule in compiled.stored(scope)}
     rules = []
-    for bullet in bullets:
+    for bullet in read_outline(path, text).bullets:
         if rule := earlier.get(id_for("", bullet.text)):
             rule = rule if compiled.is_of_this_gate else with_text(rule, bullet.text)
         else:

@@ -1,6 +1,8 @@
 """Looks rules up in the database."""
 
+from collections.abc import Collection
 from pathlib import Path
+from textwrap import shorten
 
 from sqlalchemy import case, select
 from sqlalchemy.orm import Session
@@ -23,6 +25,7 @@ IN_ORDER = (
 
 
 _MATCHES_SHOWN = 10
+LIVE = (Status.ACTIVE, Status.CANDIDATE)
 
 
 class RuleIds:
@@ -41,14 +44,21 @@ def list_rules(session: Session, status: Status | None = None) -> list[Rule]:
     return list(session.scalars(query.filter_by(status=status) if status else query))
 
 
-def find_rule(session: Session, key: str) -> Rule:
-    """Return the one visible rule whose id starts with `key`, or else whose text holds it."""
+def find_rule(session: Session, key: str, likely: Collection[str] = LIVE) -> Rule:
+    """Return the one visible rule whose id starts with `key`, or else whose text holds it.
+
+    If several texts do, those whose status is not `likely` are passed over.
+    """
     found = _by_id(session, key)
     if not found and (piece := _folded(key)):
         found = [rule for rule in list_rules(session) if piece in _folded(rule.text)]
         found = [rule for rule in found if piece == _folded(rule.text)] or found
+        found = [each for each in found if each.status in likely] or found
     if len(found) > 1:
-        shown = (f"\n  {e.id}  {one_line(redact(e.text))[:66]}" for e in found[:_MATCHES_SHOWN])
+        shown = (
+            f"\n  {each.id}  {each.status:<9}  {shorten(redact(each.text), 56, placeholder=' ...')}"
+            for each in found[:_MATCHES_SHOWN]
+        )
         raise UserError(f"{len(found)} rules fit '{key}'. Name one by its id:{''.join(shown)}")
     if not found:
         raise UserError(f"There is no rule '{key}'. List them with: shadowclone rules --all")

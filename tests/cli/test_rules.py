@@ -46,6 +46,8 @@ def test_several_rules_are_named_by_their_text_and_change_as_one(home):
 
 def test_a_narrower_rule_stands_as_an_exception(home):
     said = home.cli("remember", "Use npm, not pnpm", "--global").out
+    assert "To mend" not in home.cli("guard", "on", "pnpm, never").out
+    home.cli("undo")
     assert PNPM in said and "exception" in said
     home.claude(PNPM, day=9000)
     home.learn()
@@ -79,7 +81,7 @@ def test_a_scope_that_reaches_nothing_is_named(home):
     (home / "notes").mkdir()
     home.cli("remember", "Write in German", "--repo", home / "notes")
     renamed = (home / "notes").rename(home / "journal")
-    home.cli(*home.cli("rules").err.rpartition("shadowclone")[2].split())
+    home.cli(*home.cli("rules").out.rpartition("shadowclone")[2].split())
     assert "German" in home.guidance(renamed)
 
 

@@ -104,6 +104,10 @@ class Writer:
         lines += pick(forms)()
         lines += pick(([], [], ["", f"{inner}- Guard (warn): `{self.word(self.silent)}`"]))
         self.rules.append(words)
+        if len(lines) == 1 and self.random.random() < 0.3:
+            self.rules.append(nested := set(words))
+            comment = f"<!-- rule {self.random.getrandbits(32):08x} quoted -->"
+            lines.append(f"{inner}- {self.word(nested)} {comment}")
         return lines
 
 

@@ -1,5 +1,6 @@
 import re
 import shutil
+import uuid
 
 import pytest
 
@@ -195,3 +196,62 @@ def delivered(home):
     """What a hook would give, with no command run."""
     with home.workspace() as workspace:
         return compile_profile(home.paths, workspace.consent, home.repo()).text
+
+
+def test_an_edit_that_only_a_hook_has_seen_is_the_last_good_one(home, file):
+    file.write_text(content := file.read_text() + "- Use tabs\n")
+    assert "Use tabs" in delivered(home)
+    file.write_text(content + "```\n")
+    assert "Use tabs" in delivered(home)
+    file.write_text("")
+    assert (len(home.active()), file.read_text()) == (2, content)
+
+
+def test_undo_never_deletes_what_a_link_leads_to(home, file):
+    theirs = home.write("dotfiles/rules.md", "- Use tabs\n")
+    (home.paths.profile / "global.md").symlink_to(theirs)
+    number = home.cli("history", "--json").json[0]["id"]
+    assert "Remove the link" in home.cli("undo", number, fails=True).err
+    home.cli("undo")
+    assert (theirs.read_text(), home.active()) == ("- Use tabs\n", {("global", "Use tabs")})
+
+
+def test_undo_follows_a_file_that_has_become_a_link(home, file):
+    for text in ("Use tabs", "Sign commits"):
+        home.cli("remember", text, "--repo", home.repo())
+    file.symlink_to(file.rename(home / "rules.md"))
+    home.cli("undo")
+    home.cli("undo")
+    assert home.active() == {(API, RULE)} and file.is_symlink()
+
+
+def test_new_words_stay_under_the_heading_with_the_users_comment(home, file):
+    file.write_text("## Never do these\n- Force push <!-- see March -->\n")
+    home.cli("rules", "edit", "force push", "Push to main")
+    assert home.active() == {(API, "Never do these: Push to main")}
+    assert file.read_text().startswith("## Never do these\n- Push to main <!-- see March -->")
+    assert "git push main" in home.cli("guard", "on", "main").out
+
+
+def test_the_only_rule_under_a_bullet_can_go(home, file):
+    file.write_text(file.read_text().replace("- Always", "- In Python:\n  - Always"))
+    home.cli("rules", "reject", "uv")
+    assert home.active() == set()
+
+
+def test_forget_keeps_a_heading_and_says_what_it_rewords_unguards_or_leaves(home, file):
+    home.claude("always use uv instead of pip", session="other")
+    home.learn()
+    file.write_text(file.read_text().replace("- Always", "## In scripts\n- Always"))
+    home.cli("guard", "on", "uv", "--command", "pip download")
+    home.write("state/profile/global.md", f"<!-- {RULE} -->\n")
+    result = home.cli("forget", "--session", uuid.UUID(int=1), "--yes")
+    assert home.active() == {(API, "In scripts: Always use uv instead of pip")}
+    assert "Reworded" in result.out and "Its guard is off" in result.out
+    assert "global.md still holds" in result.err and b"download" not in home.stored()
+
+
+def test_history_hides_all_of_a_wrapped_rule_that_is_excluded(home, file):
+    file.write_text(file.read_text().replace(", never", ",\n  never"))
+    home.cli("sources", "exclude", "github.com/acme")
+    assert "use uv" not in home.cli("history").out

@@ -43,7 +43,7 @@ def conflicts_of(
     scopes = None if wanted is None else {rule.scope for rule in chosen}
     documents = Documents(workspace, known, scopes, is_worth_parsing)
     found = [
-        *Comparison(workspace.paths, known).conflicts(chosen, [*rules, *documents.lines]),
+        *Comparison(workspace.paths, known, guards).conflicts(chosen, [*rules, *documents.lines]),
         *guard_conflicts(workspace, known, guards, chosen, [*rules, *documents.lines]),
         *(documents.unread if wanted is None else ()),
     ]

@@ -1,7 +1,7 @@
 """Compares rules with each other, and with the statements in files, where their scopes overlap."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from itertools import compress, islice
 
 from shadowclone.admin.conflicts.conflict import Conflict, Kind, Side
@@ -25,8 +25,8 @@ _STANCES_PER_KEY = 12
 
 
 class Comparison:
-    def __init__(self, paths: Paths, known: KnownFolders) -> None:
-        self._paths, self._around = paths, known.around
+    def __init__(self, paths: Paths, known: KnownFolders, guarded: Container[str]) -> None:
+        self._paths, self._around, self._guarded = paths, known.around, guarded
 
     def conflicts(self, chosen: list[Side], sides: list[Side]) -> Iterator[Conflict]:
         """Yield the conflicts of the chosen rules with any side. Older rules come first."""
@@ -87,6 +87,10 @@ class Comparison:
             if not is_level:
                 detail = f"Rule {first}, {here}, repeats rule {second}, which applies {there}."
             spare = narrow if not is_level or len(narrow.text) <= len(wide.text) else wide
+            if spare.rule_id in self._guarded and is_level:
+                spare = wide if spare is narrow else narrow
+            elif spare.rule_id in self._guarded:
+                return None  # Its guard is meant for the narrower place alone.
             return Conflict(Kind.DUPLICATE, detail, f"shadowclone rules reject {spare.rule_id}")
         if is_level and relation == Relation.CONTRADICTS:
             detail = f"Rule {first} contradicts rule {second}. Agents get both {here}."

@@ -59,7 +59,10 @@ def guard_conflicts(
             for guard, _ in breaches(suspects, command, files, str(paths.home), paths.home):
                 broken.setdefault(guard.rule, (guard, step.text))
         for guard, asked in broken.values():
-            yield _conflict(workspace, side, rules[guard.rule], guard, asked)
+            rule = rules[guard.rule]
+            # A narrower rule is an exception to a wider one, and so is its guard.
+            if side.file or rule.scope == side.scope or rule.scope in known.around(side.scope):
+                yield _conflict(workspace, side, rule, guard, asked)
 
 
 def may_break(guard: Guard, text: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session
 
+from shadowclone.admin.forget.profile import files_with, implies, take_off_conditions
 from shadowclone.admin.forget.words import mark_for_purging, purge_marked
 from shadowclone.agents.protocols.events import Kind
 from shadowclone.core.config import edits
@@ -15,7 +16,6 @@ from shadowclone.core.config.consent import AGENT_COMMANDS, GIT_METADATA, SHELL,
 from shadowclone.core.errors import UserError
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
-from shadowclone.deliver.guards.proposals import propose_guard
 from shadowclone.learn.curation.actions import scope_of_folder
 from shadowclone.learn.curation.transaction import editing_rules
 from shadowclone.learn.distill.amendments import waiting_amendments
@@ -40,11 +40,22 @@ Chooser = Callable[[Session], ColumnElement[bool]]
 """Marks what is forgotten, and says which places that is."""
 
 
+class Reworded(NamedTuple):
+    """An accepted rule that stays, in words from the evidence that is left."""
+
+    id: str
+    text: str
+    has_lost_guard: bool
+
+
 class Forgotten(NamedTuple):
     evidence: int
     rules: int
     active: dict[str, str]
     """The text of each of those rules that was in the profile, by its id."""
+    reworded: list[Reworded]
+    files_left: list[Path]
+    """Where the user's own text repeats what is forgotten."""
 
 
 def forget_source(workspace: Workspace, source: str) -> Forgotten:
@@ -169,14 +180,21 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             session.execute(shelved if every_habit else shelved.where(Rule.id.in_(touched)))
             waiting_amendments(session)  # It discards those that rest on what has gone.
             _reword_observations(session, doomed)
-            guarded = {
-                r: r.text for r in session.scalars(select(Rule).where(Rule.guard.is_not(None)))
-            }
+            accepted = select(Rule).where(Rule.decided_at.is_not(None))
+            earlier = {rule: (rule.text, rule.guard) for rule in session.scalars(accepted)}
+            conditions = take_off_conditions(session, workspace, touched, doomed)
             gone = {each for each in touched if _let_go(session, each, words, doomed)}
             habits = set(session.scalars(select(Decision.rule_id))) if every_habit else touched
             gone |= {each for each in habits - gone if _loses_command(session, each)}
-            for rule in (each for each, text in guarded.items() if each.text != text):
-                _drop_guard_unless_implied(rule)
+            for rule, condition in conditions.items():
+                rule.text = condition + rule.text
+            reworded = []
+            for rule, (text, guard) in earlier.items():
+                words.update([text] if rule in conditions and rule.id in gone else [])
+                if rule.text != text and rule.id not in gone:
+                    words.add(text)
+                    rule.guard = guard if guard and implies(rule, guard) else None
+                    reworded.append(Reworded(rule.id, rule.text, bool(guard and not rule.guard)))
             words |= _composed_wordings(session, habits)
             words -= set(session.scalars(select(Evidence.quote).distinct()))
             mark_for_purging(session, gone, words)
@@ -186,14 +204,10 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
             )
             session.execute(update(Revision).where(Revision.id.in_(of_config)).values(derived=True))
         purge_marked(workspace)
-    return Forgotten(len(doomed), len(gone), {key: active[key] for key in gone & active.keys()})
-
-
-def _drop_guard_unless_implied(rule: Rule) -> None:
-    """Keep a reworded rule's guard only if its patterns hold nothing that the text does not."""
-    implied, guard = propose_guard(rule.id, rule.text), rule.guard
-    if not implied or (implied.commands, implied.paths) != (guard["commands"], guard["paths"]):
-        rule.guard = None
+    deleted = {key: active[key] for key in gone & active.keys()}
+    reworded = [each for each in reworded if each.id in active]
+    left = files_with(workspace, words, gone)
+    return Forgotten(len(doomed), len(gone), deleted, reworded, left)
 
 
 def _worded_from(session: Session, doomed: Sequence[Evidence]) -> set[str]:
@@ -248,11 +262,7 @@ def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evid
             drop_opinion(session, rule)
     elif rule.provenance == Provenance.DISTILLED and not borrows(rule.text, gone, rest):
         return False
-    elif rule.provenance != Provenance.HABIT and not any(
-        # The user may have filed it under a heading, which is then the start of its text.
-        rule.text == each or (rule.decided_at and rule.placed and rule.text.endswith(f" {each}"))
-        for each in quotes
-    ):
+    elif rule.text not in quotes and rule.provenance != Provenance.HABIT:
         words.add(rule.text)
         rule.text = next((e.statement for e in rest if e.quote and not e.fragment), quotes[0])
     return not quotes

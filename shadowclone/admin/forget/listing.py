@@ -16,8 +16,8 @@ from shadowclone.skills.library.removal import preview_detaching
 def list_losses(paths: Paths) -> list[str]:
     """Return the lines to show, each section under its heading."""
     sections: dict[str, Callable[[Paths], Iterator[str]]] = {
-        f"Deleted from {paths.shorten(paths.state)}": _state,
-        "Uninstalled": _installs,
+        f"To be deleted from {paths.shorten(paths.state)}": _state,
+        "To be uninstalled": _installs,
         "Skills": _skills,
     }
     lines = []

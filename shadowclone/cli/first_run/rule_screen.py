@@ -29,7 +29,10 @@ def switch_rules(workspace: Workspace, mirror: Mirror) -> dict[str, bool] | None
             heading = f"{state} in {scope_label(workspace.paths, rule.scope)}"
             is_on = rule.status == Status.ACTIVE
             rows.append(Row(rule.id, one_line(rule.text), is_on, detail=detail, heading=heading))
-    introduction = "Ticked rules reach your agents. Untick to reject one, or tick to accept one."
+    introduction = (
+        f"{len(mirror.active):,} active and {len(mirror.candidates):,} waiting. Ticked rules reach "
+        "your agents. Untick to reject one, or tick to accept one."
+    )
     if show_checklist(Checklist("3 of 3: Which rules are right?", introduction, rows)) != ENTER:
         return None
     return {row.name: row.is_on for row in rows if row.is_on != (row.name in texts)}

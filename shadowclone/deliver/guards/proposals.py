@@ -76,11 +76,14 @@ _CHOICE = re.compile(
     rf"(?:{_IDLE.pattern}| everywhere| for everything| as the package manager)*",
     re.IGNORECASE,
 )
+_BANNING_LEAD_IN = re.compile(
+    r"(?:^|(?<=: ))(?:never|don'?t|do not|avoid)(?: do)?(?: these| this| the following)?: ", re.I
+)
 _LOCK_FILES = ["*.lock", "package-lock.json", "pnpm-lock.yaml"]
 
 
 def propose_guard(rule_id: str, text: str) -> Guard | None:
-    text = text.replace("’", "'")
+    text = _BANNING_LEAD_IN.sub("never ", text.replace("’", "'"))
     commands: list[str] = []
     paths: list[str] = []
     if _CONDITION.search(text):

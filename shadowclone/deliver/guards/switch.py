@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from shadowclone.core.errors import UserError
+from shadowclone.core.redact.secrets import redact_declared_rule
 from shadowclone.core.text import one_line
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.guard import Guard
@@ -39,6 +40,8 @@ def guard_for(rule: Rule, commands: list[str], paths: list[str], adds: bool = Fa
     commands, paths = ([one_line(each) for each in given] for given in (commands, paths))
     if problem := next(filter(None, map(pattern_problem, (*commands, *paths))), None):
         raise UserError(f"That is no guard: {problem}")
+    if any(redact_declared_rule(each) != each for each in (*commands, *paths)):
+        raise UserError("That pattern seems to hold a secret. Write * in its place.")
     guard = _guard_of(rule)
     if commands or paths:
         kept = guard if guard and adds else Guard(rule.id, [], [], guard.mode if guard else "")

@@ -15,6 +15,10 @@ def check_tool(request: HookRequest) -> Json | None:
     compiled = CompiledProfile(request.paths)
     stored = [(rule_id, guard) for rule_id, guard in compiled.guards() if not guard["paused"]]
     request.faults.extend(compiled.problems)
+    if compiled.is_behind and not compiled.problems:
+        from shadowclone.deliver.hooks.detach import catch_up
+
+        catch_up(request.paths, 0)  # Or each later call would parse the file again.
     if not stored:
         return None
     from shadowclone.deliver.guards.breaches import breaches

@@ -1,5 +1,6 @@
 """Gives a starting session or subagent its guidance, whole and once."""
 
+import os
 import zlib
 
 from shadowclone.agents.protocols.hooks import Json
@@ -13,7 +14,8 @@ from shadowclone.deliver.hooks.sessions import claim
 from shadowclone.profile.compiled import CompiledProfile
 from shadowclone.profile.compiler import (
     bullets_in,
-    compile_profile,
+    compile_scopes,
+    rest_of,
     rules_in_force,
     unapplied_exclusions,
 )
@@ -29,11 +31,12 @@ def deliver(request: HookRequest) -> Json | None:
         return None
     consent, compiled = request.consent(), CompiledProfile(paths)
     copied = _read_copies(request)
-    if _is_behind(request, compiled, consent, copied):
+    scopes = consent.scopes_of(paths, folder).applying
+    if _is_behind(request, compiled, consent, scopes, copied):
         # An agent that reads a copy is kept waiting for the new one. It may have loaded the old
         # one already, so what that lacks is still delivered here.
         catch_up(paths, _COPY_SECONDS if _BLOCK in copied else 0)
-    guidance = compile_profile(paths, consent, folder, already=copied, compiled=compiled)
+    guidance = rest_of(compile_scopes(paths, consent, scopes, compiled), copied)
     request.faults.extend(dict.fromkeys(guidance.problems))
     parts = split_guidance(guidance.text) if request.part else [guidance.text]
     text = "".join(parts[max(request.part, 1) - 1 :][:1])
@@ -54,10 +57,18 @@ def _read_copies(request: HookRequest) -> str:
 
 
 def _is_behind(
-    request: HookRequest, compiled: CompiledProfile, consent: Consent, copied: str
+    request: HookRequest,
+    compiled: CompiledProfile,
+    consent: Consent,
+    scopes: list[str],
+    copied: str,
 ) -> bool:
     """Return whether a command has something to take in: an edit, consent, or an upgrade."""
-    changed = list(compiled.changed_scopes())
+    paths = request.paths
+    # Any repository's copy is to follow an edit. With no such install, this folder's files do.
+    installs = os.listdir(paths.installs) if os.path.isdir(paths.installs) else []
+    is_global = all("-global." in name for name in installs)
+    changed = list(compiled.changed_scopes(scopes if is_global else None))
     for scope in changed:
         compiled.rules_of(scope)  # No command gets past a file that cannot be understood.
     if compiled.problems:
@@ -69,5 +80,4 @@ def _is_behind(
     blocks = (each.partition("<!-- shadowclone end")[0] for each in copied.split(_BLOCK)[1:])
     if not (given := {bullet for block in blocks for bullet in bullets_in(block)}):
         return False
-    scopes = consent.scopes_of(request.paths, request.folder).applying
     return not given <= {rule.bullet for rule in rules_in_force(compiled, consent, scopes)}

@@ -1,6 +1,6 @@
 """What the user can decide about a rule."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
@@ -23,8 +23,8 @@ from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.ids import new_id
 from shadowclone.profile.language.likeness import restates
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.markdown import as_written
-from shadowclone.profile.rules import RuleIds, find_rule
+from shadowclone.profile.markdown import as_written, condition_of
+from shadowclone.profile.rules import LIVE, RuleIds, find_rule
 from shadowclone.transcripts.index.exclusions import Exclusions
 from shadowclone.transcripts.index.held import place_sessions
 from shadowclone.transcripts.index.owners import Owners
@@ -36,18 +36,32 @@ MAX_CHARACTERS = 2000
 _MAX_PROPOSALS = 50
 
 
-def accept(workspace: Workspace, key: str, text: str | None = None) -> Rule:
-    """Make a rule active for good, in the user's own wording if `text` is given."""
+def accept(
+    workspace: Workspace, key: str, text: str | None = None, keeps_condition: bool = False
+) -> Rule:
+    """Make a rule active for good, in the user's own wording if `text` is given.
+
+    With `keeps_condition`, a text that does not restate the rule's heading stays under it.
+    """
     with editing_rules(workspace, "Accept a rule" if text is None else "Edit a rule") as session:
         rule = find_rule(session, key)
-        if text is not None and (text := checked_text(text, rule.text)) != rule.text:
+        text = text if text is None else checked_text(text, rule.text)
+        if text is not None and keeps_condition:
+            condition = condition_of(workspace.paths.profile, rule.scope, rule.text)
+            opening = condition.partition(": ")[0].strip().casefold()
+            text = (
+                text
+                if text.casefold().startswith(opening)
+                else checked_text(condition + text, rule.text)
+            )
+        if text is not None and text != rule.text:
             rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
         _activate(session, rule, workspace.clock())
     return rule
 
 
 def accept_several(workspace: Workspace, keys: Sequence[str]) -> list[Rule]:
-    with _deciding(workspace, "Accept", keys) as (session, rules):
+    with _deciding(workspace, "Accept", keys, set(Status) - {Status.ACTIVE}) as (session, rules):
         for rule in rules:
             _activate(session, rule, workspace.clock())
     return rules
@@ -101,12 +115,12 @@ def move_several(
 
 @contextmanager
 def _deciding(
-    workspace: Workspace, verb: str, keys: Sequence[str]
+    workspace: Workspace, verb: str, keys: Sequence[str], likely: Collection[str] = LIVE
 ) -> Iterator[tuple[Session, list[Rule]]]:
     """Yield the rules that are named, to be changed in one revision. All are found first."""
     summary = f"{verb} a rule" if len(keys) == 1 else f"{verb} rules"
     with editing_rules(workspace, summary) as session:
-        yield session, list(dict.fromkeys(find_rule(session, key) for key in keys))
+        yield session, list(dict.fromkeys(find_rule(session, key, likely) for key in keys))
 
 
 def remember(workspace: Workspace, text: str, scope: str) -> Rule:

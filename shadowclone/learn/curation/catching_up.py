@@ -60,9 +60,12 @@ def catch_up(
         _tell_of_held(session, paths, active)
     if is_upgrade:
         return CaughtUp(UPGRADE, is_of_files=True)
-    if files.hand_edits():
+    if edits := files.hand_edits():
         summary = f"{HAND_EDIT}. {RESTORATION}" if files.restored else HAND_EDIT
-        return CaughtUp(summary, is_of_files=True, is_derived=False)
+        # Undoing that a link has appeared would delete its target, so `undo` passes it over.
+        new = (each.path.resolve() for each in edits if each.before is None)
+        is_link = not all(path.is_relative_to(paths.profile.resolve()) for path in new)
+        return CaughtUp(summary, is_of_files=True, is_derived=is_link)
     if files.restored:
         return CaughtUp(RESTORATION, is_of_files=True)
     return CaughtUp(FIRST_SIGHT if edited else CONSENT, is_of_files=False)

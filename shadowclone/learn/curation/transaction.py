@@ -19,6 +19,7 @@ from shadowclone.models.revisions import Revision
 from shadowclone.profile.caching import write_compiled
 from shadowclone.profile.decisions import Journal, claim, has_unclaimed
 from shadowclone.profile.files import ProfileFiles
+from shadowclone.profile.last_good import drop_kept_edits
 from shadowclone.profile.publish import plan_profile, record_written
 
 _UNWRITTEN_MARK = "unwritten"
@@ -40,7 +41,7 @@ def editing_rules(
     with workspace.changing() as writer:
         for is_first in (True, False):
             with workspace.database.write() as session:
-                files = ProfileFiles(workspace.paths.profile, session)
+                files = ProfileFiles(workspace.paths, session)
                 journal = Journal(session, workspace.clock())
                 unwritten = has_unclaimed(session) and get_mark(session, _UNWRITTEN_MARK)
                 earlier = catch_up(session, workspace, journal, files)
@@ -91,6 +92,7 @@ def _publish(
         include_done(session, number, hand_edits)
         session.get_one(Revision, number).untold = is_untold
         files.note_seen(session)
+        record_written(session)
 
     # Made apart from the plan, so that an undo empties the profile and does not lose it.
     paths.profile.mkdir(exist_ok=True)
@@ -99,6 +101,7 @@ def _publish(
         files.note_seen(session)
         record_written(session)
         write_compiled(session, workspace.settings, files)
+    drop_kept_edits(paths)
     for path in (*paths.superseded, paths.catch_up):
         path.unlink(missing_ok=True)
     workspace.stale_copies = refresh_copies(workspace, writer) + follow_guards(workspace, writer)

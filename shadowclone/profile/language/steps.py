@@ -51,6 +51,7 @@ def steps_asked(text: str) -> Iterator[Step]:
             # A sentence may begin with a program's name and only be about it: "npm is slow".
             is_about = re.match(r"(?:is|are|was|has|does|will|can|package|registry)\b", rest)
             if not is_about and (found.end() or rest or len(prose) == len(program)):
+                rest = re.split(r"(?:^| )(?:for|to|when|instead|and|as)\b", rest)[0]
                 yield Step(f"{program.lower()} {rest}".strip())
         for pattern, command in _IDIOMS.items():
             if idiom := re.match(pattern, words, re.IGNORECASE):
