@@ -28,14 +28,14 @@ def follow_opinions(session: Session, changed: Collection[str]) -> set[str]:
     judged = [session.get_one(Rule, key) for key in keys]
     for rule in filter(is_merged, judged):
         touched |= _hand_over(session, rule)
+    # After an undo, a wording must be checked against the evidence that returns to it.
+    touched |= _part_unmerged(session)
     for rule in judged:
         if rule.opinion and not is_merged(rule):
             for each in evidence_in(session, rule.basis, Evidence.rule_id == rule.id):
                 each.pending = False
             touched |= _follow_consent(session, rule)
-    parted = select(Evidence.former_rule_id).where(Evidence.former_rule_id.is_not(None))
-    for rule in session.scalars(select(Rule).where(Rule.id.in_(parted))).all():
-        touched |= set() if is_merged(rule) else _take_back(session, rule)
+    touched |= _part_unmerged(session)
     # Only a model or the user can say that an observation supports a rule. One that no longer
     # counts still names its rule, for an undo that brings the opinion back.
     plain = select(Rule.id).filter_by(opinion=None, decided_at=None, restored=False)
@@ -141,6 +141,15 @@ def _hand_over(session: Session, rule: Rule) -> set[str]:
     is_hidden = select(Evidence.id).filter_by(former_rule_id=rule.id).where(~IS_VISIBLE)
     rule.status, rule.hidden = Status.RETIRED, not former or bool(session.scalar(is_hidden))
     return {heir.id}
+
+
+def _part_unmerged(session: Session) -> set[str]:
+    """Give each rule that is no longer merged its evidence back."""
+    parted = select(Evidence.former_rule_id).where(Evidence.former_rule_id.is_not(None))
+    touched: set[str] = set()
+    for rule in session.scalars(select(Rule).where(Rule.id.in_(parted))).all():
+        touched |= set() if is_merged(rule) else _take_back(session, rule)
+    return touched
 
 
 def _take_back(session: Session, rule: Rule) -> set[str]:
