@@ -18,10 +18,7 @@ class _PackedSides(TypeDecorator[Sides]):
     cache_ok = True
 
     def process_bind_param(self, value: Sides | None, dialect: Dialect) -> bytes:
-        # A window of 16 MB holds a whole side, and long matches find it there.
-        settings = zstandard.ZstdCompressionParameters.from_level(6, window_log=24, enable_ldm=1)
-        compressor = zstandard.ZstdCompressor(compression_params=settings)
-        return compressor.compress(msgspec.msgpack.encode(value))
+        return zstandard.compress(msgspec.msgpack.encode(value), 6)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Sides:
         return msgspec.msgpack.decode(zstandard.decompress(value or b""), type=Sides)
