@@ -109,6 +109,9 @@ def undo(
             state = f"({guard['mode']}): {'; '.join(patterns_of(guard))}" if guard else "off"
             say(f"{'':23}Its guard is {redact(state)}")
     show_changes(workspace.paths, plan, diffs=True)
+    if not plan and revisions.list_revisions(workspace.database, 1, undone)[0].files:
+        say("The profile has changed since, so these rules are put back, and no other text.")
+        say(f"To see the rest: shadowclone history {undone}")
 
 
 def _shown_files(paths: Paths, revision: Revision) -> list[RevisionFile]:

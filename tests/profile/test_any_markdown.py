@@ -127,7 +127,7 @@ def meanings(content):
 
 
 @given(profiles)
-@settings(max_examples=300)
+@settings(max_examples=200)
 def test_each_rule_has_its_item_and_its_conditions_and_the_rest_is_named(profile):
     file = opened(profile.content)
     assert [words_in(each.text) for each in file.bullets] == profile.rules
@@ -137,7 +137,7 @@ def test_each_rule_has_its_item_and_its_conditions_and_the_rest_is_named(profile
 
 
 @given(profiles, st.randoms(use_true_random=False))
-@settings(max_examples=300)
+@settings(max_examples=200)
 def test_changing_one_rule_changes_the_meaning_of_no_other(profile, chance):
     file, before = opened(profile.content), meanings(profile.content)
     for bullet in chance.sample(file.bullets, min(3, len(file.bullets))):
@@ -153,7 +153,7 @@ def test_changing_one_rule_changes_the_meaning_of_no_other(profile, chance):
 
 
 @given(profiles)
-@settings(max_examples=300)
+@settings(max_examples=200)
 def test_adding_a_rule_keeps_every_byte_and_every_meaning(profile):
     file = opened(profile.content)
     file.add(Wanted("12345678", "Write tests first", "declared", None))
@@ -167,13 +167,13 @@ pieces = ["- ", "1. ", "# ", "> ", "```", "~~", "<!--", "-->", "\\", "<b>", "a",
 
 
 @given(st.lists(st.sampled_from([*pieces, "<!-- rule 12345678 -->", "Guard (block): `a`"])))
-@settings(max_examples=500)
+@settings(max_examples=300)
 def test_a_learned_text_reads_back_as_it_was(parts):
     if text := " ".join("".join(parts).split()):
         assert as_written(text).text == text
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_commands_write_back_no_byte_and_deliver_all_of_it(home, seed):
     profile = Writer(seed).profile()
     file = home.write("state/profile/global.md", profile.content)

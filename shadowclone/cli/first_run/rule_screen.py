@@ -20,7 +20,8 @@ def switch_rules(workspace: Workspace, mirror: Mirror) -> dict[str, bool] | None
     with workspace.database.read() as session:
         listed = Evidence.rule_id.in_([rule.id for rule in (*mirror.active, *mirror.candidates)])
         said = (each.evidence for each in witnesses(session, listed))
-        quotes = {each.rule_id: each.quote for each in said if each.quote}
+        clearest_last = sorted(said, key=lambda each: (not each.fragment, each.score))
+        quotes = {each.rule_id: each.quote for each in clearest_last if each.quote}
     rows = []
     for state, rules in (("Active", mirror.active), ("Waiting", mirror.candidates)):
         scopes = list(dict.fromkeys(rule.scope for rule in rules))
