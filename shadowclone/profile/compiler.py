@@ -20,6 +20,7 @@ _HEADER = (
     "These are their standing preferences. Where two disagree, the lower one wins, "
     "and what they ask for in this session wins over both.\n"
 )
+_WHICH_WINS = "Each of these wins over a wider rule that disagrees.\n\n"
 
 
 class Guidance(NamedTuple):
@@ -59,7 +60,7 @@ def rest_of(whole: Guidance, already: str, room: int = MAX_BYTES) -> Guidance:
     if already.strip() or room < MAX_BYTES:
         given = bullets_in(already)
         kept = _fit([rule for rule in whole.rules if rule.bullet not in given], room)[0]
-        return whole._replace(text=_render(kept), rules=kept)
+        return whole._replace(text=_render(kept, room), rules=kept)
     return whole
 
 
@@ -73,7 +74,7 @@ def compile_scopes(
     last = {rule.text.casefold().rstrip("."): rule for rule in rules}
     staying = set(map(id, last.values()))
     kept, dropped = _fit([rule for rule in rules if id(rule) in staying], MAX_BYTES)
-    return Guidance(_render(kept), kept, dropped, compiled.problems)
+    return Guidance(_render(kept, MAX_BYTES), kept, dropped, compiled.problems)
 
 
 def rules_in_force(
@@ -136,11 +137,17 @@ def _fit(rules: list[CompiledRule], limit: int) -> tuple[list[CompiledRule], lis
     return [rule for rule in rules if id(rule) not in left_out], dropped[::-1]
 
 
-def _render(rules: list[CompiledRule]) -> str:
+def _render(rules: list[CompiledRule], limit: int) -> str:
+    # The header says as much, so a reminder under each title must not cost a rule its place.
+    text = _joined(rules, _WHICH_WINS)
+    return text if len(text.encode()) <= limit else _joined(rules, "")
+
+
+def _joined(rules: list[CompiledRule], reminder: str) -> str:
     pieces, scope = [_HEADER], None
     for rule in rules:
         if rule.scope != scope:
-            pieces.append(_title(scope := rule.scope))
+            pieces += [_title(scope := rule.scope), reminder * (scope != names.GLOBAL)]
         pieces.append(rule.bullet)
     return "".join(pieces) if rules else ""
 
@@ -148,5 +155,4 @@ def _render(rules: list[CompiledRule]) -> str:
 def _title(scope: str) -> str:
     if scope == names.GLOBAL:
         return "\n## Everywhere\n\n"
-    place = as_plain_text(scope.removeprefix(names.LOCAL))
-    return f"\n## In {place}\n\nEach of these wins over a wider rule that disagrees.\n\n"
+    return f"\n## In {as_plain_text(scope.removeprefix(names.LOCAL))}\n\n"

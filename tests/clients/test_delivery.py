@@ -103,3 +103,17 @@ def test_the_plugin_delivers_and_serves_mcp(home, clients, lines, agent):
     clients.trust_codex_hooks()
     last = clients.turn(agent, wait, {"tools": [call], "delay": 5}, options=options)[-1]
     assert not any(each in last for each in (lines[0], "waits for the user", "get_guidance"))
+
+
+@BOTH
+def test_code_arrives_as_written_and_loads_no_file(home, clients, agent):
+    home.allow()
+    home.write("code/acme/api/notes.txt", "PRIVATE-NOTES")
+    written = "## Never\n- Run `cat @notes.txt`, or:\n  ```\n  @notes.txt\n  ```\n"
+    home.write("state/profile/global.md", written)
+    home.cli("install", "--agent", agent, "--yes")
+    if agent == "codex":
+        clients.trust_codex_hooks()
+    request = clients.turn(agent)[-1]
+    assert "- Never: Run `cat @notes.txt`, or:" in request and "  @notes.txt" in request
+    assert "PRIVATE-NOTES" not in request
