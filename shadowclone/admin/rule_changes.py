@@ -10,7 +10,7 @@ from shadowclone.core import notes
 from shadowclone.core.user_files import is_blank
 from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation.catching_up import HAND_EDIT
-from shadowclone.models.decisions import Action, Decider, Decision
+from shadowclone.models.decisions import Action, Decision
 from shadowclone.models.revisions import Revision
 from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.omissions import Omitted, new_omissions
@@ -23,8 +23,6 @@ class RuleChange(NamedTuple):
     before: dict[str, Any] | None
     after: dict[str, Any]
     is_hidden: bool
-    is_users: bool
-    """Whether the user decided it, rather than the program in consequence."""
 
     @property
     def was_active(self) -> bool:
@@ -95,8 +93,7 @@ def _untold(session: Session, revision: Revision) -> Untold:
     query = select(Decision, Rule.hidden).outerjoin(Rule, Rule.id == Decision.rule_id)
     query = query.where(Decision.revision_id == revision.id).order_by(Decision.id)
     for each, hidden in session.execute(query):
-        is_users = each.decider == Decider.USER
-        first = RuleChange(each.rule_id, each.before, each.after, hidden is not False, is_users)
+        first = RuleChange(each.rule_id, each.before, each.after, hidden is not False)
         changes[each.rule_id] = changes.get(each.rule_id, first)._replace(after=each.after)
     files = [Path(file.path) for file in revision.files]
     refilled = [

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from shadowclone.cli.options import IdleYes
-from shadowclone.cli.rule_changes import tell_changes
-from shadowclone.cli.rules import RuleIds
+from shadowclone.cli.rule_changes import guarded_by, tell_changes
+from shadowclone.cli.rule_options import RuleIds
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
@@ -125,7 +125,7 @@ def off(context: typer.Context, keys: RuleIds) -> None:
 
 
 def _lines(paths: Paths, each: Guarded) -> tuple[str, str]:
-    patterns = [*each.guard.commands, *(f"edits to {path}" for path in each.guard.paths)]
+    patterns = guarded_by(each.guard.commands, each.guard.paths)
     return (
         f"  {each.rule.id}  {one_line(each.rule.text)}  ({scope_label(paths, each.rule.scope)})",
         f"            {each.state}: {'; '.join(patterns)}",

@@ -15,7 +15,7 @@ from shadowclone.admin.installation import (
 from shadowclone.agents.registry import agents_with, hooks_of
 from shadowclone.cli import views
 from shadowclone.cli.changes import DryRunOption
-from shadowclone.cli.rules import folder_named
+from shadowclone.cli.rule_options import folder_named
 from shadowclone.cli.terminal import YesOption, say, warn, workspace_of
 from shadowclone.cli.user import user_of
 from shadowclone.core.errors import UserError

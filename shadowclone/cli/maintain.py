@@ -53,9 +53,10 @@ def maintain(
     with approved_checkup(workspace, user, wanted, dry_run) as checkup:
         if dry_run:
             questions = [review.question.text for review in checkup.reviews]
-            print_json({"requests": questions}) if as_json else say(
-                "\n\n".join(questions), exact=True
-            )
+            if as_json:
+                print_json({"requests": questions})
+            else:
+                say("\n\n".join(questions), exact=True)
             return
         with suppress(UnsuccessfulError):  # Raised again once the findings are shown.
             Launcher(workspace, user).maintain_skills(wanted, checkup)

@@ -9,7 +9,7 @@ from shadowclone.admin.history import take_in_what_is_readable
 from shadowclone.admin.reach.scopes import unreached_scopes
 from shadowclone.cli.editor import open_in_editor
 from shadowclone.cli.rule_changes import tell_changes
-from shadowclone.cli.rules import RepoOption, ScopeOption, folder_named
+from shadowclone.cli.rule_options import RepoOption, ScopeOption, folder_named
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.errors import UserError
 from shadowclone.core.revisions.files import replace_file

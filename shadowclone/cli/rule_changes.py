@@ -41,10 +41,8 @@ def tell_changes(
 
 
 def _tell_of_conflicts(workspace: Workspace, fresh: set[str], guarded: set[str], err: bool) -> None:
-    from shadowclone.admin.conflicts import (
-        Kind,
-        conflicts_of,
-    )  # Late, since most commands add no rule.
+    # Late, since most commands add no rule.
+    from shadowclone.admin.conflicts import Kind, conflicts_of
 
     found = conflicts_of(workspace, fresh | guarded, workspace.paths.expand("."))
     found = [each for each in found if each.kind == Kind.GUARD or fresh.intersection(each.rule_ids)]
@@ -56,8 +54,12 @@ def _tell_of_conflicts(workspace: Workspace, fresh: set[str], guarded: set[str],
         say(f"And {len(found) - _CONFLICTS_SHOWN:,} more. See: shadowclone doctor", err=err)
 
 
+def guarded_by(commands: list[str], paths: list[str]) -> list[str]:
+    return [*commands, *(f"edits to {path}" for path in paths)]
+
+
 def patterns_of(guard: GuardSpec) -> list[str]:
-    return [*guard["commands"], *(f"edits to {path}" for path in guard["paths"])]
+    return guarded_by(guard["commands"], guard["paths"])
 
 
 def _lines(
@@ -121,9 +123,8 @@ def _change_lines(
     if before and before["scope"] != after["scope"]:
         yield f"{_INDENT}It was in {scope_label(paths, before['scope'])}."
     if change.was_active and not change.is_active and after.get("contradicts"):
-        yield f"{_INDENT}{after['contradicts']} takes its place. To keep both: " + (
-            f"shadowclone rules accept {change.id}"
-        )
+        keep = f"shadowclone rules accept {change.id}"
+        yield f"{_INDENT}{after['contradicts']} takes its place. To keep both: {keep}"
     for line in _guard_lines(change, summary, bool(headline)):
         yield _INDENT + redact(line)
 

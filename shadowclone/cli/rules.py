@@ -1,18 +1,18 @@
 """`rules` and `remember`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from shadowclone.admin.reach.scopes import unreached_scopes, unseen_scope_warning
-from shadowclone.cli import views
-from shadowclone.cli.completion import complete_rule, complete_rule_or_scope, complete_scope
+from shadowclone.admin.reach.scopes import unseen_scope_warning
+from shadowclone.cli import rule_listing, views
+from shadowclone.cli.completion import complete_rule_or_scope
 from shadowclone.cli.editor import editing
 from shadowclone.cli.rule_changes import tell_changes
+from shadowclone.cli.rule_options import RepoOption, RuleId, RuleIds, ScopeOption, folder_named
 from shadowclone.cli.terminal import JsonOption, print_json, say, warn, workspace_of
 from shadowclone.core.clock import format_instant
-from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
@@ -22,124 +22,16 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.learn.curation import actions
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.learn.rules.evidence import evidence_of
-from shadowclone.learn.rules.inbox import listed_rules
-from shadowclone.models.rules import Rule, Status
+from shadowclone.models.rules import Rule
 from shadowclone.profile.language.triggers import trigger_of
 from shadowclone.profile.layout import file_of
-from shadowclone.profile.rules import applying_in, find_rule, mentions
+from shadowclone.profile.rules import find_rule
 from shadowclone.transcripts.index.folder_notes import note_folder
 
 rules = typer.Typer()
-
-_NAMED = "A rule's id, the start of it, or a piece of its text."
-RuleId = Annotated[str, typer.Argument(metavar="ID", help=_NAMED, autocompletion=complete_rule)]
-RuleIds = Annotated[
-    list[str], typer.Argument(metavar="ID...", help=_NAMED, autocompletion=complete_rule)
-]
-RepoOption = Annotated[
-    str | None, typer.Option("--repo", metavar="DIR", help="A folder other than the current one.")
-]
-ScopeOption = Annotated[
-    str | None,
-    typer.Option(
-        "--scope",
-        metavar="SCOPE",
-        help="global, an owner such as github.com/acme, a repository or a folder.",
-        autocompletion=complete_scope,
-    ),
-]
-AllOption = Annotated[
-    bool, typer.Option("--all", help="Add weak candidates, and retired and rejected rules.")
-]
-HereOption = Annotated[bool, typer.Option("--here", help="Only those that apply in this folder.")]
-
-
-@rules.callback(invoke_without_command=True)
-def show(
-    context: typer.Context,
-    everything: AllOption = False,
-    here: HereOption = False,
-    scope: ScopeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """List your rules, or explain or change one."""
-    if not context.invoked_subcommand:
-        listing(context, everything, here, scope, as_json)
-
-
-@rules.command("list")
-def listing(
-    context: typer.Context,
-    everything: AllOption = False,
-    here: HereOption = False,
-    scope: ScopeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """List your rules by scope, the best first."""
-    workspace = workspace_of(context)
-    found = _listed(context, everything, here, scope)
-    if _wants(context, "as_json"):
-        print_json([views.rule_json(rule) for rule in found])
-    elif found:
-        say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
-        views.show_by_scope(workspace.paths, found)
-    elif here or scope:
-        say("No rule is there. See all of them with: shadowclone rules")
-    else:
-        say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')
-    if not _wants(context, "as_json"):
-        for each in unreached_scopes(workspace, workspace.paths.expand(".")):
-            say(f"\n{each.detail}\n    To mend that: {each.fix}")
-
-
-@rules.command()
-def search(
-    context: typer.Context,
-    text: Annotated[list[str], typer.Argument(help="Words that the rule holds, in any order.")],
-    everything: AllOption = False,
-    here: HereOption = False,
-    scope: ScopeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """List the rules that hold some words."""
-    words, shown = " ".join(text).split(), _listed(context, everything, here, scope)
-    found = [rule for rule in shown if mentions(rule, words)]
-    if _wants(context, "as_json"):
-        print_json([views.rule_json(rule) for rule in found])
-        return
-    views.show_by_scope(workspace_of(context).paths, found)
-    others = sum(mentions(rule, words) for rule in _listed(context, True, here, scope)) - len(found)
-    if others:
-        say(f"\nWith --all: {count(others, 'rule')} more, weak, retired or rejected.")
-    elif not found:
-        say("No rule holds that.")
-
-
-def _wants(context: typer.Context, option: str) -> Any:
-    """Return an option, which may also have been given before the subcommand."""
-    return context.params.get(option) or (context.parent and context.parent.params.get(option))
-
-
-def _listed(context: typer.Context, everything: bool, here: bool, scope: str | None) -> list[Rule]:
-    workspace = workspace_of(context)
-    paths, scope = workspace.paths, scope or _wants(context, "scope")
-    refresh(workspace)
-    with workspace.database.read() as session:
-        found = listed_rules(
-            session, workspace.clock(), everything or _wants(context, "everything")
-        )
-    # A program gets the retired and rejected ones even so, and can go by their status.
-    if not (everything or _wants(context, "everything") or _wants(context, "as_json")):
-        found = [rule for rule in found if rule.status in (Status.ACTIVE, Status.CANDIDATE)]
-    if here or _wants(context, "here"):
-        found = applying_in(workspace, paths.expand("."), found)
-    if scope:
-        named = actions.scope_named(workspace, scope)
-        is_wide = named != names.GLOBAL
-        found = [
-            r for r in found if r.scope == named or (is_wide and names.contains(named, r.scope))
-        ]
-    return found
+rules.callback(invoke_without_command=True)(rule_listing.show)
+rules.command("list")(rule_listing.listing)
+rules.command()(rule_listing.search)
 
 
 @rules.command()
@@ -287,10 +179,3 @@ def _report(workspace: Workspace, decided: list[Rule]) -> None:
         for where in [scope_label(workspace.paths, rule.scope)]
     }
     tell_changes(workspace, headlines)
-
-
-def folder_named(paths: Paths, name: str | None) -> Path:
-    folder = paths.expand(name or ".")
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Name one with --repo DIR.")
-    return folder

@@ -50,6 +50,15 @@ class Block:
             yield from child.walk()
 
 
+def split_lines(text: str) -> list[str]:
+    """Return the lines as CommonMark counts them. `str.splitlines` knows more line ends."""
+    return re.split(r"\r\n|\r|\n", text)
+
+
+def lines_with_ends(text: str) -> list[str]:
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
 def parse_blocks(lines: list[str]) -> list[Block]:
     """Return the top-level blocks of a text, which is given as lines without their ends."""
     meant = [_PASTED.sub(r"\1- ", line) for line in lines]
@@ -144,8 +153,8 @@ def _unstarted_items(block: Block, lines: list[str]) -> Iterator[tuple[int, str]
     first = lines[block.first]
     if block.kind == "code_block" and MARKER.match(first) and ID_COMMENT.search(first):
         yield from ((number, dedent(lines[number], indent_of(first))) for number in block.lines)
-    has_items = any(MARKER.match(lines[number]) for number in block.lines)
-    if block.kind == "html_block" and _WRAPPER.match(first) and has_items:
+    is_wrapper = block.kind == "html_block" and _WRAPPER.match(first)
+    if is_wrapper and any(MARKER.match(lines[number]) for number in block.lines):
         for number in (each for each in block.lines if _WRAPPER.match(lines[each])):
             is_closing = lines[number].lstrip().startswith("</")
             yield number, "***" if is_closing else without_tags(lines[number]).strip()

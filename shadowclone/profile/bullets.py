@@ -105,8 +105,7 @@ def _read_item(item: Block, lines: list[str], condition: str) -> Iterator[Bullet
     head_end = _head_end(item, lines)
     head, notes = split_comments(_head(item, lines, head_end))
     head = " ".join(head.split())
-    has_id = any(ID_COMMENT.search(line) for line in lines[item.first : head_end + 1])
-    if kind := _kind_if_no_rule(head, has_id):
+    if kind := _kind_if_no_rule(head, _has_id(item, lines, head_end)):
         yield Omission(kind, item.first, _head(item, lines, item.end - 1))
         return
     guards = [each for each in _inner_items(item) if _is_guard(each, lines)]
@@ -146,7 +145,7 @@ def write_item(marker: str, body: str, comment: str, guard: GuardSpec | None) ->
     if rest and _OPENS_BLOCK.match(head):
         head, rest = "", [head, *rest]
     head = re.sub(r"<(?=\\*!--)", r"<\\", head)
-    head = f"\\{head}" if _OPENS_BLOCK.match(head) or _STRUCK.fullmatch(head) else head
+    head = f"\\{head}" if _OPENS_BLOCK.match(head) or is_struck(head) else head
     rest = [re.sub(r"(?i)<(?=\\*!--\s*rule\s)", r"<\\", line) for line in rest]
     if guard:
         rest += [*([""] if rest else []), f"- {guard_line(guard)}"]
@@ -184,8 +183,12 @@ def _head(item: Block, lines: list[str], end: int) -> str:
     return " ".join(ID_COMMENT.sub(" ", text[marker.end() if marker else 0 :]).split())
 
 
+def _has_id(item: Block, lines: list[str], head_end: int) -> bool:
+    return any(ID_COMMENT.search(line) for line in lines[item.first : head_end + 1])
+
+
 def _unescaped(head: str) -> str:
-    is_escaped = head[:1] == "\\" and (_OPENS_BLOCK.match(head) or _STRUCK.fullmatch(head[1:]))
+    is_escaped = head[:1] == "\\" and (_OPENS_BLOCK.match(head) or is_struck(head[1:]))
     return re.sub(r"<\\(?=\\*!--)", "<", head[1:] if is_escaped else head)
 
 
@@ -242,7 +245,7 @@ def _nested_rules(item: Block, lines: list[str], condition: str) -> Iterator[tup
         inner_items = child.children if child.kind == "list" else []
         for inner in (each for each in inner_items if each.first > item.first):
             end = _head_end(inner, lines)
-            is_own = any(ID_COMMENT.search(line) for line in lines[inner.first : end + 1])
+            is_own = _has_id(inner, lines, end)
             is_own |= any(_is_guard(each, lines) for each in _inner_items(inner))
             if is_own or is_struck(_head(inner, lines, end)):
                 yield inner, condition + lead_in

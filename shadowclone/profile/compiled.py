@@ -8,6 +8,7 @@ import json
 import os
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,13 +84,11 @@ class CompiledProfile:
         """The exclusions that had been applied when it was written."""
         return list(self._header["exclusions"])
 
-    @property
+    @cached_property
     def is_of_this_gate(self) -> bool:
         from shadowclone.core.redact.version import gate_version
 
-        if "is_of_this_gate" not in self._header:
-            self._header["is_of_this_gate"] = self._header.get("gate") == gate_version()
-        return bool(self._header["is_of_this_gate"])
+        return bool(self._header.get("gate") == gate_version())
 
     def stored(self, scope: str) -> list[CompiledRule]:
         """Return a scope's rules as they were last compiled, whatever its file says now."""

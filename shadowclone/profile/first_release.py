@@ -11,6 +11,7 @@ from typing import Any
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.user_files import decode, read_bytes
+from shadowclone.profile.blocks import split_lines
 from shadowclone.profile.bullets import Bullet
 from shadowclone.profile.compiled import UNSEEN, USERS_OWN, CompiledRule
 from shadowclone.profile.guard_lines import BLOCK, WARN, GuardSpec
@@ -24,7 +25,7 @@ _CLOSERS = {"```": "```", "~~~": "~~~", "<!--": "-->"}
 
 def bullets_by_lines(text: str) -> list[Bullet]:
     """Return the bullets that the first release saw in a file."""
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = split_lines(text)
     spans: list[list[int]] = []
     closer, indent = "", -1
     for number, line in enumerate(lines):

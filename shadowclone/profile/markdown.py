@@ -1,6 +1,5 @@
 """Edits one Markdown file of the profile, and leaves every line that it need not touch."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from shadowclone.core.errors import UserError
 from shadowclone.core.user_files import decode, encode_like, newline_of, read_text
-from shadowclone.profile.blocks import MARKER
+from shadowclone.profile.blocks import MARKER, lines_with_ends
 from shadowclone.profile.bullets import Bullet, content_indent, write_item
 from shadowclone.profile.guard_lines import GuardSpec, guard_line
 from shadowclone.profile.ids import ID_COMMENT, id_for
@@ -163,7 +162,7 @@ class _Draft:
 
     def __init__(self, text: str) -> None:
         self._newline = newline_of(text)
-        self._source = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+        self._source = lines_with_ends(text)
         self._lines = list(self._source)
         self._after: dict[int, list[str]] = {}
 

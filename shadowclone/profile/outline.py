@@ -14,6 +14,7 @@ from shadowclone.profile.blocks import (
     introduces,
     is_lead_in,
     parse_blocks,
+    split_lines,
     without_tags,
 )
 from shadowclone.profile.bullets import (
@@ -61,7 +62,7 @@ class Outline:
 @lru_cache(maxsize=256)
 def read_outline(path: Path, text: str) -> Outline:
     """Return the outline of a file's text, or raise `UserError` with the line at fault."""
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = split_lines(text)
     try:
         return _Reader(lines, path.stem).read()
     except NestingError as error:
@@ -180,13 +181,13 @@ class _Reader:
 
     def _note_own_end(self, block: Block) -> None:
         outline = self._outline
-        if block.kind == "list" or not outline.own_marker:
-            last = block.children[-1].first if block.kind == "list" else None
-            marker = MARKER.match(self._lines[last]) if last is not None else None
-            outline.own_end = max(n for n in block.lines if self._lines[n].strip()) + 1
+        if block.kind != "list" and outline.own_marker:
+            return
+        outline.own_end = max(n for n in block.lines if self._lines[n].strip()) + 1
+        if block.kind == "list":
+            marker = MARKER.match(self._lines[block.children[-1].first])
             is_plain = marker and marker[0].strip() in "-*+"
-            outline.own_marker = f"{marker[0].rstrip()} " if marker and is_plain else ""
-            outline.own_marker = outline.own_marker or "- " * (last is not None)
+            outline.own_marker = f"{marker[0].rstrip()} " if marker and is_plain else "- "
 
 
 def _prose_of(block: Block) -> str | None:

@@ -51,10 +51,10 @@ def record_written(session: Session) -> None:
 
     Also delete the hidden rules that have no evidence left and that the user never decided on.
     """
-    pairs = {Rule.written_text: Rule.text, Rule.written_scope: Rule.scope}
     values = {
-        written: case((IN_PROFILE, own))
-        for written, own in (*pairs.items(), (Rule.written_guard, Rule.guard))
+        Rule.written_text: case((IN_PROFILE, Rule.text)),
+        Rule.written_scope: case((IN_PROFILE, Rule.scope)),
+        Rule.written_guard: case((IN_PROFILE, Rule.guard)),
     }
     differs = or_(*(written.is_distinct_from(value) for written, value in values.items()))
     session.execute(update(Rule).where(differs).values(values))

@@ -1,6 +1,5 @@
 """Carries the first release's profile over: each rule keeps its id, and its guard moves in."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from shadowclone.models.decisions import Action, Decider, Decision
 from shadowclone.models.marks import UNSCRUBBED, set_mark
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Rule, Status
-from shadowclone.profile.blocks import MARKER, parse_blocks
+from shadowclone.profile.blocks import MARKER, lines_with_ends, parse_blocks, split_lines
 from shadowclone.profile.bullets import Bullet
 from shadowclone.profile.decisions import Journal
 from shadowclone.profile.files import ProfileFiles
@@ -124,7 +123,7 @@ def _with_nested_ids(
     session: Session, document: ProfileFile, old: dict[str, Bullet]
 ) -> ProfileFile:
     """Write an id on each nested item that was a rule, so that it stays one."""
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", document.text)
+    lines = lines_with_ends(document.text)
     inside = {number for bullet in document.bullets for number in bullet.lines[1:]}
     blocks = parse_blocks([line.rstrip("\r\n") for line in lines])
     inside &= {each.first for top in blocks for each in top.walk() if each.kind == "list_item"}
@@ -141,7 +140,7 @@ def _with_nested_ids(
 
 def _strays(session: Session, document: ProfileFile) -> set[int]:
     """Return the lines of the rules that only stand under a condition because we appended them."""
-    lines = re.split(r"\r\n|\r|\n", document.text)
+    lines = split_lines(document.text)
     ours = [b for b in document.bullets if b.id and b.condition and lines[b.first].startswith("- ")]
     if not ours:
         return set()

@@ -11,8 +11,9 @@ from shadowclone.admin.conflicts.documents import Documents
 from shadowclone.admin.conflicts.guards import guard_conflicts, guards_on, may_break
 from shadowclone.admin.reach.folders import KnownFolders
 from shadowclone.core.workspace import Workspace
-from shadowclone.models.rules import Rule, Status
+from shadowclone.models.rules import Rule
 from shadowclone.profile.language.relations import may_bear_on
+from shadowclone.profile.rules import IN_PROFILE
 
 __all__ = ["Conflict", "Kind", "conflicts_of"]
 
@@ -24,7 +25,7 @@ def conflicts_of(
 
     `folder` is the user's current one, whose instruction files count too. Nothing is changed.
     """
-    query = select(Rule.text, Rule.scope, Rule.id).where(~Rule.hidden, Rule.status == Status.ACTIVE)
+    query = select(Rule.text, Rule.scope, Rule.id).where(IN_PROFILE)
     with workspace.database.read() as session:
         rules = [Side(*row) for row in session.execute(query.order_by(Rule.created_at, Rule.id))]
     wanted = None if rule_ids is None else set(rule_ids)

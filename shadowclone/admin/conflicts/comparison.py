@@ -27,6 +27,7 @@ _STANCES_PER_KEY = 12
 class Comparison:
     def __init__(self, paths: Paths, known: KnownFolders, guarded: Container[str]) -> None:
         self._paths, self._around, self._guarded = paths, known.around, guarded
+        self._overlap = known.overlap
 
     def conflicts(self, chosen: list[Side], sides: list[Side]) -> Iterator[Conflict]:
         """Yield the conflicts of the chosen rules with any side. Older rules come first."""
@@ -50,7 +51,7 @@ class Comparison:
     def _scanned(self, chosen: list[Side], sides: list[Side]) -> Iterator[tuple[Side, Side]]:
         for rule in chosen:
             for side in compress(sides, may_bear_on(rule.text, [each.text for each in sides])):
-                if side.scope in self._around(rule.scope) or rule.scope in self._around(side.scope):
+                if self._overlap(side.scope, rule.scope):
                     yield rule, side
 
     def _indexed(self, _: list[Side], sides: list[Side]) -> Iterator[tuple[Side, Side]]:

@@ -51,8 +51,7 @@ class Side(NamedTuple):
 
     @property
     def edit_command(self) -> str:
-        if self.file is None:
-            return f"shadowclone rules edit {self.rule_id}"
+        """The command that opens its file."""
         return f"${{EDITOR:-vi}} {shlex.quote(str(self.file))}"
 
 

@@ -49,7 +49,7 @@ def guard_conflicts(
             overlapping[key] = [
                 pair
                 for scope, found in (guards if side in own else theirs).items()
-                if scope in known.around(side.scope) or side.scope in known.around(scope)
+                if known.overlap(scope, side.scope)
                 for pair in found
             ]
         suspects = [guard for _, guard in overlapping[key] if may_break(guard, side.text)]

@@ -50,6 +50,10 @@ class KnownFolders:
         )
         return {folder: scopes for folder, scopes in found if scopes}
 
+    def overlap(self, one: str, other: str) -> bool:
+        """Return whether the rules of two scopes apply together anywhere."""
+        return one in self.around(other) or other in self.around(one)
+
     def _scopes_in(self, folder: Path) -> FolderScopes | None:
         """Return the scopes of a folder, or None if it is missing or excluded."""
         if not os.path.isdir(folder) or self._exclusions.cover(folder):

@@ -16,7 +16,8 @@ from shadowclone.core.config.targets import as_target
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
 from shadowclone.core.workspace import Workspace
-from shadowclone.models.rules import Rule, Status
+from shadowclone.models.rules import Rule
+from shadowclone.profile.rules import IN_PROFILE, LIVE
 
 
 class UnreachedScope(NamedTuple):
@@ -41,7 +42,7 @@ def unreached_scopes(workspace: Workspace, folder: Path | None = None) -> list[U
 
     A repository that is not cloned here is none of them, and nor is what the user has excluded.
     """
-    query = select(Rule.scope, Rule.id).where(~Rule.hidden, Rule.status == Status.ACTIVE)
+    query = select(Rule.scope, Rule.id).where(IN_PROFILE)
     ids: dict[str, list[str]] = defaultdict(list)
     with workspace.database.read() as session:
         for scope, rule_id in session.execute(query.order_by(Rule.scope, Rule.id)):
@@ -95,7 +96,7 @@ def unseen_scope_warning(
 
 def _seen_scopes(workspace: Workspace, folder: Path | None) -> set[str]:
     known = KnownFolders(workspace, folder)
-    live = Rule.status.in_((Status.ACTIVE, Status.CANDIDATE))
+    live = Rule.status.in_(LIVE)
     with workspace.database.read() as session:
         ruled = set(session.scalars(select(Rule.scope).where(~Rule.hidden, live).distinct()))
     now = (scope for scopes in known.present.values() for scope in scopes.applying)

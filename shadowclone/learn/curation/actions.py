@@ -47,13 +47,7 @@ def accept(
         rule = find_rule(session, key)
         text = text if text is None else checked_text(text, rule.text)
         if text is not None and keeps_condition:
-            condition = condition_of(workspace.paths.profile, rule.scope, rule.text)
-            opening = condition.partition(": ")[0].strip().casefold()
-            text = (
-                text
-                if text.casefold().startswith(opening)
-                else checked_text(condition + text, rule.text)
-            )
+            text = _under_condition(workspace, rule, text)
         if text is not None and text != rule.text:
             rule.text, rule.provenance, rule.placed = text, Provenance.DECLARED, True
         _activate(session, rule, workspace.clock())
@@ -88,20 +82,18 @@ def choose_rules(workspace: Workspace, choices: Mapping[str, bool]) -> None:
                 _reject(rule, workspace.clock())
 
 
-def move(workspace: Workspace, key: str, target: str, activate: bool = False) -> Rule:
-    return move_several(workspace, [key], target, activate)[0]
+def move(workspace: Workspace, key: str, target: str) -> Rule:
+    return move_several(workspace, [key], target)[0]
 
 
-def move_several(
-    workspace: Workspace, keys: Sequence[str], target: str, activate: bool = False
-) -> list[Rule]:
-    """Move rules to another scope. A candidate becomes active, and with `activate` any rule.
+def move_several(workspace: Workspace, keys: Sequence[str], target: str) -> list[Rule]:
+    """Move rules to another scope. A candidate becomes active.
 
     `target` is `global`, `owner`, or an owner, repository or folder as a user writes it.
     """
     with _deciding(workspace, "Move", keys) as (session, rules):
         now = workspace.clock()
-        live = [r for r in rules if activate or r.status in (Status.ACTIVE, Status.CANDIDATE)]
+        live = [rule for rule in rules if rule.status in LIVE]
         for rule in rules:
             rule.scope, rule.placed = _target_scope(workspace, session, rule, target), True
             rule.decided_at = now
@@ -204,6 +196,13 @@ def checked_text(text: str, earlier: str = "") -> str:
     return as_written(text).text
 
 
+def _under_condition(workspace: Workspace, rule: Rule, text: str) -> str:
+    condition = condition_of(workspace.paths.profile, rule.scope, rule.text)
+    if text.casefold().startswith(condition.partition(": ")[0].strip().casefold()):
+        return text
+    return checked_text(condition + text, rule.text)
+
+
 def _activate(session: Session, rule: Rule, now: int) -> None:
     # A merged rule names the one that took it over, which is no rival.
     rival_id = None if is_merged(rule) else rule.contradicts
@@ -229,7 +228,7 @@ def _retire_covered(session: Session, rule: Rule, now: int) -> None:
     """
     for other in _like(session, rule.text, rule.scope):
         is_learned = other.provenance != Provenance.DECLARED and other is not rule
-        is_live = other.status in (Status.ACTIVE, Status.CANDIDATE) and not other.hidden
+        is_live = other.status in LIVE and not other.hidden
         # Its guard would go with it.
         if is_learned and is_live and not other.guard and names.contains(rule.scope, other.scope):
             _retire(other, rule, now)

@@ -87,19 +87,22 @@ def _publish(
 ) -> None:
     paths, hand_edits = workspace.paths, files.hand_edits()
 
+    def note_written(session: Session) -> None:
+        files.note_seen(session)
+        record_written(session)
+
     def finish(session: Session, number: int) -> None:
         claim(session, number)
         include_done(session, number, hand_edits)
         session.get_one(Revision, number).untold = is_untold
-        files.note_seen(session)
-        record_written(session)
+        note_written(session)
 
     # Made apart from the plan, so that an undo empties the profile and does not lose it.
     paths.profile.mkdir(exist_ok=True)
-    writer.apply(plan, alongside=finish if decides or hand_edits or plan else None)
+    revision = writer.apply(plan, alongside=finish if decides or hand_edits or plan else None)
     with workspace.database.write() as session:
-        files.note_seen(session)
-        record_written(session)
+        if revision is None:
+            note_written(session)
         write_compiled(session, workspace.settings, files)
     drop_kept_edits(paths)
     for path in (*paths.superseded, paths.catch_up):
