@@ -58,7 +58,7 @@ def listing(
     elif found:
         say(f"Your profile is in {workspace.paths.shorten(workspace.paths.profile)}")
         views.show_by_scope(workspace.paths, found)
-    elif here or scope:
+    elif asked.here or asked.scope:
         say("No rule is there. See all of them with: shadowclone rules")
     else:
         say('No rules yet. Run shadowclone learn, or shadowclone remember "a rule of your own"')

@@ -33,6 +33,12 @@ def test_rules_are_grouped_by_scope_and_can_be_narrowed(home, monkeypatch):
     assert sorted(texts(home, "--here", "list")) == [PNPM, "Answer briefly", "Never force push"]
 
 
+def test_a_scope_without_rules_is_not_called_an_empty_profile(home):
+    scope = ("--scope", "github.com/initech")
+    assert "No rule is there" in home.cli("rules", "list", *scope).out
+    assert "No rule is there" in home.cli("rules", *scope, "list").out
+
+
 def test_several_rules_are_named_by_their_text_and_change_as_one(home):
     assert "2 rules fit" in home.cli("rules", "reject", "briefly", "always use", fails=True).err
     assert len(home.active()) == 4
