@@ -14,7 +14,7 @@ from shadowclone.admin.unattended import (
 from shadowclone.core import notes
 from shadowclone.core.config.consent import StandingConsent
 from shadowclone.core.errors import UserError
-from shadowclone.core.health import DISTILL, OBSERVE, SKILLS, end_streak, read_health
+from shadowclone.core.health import DISTILL, OBSERVE, SKILLS, SYNC, end_streak, read_health
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.options import ModelOptions
 from shadowclone.flows.launch import Launcher, Starter
@@ -51,7 +51,8 @@ def _round(workspace: Workspace, starter: Starter) -> list[str]:
     launcher, standing, observes = Launcher(workspace, starter=starter), StandingConsent(), True
     with suppress(UserError):  # A config that cannot be read fails observe.
         standing = workspace.consent.standing
-        observes = not (standing.skills and workspace.consent.sources.isdisjoint(ADAPTERS))
+        is_for_more = standing.skills or standing.sync
+        observes = not (is_for_more and workspace.consent.sources.isdisjoint(ADAPTERS))
 
     def distill(may_call: bool) -> None:
         if may_call:
@@ -69,9 +70,16 @@ def _round(workspace: Workspace, starter: Starter) -> list[str]:
             checkup.require_success()
             checkup.record_if_done()
 
+    def sync(_may_call: bool) -> None:
+        from shadowclone.exchange.sync.approval import standing_exchange
+
+        with standing_exchange(workspace) as exchange:
+            launcher.sync(exchange)
+
     turns = (
         (OBSERVE, observes, lambda _: launcher.observe()),
         (DISTILL, standing.distill, distill),
+        (SYNC, standing.sync, sync),
         (SKILLS, standing.skills, maintain_skills),
     )
     due = {flow: work for flow, is_due, work in turns if is_due}

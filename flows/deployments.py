@@ -16,9 +16,10 @@ from shadowclone.flows.launch import Starter
 from shadowclone.flows.maintain_skills import maintain_skills
 from shadowclone.flows.observe import observe
 from shadowclone.flows.schema import DATABASE
+from shadowclone.flows.sync import sync
 
 _FLOWS: dict[str, Flow[..., Any]] = {
-    each.name: each for each in (observe, distill, maintain_skills)
+    each.name: each for each in (observe, distill, maintain_skills, sync)
 }
 _NAME = "this-machine"
 _ATTACH = """
@@ -34,6 +35,7 @@ def flows_allowed(consent: Consent) -> set[str]:
         observe.name: True,
         distill.name: standing.distill,
         maintain_skills.name: standing.skills,
+        sync.name: standing.sync,
     }
     return {name for name, is_allowed in needs.items() if is_allowed}
 

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from shadowclone.core.errors import UnsuccessfulError
-from shadowclone.core.health import OBSERVE, record_success
+from shadowclone.core.health import OBSERVE, SYNC, record_success
 from shadowclone.core.user import NOBODY, User
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.options import ModelOptions
@@ -19,6 +19,7 @@ from shadowclone.learn.mirror import Mirror, Render, build_mirror, save_mirror
 
 if TYPE_CHECKING:
     from shadowclone.dispatch.assignment import Assignment
+    from shadowclone.exchange.sync.approval import Exchange
     from shadowclone.learn.distill.distillation import Distillation
     from shadowclone.measure.evaluation.approval import Panel
     from shadowclone.skills.maintenance.checkup import Checkup
@@ -74,6 +75,18 @@ class Launcher:
             from shadowclone.flows.maintain_skills import maintain_skills
 
             maintain_skills(False) if options is None else maintain_skills(True, *options)
+
+    def sync(self, approved: "Exchange | None" = None) -> None:
+        """Sync with the remotes. If a prepared exchange has nothing to do, the flow is skipped."""
+        if approved and not (approved.due or approved.failures):
+            record_success(self._workspace.paths, SYNC, self._workspace.clock())
+        elif approved and not approved.due:
+            approved.require_success()
+        else:
+            with self.session(approved):
+                from shadowclone.flows.sync import sync
+
+                sync()
 
     def dispatch(self, run_id: str, approved: "Assignment | None" = None) -> None:
         """Do a run, or check an earlier one again. How it came out is in its receipt."""

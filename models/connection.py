@@ -8,7 +8,7 @@ from sqlalchemy.exc import OperationalError
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
 # Compared before Alembic is imported, which takes longer than most commands.
-HEAD = "0012"
+HEAD = "0013"
 
 
 class NewerSchemaError(Exception):

@@ -16,6 +16,8 @@ class Decider(StrEnum):
 
 class Action(StrEnum):
     DECLARE = "declare"
+    IMPORT = "import"
+    """It came from a file, as a candidate."""
     ACCEPT = "accept"
     EDIT = "edit"
     MOVE = "move"

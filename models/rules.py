@@ -57,7 +57,7 @@ class Rule(Base):
     resembles: Mapped[str | None] = mapped_column(index=True)
     """The rejected rule that keeps this one from becoming active."""
     proposed: Mapped[bool] = mapped_column(default=False)
-    """Whether an agent suggested it. It then has no evidence, and only the user can activate it."""
+    """Whether an agent or a file suggested it. It needs no evidence to wait in the inbox."""
     sessions: Mapped[int] = mapped_column(default=0)
     strength: Mapped[float] = mapped_column(default=0.0)
     chance: Mapped[float] = mapped_column(default=0.0, server_default=sql("0.5"))
@@ -82,6 +82,17 @@ class Rule(Base):
     """As its bullet spells it. Kept while the rule is out of the profile, to return with it."""
     trigger: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
     """The commands and paths for which it waits. Kept in the same way as the guard."""
+    offered_guard: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
+    """One that came from another machine or from a teammate, and that the user has not taken."""
+    received: Mapped[bool] = mapped_column(default=False, server_default=sql("0"))
+    """Whether another machine has it too. It then needs no evidence here, and keeps its words."""
+    shared_rank: Mapped[float] = mapped_column(default=0.0, server_default=sql("0"))
+    shared_at: Mapped[int] = mapped_column(default=0, server_default=sql("0"))
+    """Its rank on other machines, and the day on which it was last asserted there."""
+    forked_from: Mapped[str | None]
+    """The rule of which this is a second edit, until the user has chosen between the two."""
+    imported_from: Mapped[str | None]
+    """The file that it was imported from."""
     written_trigger: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
     written_text: Mapped[str | None]
     written_scope: Mapped[str | None]

@@ -19,6 +19,7 @@ from shadowclone.core.health import (
     FLOWS,
     OBSERVE,
     SKILLS,
+    SYNC,
     Health,
     config_stamp,
     read_health,
@@ -33,7 +34,12 @@ if TYPE_CHECKING:  # An idle worker loads no engine.
 _KILLED = "Its worker was killed, or did not finish within 30 minutes."
 # One failure may be a laptop that woke without its network.
 _RUNS_BEFORE_TELLING = 2
-_WORK = {OBSERVE: "learning", DISTILL: "learning with a model", SKILLS: "maintaining skills"}
+_WORK = {
+    OBSERVE: "learning",
+    DISTILL: "learning with a model",
+    SKILLS: "maintaining skills",
+    SYNC: "syncing your rules",
+}
 
 
 def record_failure(
@@ -72,7 +78,7 @@ def record_kill(workspace: Workspace, flow: str) -> None:
 
 def by_hand(flow: str, with_model: bool = False) -> str:
     """Return the command that does a flow's work at a terminal."""
-    command = "shadowclone skills maintain" if flow == SKILLS else "shadowclone learn"
+    command = "shadowclone " + {SKILLS: "skills maintain", SYNC: "sync"}.get(flow, "learn")
     return command + " --deep" * (with_model or flow == DISTILL)
 
 

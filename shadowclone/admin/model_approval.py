@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from shadowclone.core.config import edits
 from shadowclone.core.config.consent import AGENT_INSTRUCTIONS
 from shadowclone.core.errors import UserError
-from shadowclone.core.health import DISTILL, SKILLS, end_streak
+from shadowclone.core.health import DISTILL, SKILLS, SYNC, end_streak
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
@@ -103,7 +103,12 @@ def approved_checkup(
 
 
 def grant_standing_consent(
-    workspace: Workspace, user: User, deep: bool, skills: bool, engine: str | None
+    workspace: Workspace,
+    user: User,
+    deep: bool,
+    skills: bool,
+    engine: str | None,
+    sync: bool = False,
 ) -> None:
     """Say what would then happen without asking, and store the consent if the user approves."""
     workspace.consent.policy.require("unattended")
@@ -136,6 +141,15 @@ def grant_standing_consent(
         user.say("It also spreads edits between your skills, but no deletions, and checks them.")
     if choices.get("maintain"):
         user.say("It also sends each SKILL.md, redacted, to the same engine on the same budget.")
+    if sync:
+        urls = [each.url for each in workspace.consent.sync_remotes if each.url]
+        if not urls:
+            raise UserError("There is no remote yet. First run: shadowclone sync init URL")
+        choices["sync"] = True
+        user.say(
+            f"It also syncs your rules with {' and '.join(urls)}, as a schedule then does. "
+            "A guard that arrives waits for you."
+        )
     user.approve("Allow this from now on?")
     workspace.configure("Allow unattended learning", edits.set_table("unattended", choices))
 
@@ -143,7 +157,7 @@ def grant_standing_consent(
 def withdraw_standing_consent(workspace: Workspace) -> None:
     off = dict.fromkeys(workspace.consent.standing._fields, False)
     workspace.configure("Stop unattended learning", edits.set_table("unattended", off))
-    for flow in (DISTILL, SKILLS):
+    for flow in (DISTILL, SKILLS, SYNC):
         end_streak(workspace.paths, flow)
 
 

@@ -61,6 +61,13 @@ def maintain_skills(
     say("Done. See any proposals with: shadowclone skills pending")
 
 
+@flow.command()
+def sync(context: typer.Context) -> None:
+    """Run sync."""
+    _launcher(context).sync()
+    say("Done. See how things stand with: shadowclone sync status")
+
+
 @flow.command(hidden=True)
 def scheduled(context: typer.Context, flow_run: UUID) -> None:
     """Do a run that was started or retried in the Prefect UI."""

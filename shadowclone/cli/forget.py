@@ -22,6 +22,7 @@ from shadowclone.core.text import one_line
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.dispatch.store import runs_of
+from shadowclone.exchange.sync.remains import what_remotes_hold
 from shadowclone.transcripts.index.held import held_quotes
 
 
@@ -80,6 +81,8 @@ def forget(
         if each.has_lost_guard:
             say(f"    Its guard is off. To give it a new one: shadowclone guard on {each.id}")
     tell_changes(workspace)
+    for line in what_remotes_hold(workspace, forgotten.changed):
+        say(line)
     for file in forgotten.files_left:
         warn(f"Your own text in {workspace.paths.shorten(file)} still holds some of those words.")
 
@@ -89,12 +92,15 @@ def _forget_all(workspace: Workspace, user: User, backup: Path | None) -> None:
         workspace.paths.shorten(workspace.paths.state),
         count_worktrees(workspace.paths),
     )
+    shared = what_remotes_hold(workspace)
     strangers, lost, library, notices, backup = forget_all(workspace, user, backup)
     for notice in notices:
         warn(notice)
     warn_of_lost(lost)
     runs = f", with the work of {count(worktrees, 'run')}" if worktrees else ""
     say(f"Uninstalled, and deleted all state in {state}{runs}.")
+    for line in shared:
+        say(line)
     if backup:
         say(f"Your backup is {workspace.paths.shorten(backup)}. To restore it:")
         say(f"  {restoring_command(workspace.paths, backup)}", exact=True)

@@ -35,6 +35,7 @@ JOBS = {
         "signals": "signals",
         "guard": "guard",
     },
+    "Bring your rules with you": {"sync": "sync"},
     "Skills": {"skills": "skills", "foundry": "foundry"},
     "See whether it works": {
         "demo": "demo",

@@ -29,13 +29,14 @@ def enable(
     skills: Annotated[
         bool, typer.Option("--skills", help="Also sync and maintain skills.")
     ] = False,
+    sync: Annotated[bool, typer.Option("--sync", help="Also sync with your remotes.")] = False,
     engine: EngineOption = None,
     yes: YesOption = False,
 ) -> None:
     """Learn after each session of an installed agent."""
     if engine and not deep:
         raise UserError("That option is about calling a model. Add --deep.")
-    grant_standing_consent(workspace_of(context), user_of(context, yes), deep, skills, engine)
+    grant_standing_consent(workspace_of(context), user_of(context, yes), deep, skills, engine, sync)
     say("Allowed. Withdraw it with: shadowclone unattended disable")
 
 

@@ -18,7 +18,7 @@ _NO_HOOKS = "core.hooksPath=/dev/null"
 # A partial clone fetches whatever a command finds missing. Older git knows only the second.
 _NO_LAZY_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
 _OFFLINE = {**_NO_LAZY_FETCH, "GIT_ALLOW_PROTOCOL": ""}
-_ONLINE = {"fetch": _NO_LAZY_FETCH, "ls-remote": _NO_LAZY_FETCH, "push": {}}
+_ONLINE = {**dict.fromkeys(("clone", "fetch", "ls-remote"), _NO_LAZY_FETCH), "push": {}}
 
 
 def git_command(

@@ -9,8 +9,8 @@ from shadowclone.core import notes
 from shadowclone.core.clock import HOUR
 from shadowclone.core.config.paths import Paths
 
-OBSERVE, DISTILL, SKILLS = "observe", "distill", "maintain-skills"
-UNATTENDED_FLOWS = (OBSERVE, DISTILL, SKILLS)
+OBSERVE, DISTILL, SKILLS, SYNC = "observe", "distill", "maintain-skills", "sync"
+UNATTENDED_FLOWS = (OBSERVE, DISTILL, SKILLS, SYNC)
 FLOWS = (*UNATTENDED_FLOWS, "dispatch", "evaluate")
 
 RUNS_BEFORE_PAUSE = 3

@@ -110,7 +110,7 @@ def _origins(session: Session) -> tuple[dict[str | None, set[str]], dict[str | N
         .join_from(Evidence, Rule)
         .join_from(Evidence, Place)
         .join_from(Place, AgentSession)
-        .where(IN_PROFILE, Rule.decided_at.is_(None), Place.visible)
+        .where(IN_PROFILE, Rule.decided_at.is_(None), ~Rule.received, Place.visible)
     )
     for rule_id, source, scope, root, remotes in session.execute(learned_from.distinct()):
         sources[rule_id].add(source)

@@ -15,7 +15,7 @@ State = dict[str, Any]
 
 _DECIDED = ("decided_at", "guard", "trigger")
 _FIELDS = ("text", "status", "scope", "provenance", "placed", "contradicts", *_DECIDED)
-_OPINION = ("opinion", "opinion_until", "basis", "replaces")
+_BESIDE = ("opinion", "opinion_until", "basis", "replaces", "received", "forked_from")
 """These are restored along with the others, and a change to them alone is no decision."""
 
 
@@ -45,8 +45,10 @@ class Journal:
                 continue
             is_users = undoing is not None or (decider is Decider.USER and bool(rule.decided_at))
             was_or_is_active = Status.ACTIVE in (after["status"], before and before["status"])
-            if is_users or was_or_is_active or _is_models(before, after):
+            is_offer = before is None and bool(rule.imported_from) and not was_or_is_active
+            if is_users or was_or_is_active or is_offer or _is_models(before, after):
                 action = Action.UNDO if undoing else _action(before, after, rule.hidden, is_users)
+                action = Action.IMPORT if is_offer else action
                 by = Decider.USER if is_users else Decider.PROGRAM
                 made = {"at": self._now, "rule_id": rule.id, "revision_id": undoing}
                 self._session.add(
@@ -108,14 +110,18 @@ def reverse(
         earlier or dict.fromkeys(_never_accepted(session, revision, added))
     ).items():
         rule = session.get(Rule, rule_id)
-        if rule is None and before and before.get("decided_at"):
-            session.add(rule := Rule(id=rule_id, created_at=before["decided_at"], **before))
+        if rule is None and before and (before.get("decided_at") or before.get("received")):
+            made = before["decided_at"] or session.get_one(Revision, revision).at
+            session.add(rule := Rule(id=rule_id, created_at=made, **before))
         if rule is None:
             continue
         is_distilled = rule.opinion and rule.provenance == Provenance.DISTILLED
         provenance = Provenance.DISTILLED if is_distilled else Provenance.QUOTED
         unmade: State = {"status": Status.CANDIDATE, "provenance": provenance, "placed": False}
         unmade |= {"decided_at": None, "contradicts": None, "guard": None, "trigger": None}
+        unmade |= {"received": False, "offered_guard": None}
+        if rule.imported_from:
+            unmade |= {"proposed": False, "imported_from": None}
         for name, value in (before or unmade).items():
             setattr(rule, name, value)
         rule.restored, rule.shelved_opinion = rule.restored and before is not None, None
@@ -158,7 +164,9 @@ def _never_accepted(session: Session, number: int, added: Collection[str]) -> li
 
 
 def _state_of(rule: Rule) -> State:
-    return {name: getattr(rule, name) for name in (*_FIELDS, *_OPINION)}
+    return {name: getattr(rule, name) for name in (*_FIELDS, *_BESIDE)} | {
+        "received": bool(rule.received)
+    }
 
 
 def _is_models(before: State | None, after: State) -> bool:

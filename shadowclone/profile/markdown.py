@@ -53,6 +53,16 @@ class ProfileFile:
     def id_of(self, bullet: Bullet) -> str:
         return bullet.id or id_for(self.scope, bullet.text)
 
+    def last_bullets(self) -> list[Bullet]:
+        """Return the unbroken run of plain bullets that ends our own section."""
+        found, end = [], self.outline.own_end or 0
+        for bullet in (each for each in reversed(self.bullets) if each.first < end):
+            if bullet.condition or bullet.notes or max(bullet.every_line) + 1 < end:
+                break
+            found.append(bullet)
+            end = bullet.first
+        return found[::-1]
+
     def add(self, wanted: Wanted) -> None:
         """Add a rule to our own section, where nothing above it changes its meaning."""
         self._added.append(wanted)

@@ -11,6 +11,7 @@ from shadowclone.core.errors import UserError
 from shadowclone.core.redact.secrets import redact
 from shadowclone.core.text import one_line
 from shadowclone.core.workspace import Workspace
+from shadowclone.models.exchange import Alias
 from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.compiled import CompiledProfile
 from shadowclone.profile.compiler import rules_in_force
@@ -50,9 +51,9 @@ def find_rule(session: Session, key: str, likely: Collection[str] = LIVE) -> Rul
     If several texts do, those whose status is not `likely` are passed over.
     """
     found = _by_id(session, key)
-    if not found and (piece := _folded(key)):
-        found = [rule for rule in list_rules(session) if piece in _folded(rule.text)]
-        found = [rule for rule in found if piece == _folded(rule.text)] or found
+    if not found and (piece := folded(key)):
+        found = [rule for rule in list_rules(session) if piece in folded(rule.text)]
+        found = [rule for rule in found if piece == folded(rule.text)] or found
         found = [each for each in found if each.status in likely] or found
     if len(found) > 1:
         shown = (
@@ -82,14 +83,32 @@ def applying_in(workspace: Workspace, folder: Path, rules: list[Rule]) -> list[R
 
 def mentions(rule: Rule, words: list[str]) -> bool:
     """Return whether the rule's text holds every one of the words, in any letter case."""
-    text = _folded(rule.text)
-    return all(_folded(word) in text for word in words)
+    text = folded(rule.text)
+    return all(folded(word) in text for word in words)
 
 
 def _by_id(session: Session, prefix: str) -> list[Rule]:
     query = select(Rule).where(~Rule.hidden, Rule.id.startswith(prefix.lower(), autoescape=True))
-    return list(session.scalars(query)) if prefix else []
+    if not prefix:
+        return []
+    found: dict[str, Rule | None] = {rule.id: rule for rule in session.scalars(query)}
+    former = select(Alias.id).where(Alias.id.startswith(prefix.lower(), autoescape=True))
+    for rule_id in session.scalars(former).all():
+        found[rule_id] = _heir_of(session, found.get(rule_id), rule_id)
+    return list(dict.fromkeys(filter(None, found.values())))
 
 
-def _folded(text: str) -> str:
+def _heir_of(session: Session, rule: Rule | None, rule_id: str) -> Rule | None:
+    """Return the rule that a sync has merged this one into, or else the rule itself."""
+    passed = set()
+    while not (rule and rule.status in LIVE) and rule_id not in passed:
+        passed.add(rule_id)
+        if alias := session.get(Alias, rule_id):
+            rule_id, heir = alias.rule_id, session.get(Rule, alias.rule_id)
+            rule = heir if heir and not heir.hidden else rule
+    return rule
+
+
+def folded(text: str) -> str:
+    """Return a text without what does not change its words: case, spacing and backticks."""
     return one_line(text).casefold().replace("’", "'").replace("`", "")

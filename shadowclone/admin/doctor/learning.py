@@ -7,7 +7,7 @@ from shadowclone.admin.failures import by_hand, health_of_flows
 from shadowclone.admin.schedule.inspection import inspect_schedule
 from shadowclone.admin.unread import find_unread
 from shadowclone.core.config.consent import Consent
-from shadowclone.core.health import DISTILL, OBSERVE, SKILLS, UNATTENDED_FLOWS, Health
+from shadowclone.core.health import DISTILL, OBSERVE, SKILLS, SYNC, UNATTENDED_FLOWS, Health
 from shadowclone.core.labels import count, time_ago, time_until
 from shadowclone.core.workspace import Workspace
 from shadowclone.engine.standing_consent import standing_obstacle
@@ -32,7 +32,7 @@ def check_flows(workspace: Workspace) -> Iterator[Finding]:
                 detail += f" It is paused, and tries one call {time_until(until, now)}."
             is_grave = health.is_unattended or flow == OBSERVE
             fix = by_hand(flow, with_model=health.needs_model)
-            if health.is_unattended and not health.needs_model:
+            if health.is_unattended and not health.needs_model and flow != SYNC:
                 fix = "shadowclone schedule run"
             detail = f"{detail} {health.reason}".rstrip()
             yield Finding(flow, "problem" if is_grave else "warning", detail, fix)
@@ -47,7 +47,7 @@ def check_standing_consent(workspace: Workspace) -> Iterator[Finding]:
 def is_wanted(consent: Consent, flow: str, health: Health) -> bool:
     """Return whether a flow's failure still matters. It does not once its consent is withdrawn."""
     standing = consent.standing
-    allowed = {DISTILL: standing.distill, SKILLS: standing.skills}
+    allowed = {DISTILL: standing.distill, SKILLS: standing.skills, SYNC: standing.sync}
     return bool(allowed.get(flow, True)) or not health.is_unattended
 
 

@@ -60,6 +60,8 @@ class Forgotten(NamedTuple):
     reworded: list[Reworded]
     files_left: list[Path]
     """Where the user's own text repeats what is forgotten."""
+    changed: set[str]
+    """The ids of all the rules that rested on it, whether they went or stayed."""
 
 
 def forget_source(workspace: Workspace, source: str) -> Forgotten:
@@ -214,9 +216,10 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
         purge_marked(workspace)
     forget_reasons(workspace.paths)
     deleted = {key: active[key] for key in gone & active.keys()}
+    changed = gone | {each.id for each in reworded} | (touched & active.keys())
     reworded = [each for each in reworded if each.id in active]
     left = files_with(workspace, words, gone)
-    return Forgotten(len(doomed), len(gone), deleted, reworded, left)
+    return Forgotten(len(doomed), len(gone), deleted, reworded, left, changed)
 
 
 def _worded_from(session: Session, doomed: Sequence[Evidence]) -> set[str]:
@@ -246,6 +249,8 @@ def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evid
     rule = session.get(Rule, rule_id)
     if rule is None or rule.provenance == Provenance.DECLARED:
         return False
+    if rule.received and not rule.opinion and rule.text not in {e.statement for e in gone}:
+        return False  # Its words are from another machine.
     is_its = (Evidence.rule_id == rule_id) & ~Evidence.pending
     is_its |= Evidence.former_rule_id == rule_id
     rest = session.scalars(select(Evidence).where(is_its).order_by(Evidence.at)).all()
@@ -258,7 +263,7 @@ def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evid
         session.execute(delete(Evidence).where(its_own, ~Evidence.pending))
         session.execute(update(Evidence).where(its_own).values(rule_id=None))
         rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
-        rule.restored, rule.proposed, rule.opinion = False, False, None
+        rule.restored, rule.proposed, rule.received, rule.opinion = False, False, False, None
         session.execute(
             update(Evidence).filter_by(former_rule_id=rule_id).values(former_rule_id=None)
         )
@@ -286,6 +291,8 @@ def _loses_command(session: Session, rule_id: str) -> bool:
     if rule is None or rule.decided_at is None or rule.provenance != Provenance.HABIT:
         return False
     rest = session.scalars(select(Evidence).filter_by(rule_id=rule_id)).all()
+    if rule.received and not rest:
+        return False
     for command in re.findall("`([^`]+)`", rule.text):
         if any(command == each.seen_command or command in (each.quote or "") for each in rest):
             continue
@@ -293,7 +300,7 @@ def _loses_command(session: Session, rule_id: str) -> bool:
             rule.text = rule.text.replace(f" (`{command}`)", "")
         elif not practice_worded(rule.text):
             rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
-            rule.proposed = False
+            rule.proposed = rule.received = False
             return True
     return False
 

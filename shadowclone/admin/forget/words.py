@@ -35,7 +35,8 @@ def purge_marked(workspace: Workspace) -> None:
     pages = (paths.report, *paths.evals.glob(f"*/{PAGE_FILE}"))
     for copy in (*pages, *paths.runs.glob(f"*/{PROMPT_FILE}"), *paths.drafts.glob("*/*")):
         copy.unlink(missing_ok=True)
-    shutil.rmtree(paths.hook_cache, ignore_errors=True)
+    for folder in (paths.hook_cache, paths.clones):
+        shutil.rmtree(folder, ignore_errors=True)
     if problems:
         with workspace.database.write() as session:
             mark_for_purging(session, rule_ids, words)  # The earlier wordings are about to go.

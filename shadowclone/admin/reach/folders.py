@@ -6,7 +6,6 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from shadowclone.core.config.consent import GIT_METADATA
 from shadowclone.core.scope import git_files, names
 from shadowclone.core.scope.folder import FolderScopes, scopes_of
 from shadowclone.core.workspace import Workspace
@@ -24,7 +23,7 @@ class KnownFolders:
         # These answer from the files, and start git only for a remote that is not plain.
         self._remotes = workspace.consent.remotes(workspace.paths)
         self._exclusions = Exclusions(workspace.settings, self._remotes)
-        self.reads_remotes = GIT_METADATA in workspace.consent.sources
+        self.reads_remotes = workspace.consent.knows_repositories
         self.scopes_in = cache(self._scopes_in)
         self.around = cache(self._around)
         real = Path(os.path.realpath(current)) if current else None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.policy import Policy, read_policy
+from shadowclone.core.config.sync_remotes import SyncRemote, read_sync_remotes
 from shadowclone.core.config.targets import no_such_target, parse_exclusion
 from shadowclone.core.config.toml_file import config_error
 from shadowclone.core.scope import names
@@ -13,7 +14,7 @@ from shadowclone.core.scope.addresses import lies_within
 from shadowclone.core.scope.folder import FolderScopes, scopes_of
 from shadowclone.core.scope.remotes import Remotes
 
-CONSENT_KEYS = ("sources", "exclude", "forgotten", "unattended", "repos")
+CONSENT_KEYS = ("sources", "exclude", "forgotten", "unattended", "repos", "sync")
 
 GIT_METADATA = "git-metadata"
 SSH_HOSTS = "ssh-hosts"
@@ -56,6 +57,8 @@ class StandingConsent(NamedTuple):
     """Whether the engine may be sent what was typed to another vendor's agent."""
     live: bool = False
     """Whether a prompt may become a rule as it is typed."""
+    sync: bool = False
+    """Whether rules may be exchanged with the user's remotes."""
 
     @property
     def names_engine(self) -> bool:
@@ -72,6 +75,12 @@ class Consent(NamedTuple):
     policy: Policy = Policy()
     forgotten: tuple[str, ...] = ()
     """The ids of the sessions that the user has had forgotten."""
+    sync_remotes: tuple[SyncRemote, ...] = ()
+    knows_repositories: bool = False
+    """Whether the remote of the folder at hand may be read, to tell which rules apply in it.
+
+    Synced rules are filed by repository, so a sync remote allows it unless git-metadata is off.
+    """
 
     def excludes(self, *scopes: str) -> bool:
         """Return whether any of these scopes lies within something excluded, by its name alone."""
@@ -89,7 +98,7 @@ class Consent(NamedTuple):
         return Remotes(paths.environ, kept, ssh_config, afresh=afresh)
 
     def scopes_of(self, paths: Paths, folder: Path) -> FolderScopes:
-        remotes = self.remotes(paths) if GIT_METADATA in self.sources else None
+        remotes = self.remotes(paths) if self.knows_repositories else None
         return scopes_of(folder, paths.home, remotes)
 
 
@@ -133,12 +142,16 @@ def read_consent(paths: Paths, config: dict[str, Any], names_known: KnownNames) 
     allowed = {
         name for name in sources if sources[name] and not policy.forbidding_file("sources", name)
     }
+    remotes = read_sync_remotes(paths, config.get("sync", []))
+    is_unasked = GIT_METADATA not in sources and not policy.forbidding_file("sources", GIT_METADATA)
     return Consent(
         frozenset(allowed),
         tuple(dict.fromkeys(excluded)),
         _read_standing(paths, config, policy),
         policy,
         tuple(forgotten),
+        remotes,
+        GIT_METADATA in allowed or (is_unasked and any(each.url for each in remotes)),
     )
 
 
@@ -148,7 +161,7 @@ def _read_standing(paths: Paths, config: dict[str, Any], policy: Policy) -> Stan
         default = StandingConsent._field_defaults.get(key)
         if default is None or not (value is False or isinstance(value, type(default))):
             form = (
-                "learn, live, skills and cross_vendor = true or false, "
+                "learn, live, skills, sync and cross_vendor = true or false, "
                 'and distill and maintain = "ENGINE" or false'
             )
             raise config_error(paths.config, key, f"an [unattended] table holds {form}.")

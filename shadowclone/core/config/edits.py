@@ -1,12 +1,14 @@
 """Changes config.toml while keeping the user's comments and layout."""
 
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from typing import Any
 
 import tomlkit
 
 from shadowclone.core.config.paths import Paths
+from shadowclone.core.config.sync_remotes import SyncRemote
 from shadowclone.core.config.targets import as_target, parse_exclusion
+from shadowclone.core.scope.names import GLOBAL
 from shadowclone.core.user_files import decode, encode_like, newline_of
 
 Edit = Callable[[tomlkit.TOMLDocument], None]
@@ -55,6 +57,21 @@ def add_forgotten(sessions: list[str]) -> Edit:
     def edit(document: tomlkit.TOMLDocument) -> None:
         listed = document.setdefault(_spelling(document, "forgotten"), tomlkit.array())
         listed.extend([each for each in sessions if each not in listed])
+
+    return edit
+
+
+def set_sync_remotes(remotes: Sequence[SyncRemote]) -> Edit:
+    """Return an edit that leaves exactly these `[[sync]]` tables."""
+
+    def edit(document: tomlkit.TOMLDocument) -> None:
+        tables = tomlkit.aot()
+        for remote in remotes:
+            scopes = [each if each == GLOBAL else as_target(each) for each in remote.scopes]
+            tables.append({k: v for k, v in (("url", remote.url), ("scopes", scopes)) if v})
+        document.pop(_spelling(document, "sync"), None)
+        if remotes:
+            document["sync"] = tables
 
     return edit
 

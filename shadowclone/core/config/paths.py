@@ -58,6 +58,8 @@ class Paths:
         """What hooks work out from the profile. It holds rules' words, and is safe to delete."""
         self.catch_up = self.hooks / "catch-up"
         """There from when a hook starts a command to catch up, until one has done so."""
+        self.clones = self.state / "clones"
+        """Holds a copy of each remote while `sync` runs."""
         self.locks = self.state / "locks"
 
     @property

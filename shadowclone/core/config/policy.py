@@ -31,7 +31,7 @@ RELAYED_VENDORS = (
 )
 
 _LISTS = ("sources", "engines", "endpoints", "actions", "blocked")
-_SWITCHES = ("distill", "unattended")
+_SWITCHES = ("distill", "unattended", "sync")
 
 
 class Policy(NamedTuple):

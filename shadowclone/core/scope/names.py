@@ -85,6 +85,15 @@ def contains(outer: str, inner: str) -> bool:
     return outer in (GLOBAL, inner) or inner.startswith(outer.rstrip("/") + "/")
 
 
+def around(scope: str, other: str) -> str:
+    """Return the narrowest scope that holds both, or the first if they have different owners."""
+    if contains(scope, other) or is_local(scope) or is_local(other):
+        return scope
+    if contains(other, scope):
+        return other
+    return owner_of(scope) if owner_of(scope) == owner_of(other) else scope
+
+
 def widening(scope: str) -> list[str]:
     """Return the scopes that contain this one, widest first, and then itself."""
     parts = [] if scope == GLOBAL else scope.split("/")

@@ -92,7 +92,7 @@ def guard_for(workspace: Workspace, rule: Rule, given: Patterns, adds: bool = Fa
     half of a requirement.
     """
     given = {kind: [_checked(each, kind) for each in given[kind]] for kind in given if given[kind]}
-    known = guard_of(workspace, rule)
+    known = _offered(rule) or guard_of(workspace, rule)
     if not (given or known):
         raise UserError(
             "No guard follows from that rule. Give one with --command, --path, or --require "
@@ -156,4 +156,12 @@ def _check_requirement(guard: Guard) -> None:
 
 
 def _without_history(rule: Rule) -> Guard | None:
-    return Guard(rule.id, **rule.guard) if rule.guard else propose_guard(rule.id, rule.text)
+    if rule.guard:
+        return Guard(rule.id, **rule.guard)
+    return _offered(rule) or propose_guard(rule.id, rule.text)
+
+
+def _offered(rule: Rule) -> Guard | None:
+    """Return the guard that has come with the rule from elsewhere, as one that is proposed."""
+    spec = rule.offered_guard
+    return Guard(rule.id, **spec)._replace(mode="", paused=False) if spec else None

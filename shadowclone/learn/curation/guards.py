@@ -24,8 +24,9 @@ def turn_guards_on(
             if rule.status != Status.ACTIVE:
                 advice = f"First run: shadowclone rules accept {rule.id}"
                 raise UserError(f"That rule is not active. {advice}")
-            guard = guard._replace(mode=mode or guard.mode or BLOCK, paused=False)
-            rule.guard = guard.spec
+            offered = rule.offered_guard["mode"] if rule.offered_guard else BLOCK
+            guard = guard._replace(mode=mode or guard.mode or offered, paused=False)
+            rule.guard, rule.offered_guard = guard.spec, None
             rule.decided_at = rule.decided_at or workspace.clock()
             turned.append(Guarded(rule, guard))
     return turned
@@ -37,5 +38,5 @@ def turn_guards_off(workspace: Workspace, keys: list[str]) -> list[Rule]:
         for rule in rules:
             if not rule.guard:
                 raise UserError(f"No guard is on for {rule.id}. See: shadowclone guard")
-            rule.guard = None
+            rule.guard = rule.offered_guard = None
     return rules

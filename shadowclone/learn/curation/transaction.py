@@ -1,6 +1,6 @@
 """The one way to change rules: take in the user's edits, change, and write the profile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
@@ -32,11 +32,13 @@ def editing_rules(
     derived: bool = False,
     decider: Decider = Decider.USER,
     is_told: bool = False,
+    order: Sequence[str] = (),
 ) -> Iterator[Session]:
     """Yield a session in which to change rules, then write the profile as one revision.
 
     If the body raises or a file cannot be written, nothing is changed. `summary` names the
     revision and quotes no rule. The revision waits to be told of, unless the caller does that.
+    `order` holds ids in the order that their bullets are to have. The body may fill it.
     """
     with workspace.changing() as writer:
         for is_first in (True, False):
@@ -54,9 +56,8 @@ def editing_rules(
                     update_rules(session, journal.record(decider))
                     journal.record(Decider.PROGRAM)
                 hide_excluded_proposals(session, workspace.consent)
-                plan = plan_profile(
-                    session, files, summary if summary and not waits else earlier.summary
-                )
+                name = summary if summary and not waits else earlier.summary
+                plan = plan_profile(session, files, name, () if waits else order)
                 plan.derived = earlier.is_derived if waits else derived
                 if unwritten and plan.derived:
                     plan.summary, plan.derived = unwritten, False

@@ -132,7 +132,8 @@ class EntryReader:
             own = [w for w in groups[rule.id] if w.owner == owner and not is_block(w)]
             is_ours = bool(own) and all(w.owner == owner for w in groups[rule.id])
             is_active = rule.status == Status.ACTIVE
-            is_kept = rule.decided_at or rule.restored or (is_active and rule.held is not None)
+            is_kept = rule.decided_at or rule.restored or rule.received
+            is_kept = is_kept or (is_active and rule.held is not None)
             if rule.status == Status.REJECTED:
                 kind = EntryKind.REJECTED
             elif is_ours and not is_kept:

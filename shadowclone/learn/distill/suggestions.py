@@ -178,7 +178,7 @@ def _duplicates(session: Session, said: list[Witness], taken: set[str]) -> list[
     for each in (witness.evidence for witness in said if witness.evidence.wording):
         quoted[each.event_key].append(each.quote)
     plain = select(Rule).filter_by(opinion=None, decided_at=None, held=None)
-    plain = plain.filter_by(restored=False, hidden=False)
+    plain = plain.filter_by(restored=False, received=False, hidden=False)
     nearby = select(Evidence.rule_id).where(Evidence.event_key.in_(quoted))
     found = []
     for rule in session.scalars(plain.where(Rule.id.in_(nearby), Rule.scope != names.GLOBAL)):

@@ -2,6 +2,7 @@
 
 from shadowclone.core.scope import names
 from shadowclone.learn.rules.evidence import Witness, bare, is_same_quote, standing
+from shadowclone.learn.rules.opinions import is_merged
 from shadowclone.learn.rules.rulebook import Rulebook, is_wording
 from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.models.rules import Evidence, Opinion, Provenance, Rule, Status
@@ -62,10 +63,10 @@ def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
     owners = [*_shelves(witness), *witness.scopes[1:]]
     book.seek_wordings(owners, evidence.statement if is_wording(witness) else "", witness.topic)
     restated = _restated(book, witness) if is_wording(witness) else []
-    # The user's decisions come first, the latest foremost, and then what a model has judged.
+    # The user's decisions come first, the latest foremost, then what is synced or has been judged.
     matches = sorted(
         dict.fromkeys(_said_again(book, witness) + _on_topic(book, witness) + restated),
-        key=lambda rule: (-(rule.decided_at or 0), rule.opinion is None),
+        key=lambda rule: (-(rule.decided_at or 0), not rule.received, rule.opinion is None),
     )
     matches = matches or _quoted_by_model(book, witness)
     rule = matches[0] if matches else _start_rule(book, witness)
@@ -81,7 +82,7 @@ def assign(book: Rulebook, witness: Witness) -> tuple[Rule, list[Rule]]:
     if ((meaning.wanted and meaning.unwanted) or witness.topic) and is_open:
         for other in matches[1:]:
             is_apart = names.GLOBAL in (rule.scope, other.scope) or other not in restated
-            if other.decided_at is None and not (is_apart or other.opinion):
+            if other.decided_at is None and not (is_apart or other.opinion or other.received):
                 _merge(book, other, rule)
                 merged.append(other)
     return rule, merged
@@ -158,7 +159,8 @@ def _shelves(witness: Witness) -> tuple[str, str]:
 
 def _is_emptied(book: Rulebook, rule: Rule) -> bool:
     """Return whether it was merged into another, or gave back its evidence."""
-    return rule.decided_at is None and not rule.restored and not book.groups[rule.id]
+    stands = rule.restored or (rule.received and not is_merged(rule))
+    return rule.decided_at is None and not stands and not book.groups[rule.id]
 
 
 def _start_rule(book: Rulebook, witness: Witness) -> Rule:
@@ -194,8 +196,8 @@ def _reaches(rule: Rule, witness: Witness) -> bool:
     if rule.status == Status.REJECTED:
         return True
     if rule.decided_at is None:
-        # A model worded the rule for one owner, and it may hold what only that owner should see.
-        return not (widens and rule.opinion)
+        # It was worded for one owner, and may hold what only that owner should see.
+        return not (widens and (rule.opinion or rule.received))
     if rule.status == Status.RETIRED and witness.evidence.at > rule.decided_at:
         return False
     if widens:

@@ -38,7 +38,7 @@ def follow_opinions(session: Session, changed: Collection[str]) -> set[str]:
     touched |= _part_unmerged(session)
     # Only a model or the user can say that an observation supports a rule. One that no longer
     # counts still names its rule, for an undo that brings the opinion back.
-    plain = select(Rule.id).filter_by(opinion=None, decided_at=None, restored=False)
+    plain = select(Rule.id).filter_by(opinion=None, decided_at=None, restored=False, received=False)
     observed = select(Evidence).where(Evidence.wording.is_not(None), ~Evidence.pending)
     for evidence in session.scalars(observed.where(Evidence.rule_id.in_(plain))).all():
         touched.update(filter(None, [evidence.rule_id]))

@@ -12,6 +12,7 @@ from shadowclone.core.scope import names
 from shadowclone.learn.habits.asks import stance_of, topic_of
 from shadowclone.learn.rules.catalogue import ENTRIES_COMPARED, Catalogue, terms_to_seek
 from shadowclone.learn.rules.evidence import Witness, bare, standing, witnesses
+from shadowclone.learn.rules.refusals import Refusals
 from shadowclone.learn.signals.firmness import Firmness
 from shadowclone.learn.signals.statements import BLOCK
 from shadowclone.models.rules import Evidence, Provenance, Rule, RuleTerm, Status
@@ -43,6 +44,7 @@ class Rulebook:
         """The text of each rule that is active, rejected or retired, and so can stop another."""
         self.dependents: dict[str, set[str]] = defaultdict(set)
         """The rules that each rule has kept from being active."""
+        self.refusals = Refusals(session)
         self._session = session
         self._is_whole = session is None
         self._replacing: dict[str, list[str]] | None = None
@@ -99,7 +101,7 @@ class Rulebook:
         is_withdrawn = bool(group) and not standing(group)
         is_habit = bool(group) and rule.provenance == Provenance.HABIT
         is_worded = rule.decided_at is not None or rule.restored or bool(group and rule.opinion)
-        if is_worded or is_withdrawn or is_habit:
+        if is_worded or is_withdrawn or is_habit or rule.received:
             self.wordings.add(top, rule, rule.text)
             if stance and stance.is_wanted:
                 self.wordings.add_topic(top, rule, stance.topic)

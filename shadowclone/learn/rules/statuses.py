@@ -60,18 +60,22 @@ class _Settling:
         if rule.id not in self._turns:
             witness = asserting_evidence(rule, standing(self._book.groups[rule.id]))
             is_held = rule.held is not None
-            stands = rule.status == Status.ACTIVE if is_held else rule.restored
+            stands = rule.status == Status.ACTIVE if is_held else rule.restored or rule.received
             if rule.decided_at is not None:
                 turn = _BY_THE_USER
             elif rule.hidden or (is_held and not stands):
                 turn = _NEVER
             else:
                 turn = witness.turn if witness else _LONG_AGO if stands else _NEVER
+                turn = max(turn, (rule.shared_at, rule.shared_at)) if rule.received else turn
             self._turns[rule.id] = turn
         return self._turns[rule.id]
 
     def _decide(self, rule: Rule) -> None:
         book, turn = self._book, self._turn(rule)
+        if refused_at := book.refusals.time_of(rule):
+            rule.status, rule.decided_at, rule.contradicts = Status.REJECTED, refused_at, None
+            return
         group = standing(book.groups[rule.id])
         # What the user decided for a folder still holds once its repository is known.
         said_in = set() if rule.scope == names.GLOBAL else {s for w in group for s in w.scopes}

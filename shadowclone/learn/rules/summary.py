@@ -14,7 +14,7 @@ from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.profile.language.meaning import Meaning, meaning_of
 
 _DECIDED_STRENGTH = 1e6
-_PROPOSAL_CHANCE = 0.6
+_PROPOSAL_CHANCE, _IMPORT_CHANCE = 0.6, 0.3
 
 
 def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
@@ -26,18 +26,25 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
         return
     group = standing(visible)
     rule.sessions = len({witness.family for witness in group or visible})
-    rule.chance = max(chance_of(group), _PROPOSAL_CHANCE if rule.proposed else 0)
+    floor = _IMPORT_CHANCE if rule.imported_from else _PROPOSAL_CHANCE
+    rule.chance = max(chance_of(group), floor if rule.proposed else 0)
     if rule.opinion and group:
         rule.chance = chance_by_opinion(rule.opinion, rule.sessions)
-    rule.strength = round(rule.sessions + rule.chance, 3)
+    rule.strength = max(round(rule.sessions + rule.chance, 3), rule.shared_rank or 0)
+    if rule.received and not rule.placed:
+        rule.scope = names.around(rule.scope, _scope_shown_by(group) or rule.scope)
     if rule.decided_at is not None:
         rule.strength += _DECIDED_STRENGTH * (2 if rule.provenance == Provenance.DECLARED else 1)
         is_users = rule.status == Status.ACTIVE or rule.provenance == Provenance.DECLARED
-        rule.hidden = had_evidence and not visible and not is_users
-        rule.scope = rule.scope if rule.placed else _scope_shown_by(visible) or rule.scope
+        rule.hidden = had_evidence and not visible and not (is_users or rule.received)
+        if not (rule.placed or rule.received):
+            rule.scope = _scope_shown_by(visible) or rule.scope
         return
     if rule.held is not None and len(group) > rule.held:
         rule.held, rule.restored = None, rule.restored and rule.status == Status.ACTIVE
+    if rule.received:
+        rule.hidden = False
+        return
     worded = None if rule.opinion else _wording(group)
     # If the wording differs, the user may have edited the bullet before the database was lost.
     if rule.restored and activating_evidence(group) and worded and worded[0] == rule.text:
@@ -53,6 +60,11 @@ def summarise(rule: Rule, visible: list[Witness], had_evidence: bool) -> None:
     shown = _scope_shown_by(group or visible) or rule.scope
     # One that was read back from the profile may stand where the user had put it.
     rule.scope = shown if not rule.placed or names.contains(shown, rule.scope) else rule.scope
+
+
+def rank_of(rule: Rule) -> float:
+    """Return the part of a rule's strength that comes from its evidence."""
+    return round((rule.strength or 0) % _DECIDED_STRENGTH, 3)
 
 
 def _wording(group: list[Witness]) -> tuple[str, Provenance] | None:

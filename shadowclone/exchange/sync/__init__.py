@@ -1,0 +1,1 @@
+"""Syncs rules between the user's machines, through a git remote."""
