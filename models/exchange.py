@@ -5,6 +5,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from shadowclone.models.base import Base
 
+NAMED, EXPORTED = "named", "exported"
+"""In place of a source: the user named the file, or `export` wrote the passage."""
+
 
 class SyncBase(Base):
     """What a remote held at the last sync, as hashes: the base of the next three-way merge."""
@@ -44,7 +47,7 @@ class Import(Base):
     """Of the passage as a rule, by which the next import knows it."""
     rule_id: Mapped[str]
     source: Mapped[str]
-    """The consent under which the file was found. Empty if the user named it."""
+    """The consent under which the file was found, or else `NAMED` or `EXPORTED`."""
     lines: Mapped[list[int]] = mapped_column(JSON)
     """A checksum of each of its lines, by which a hook sees that an agent loads it."""
     wording: Mapped[str]

@@ -11,6 +11,7 @@ from shadowclone.core.errors import UserError
 if TYPE_CHECKING:
     from shadowclone.agents.protocols.facts import AgentFacts, SourceFacts
     from shadowclone.agents.protocols.hooks import Hooks
+    from shadowclone.agents.protocols.instructions import Instructions
 
 # Each has a folder of that name, with underscores. Lists that the user sees are in this order.
 AGENTS = (
@@ -43,6 +44,11 @@ def agents_with(part: str) -> tuple[str, ...]:
 def facts_of(agent: str) -> "AgentFacts":
     facts: AgentFacts = part_of(agent, "facts").FACTS
     return facts
+
+
+def instructions_of(agent: str) -> "Instructions":
+    instructions: Instructions = part_of(agent, "instructions").INSTRUCTIONS
+    return instructions
 
 
 @cache

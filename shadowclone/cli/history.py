@@ -100,7 +100,7 @@ def undo(
         each.rule_id: each for each in reversed(revisions.decisions_of(workspace.database, undone))
     }
     for each in reversed(firsts.values()):
-        unmade = "removed" if each.action == Action.DECLARE else Status.CANDIDATE
+        unmade = "removed" if each.action in (Action.DECLARE, Action.IMPORT) else Status.CANDIDATE
         status, text = (
             (each.before or {}).get("status", unmade),
             (each.before or each.after)["text"],

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from keyword import iskeyword
 from typing import Annotated, Any
 
 import typer
@@ -35,7 +36,7 @@ JOBS = {
         "signals": "signals",
         "guard": "guard",
     },
-    "Bring your rules with you": {"sync": "sync"},
+    "Bring your rules with you": {"import": "exchange", "sync": "sync", "export": "exchange"},
     "Skills": {"skills": "skills", "foundry": "foundry"},
     "See whether it works": {
         "demo": "demo",
@@ -117,7 +118,8 @@ def build_app(called: str | None = None) -> typer.Typer:
         completion_init()
     app.callback()(_open_workspace)
     for name in [called] if called in COMMANDS else COMMANDS:
-        command = getattr(import_module(f"shadowclone.cli.{COMMANDS[name]}"), name)
+        module = import_module(f"shadowclone.cli.{COMMANDS[name]}")
+        command = getattr(module, f"{name}_" if iskeyword(name) else name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -9,7 +9,13 @@ from shadowclone.core.labels import count, scope_label
 from shadowclone.core.redact.secrets import redact, redact_declared_rule
 from shadowclone.core.text import one_line
 from shadowclone.core.workspace import Workspace
-from shadowclone.learn.curation.catching_up import FIRST_SIGHT, HAND_EDIT, RESTORATION, UPGRADE
+from shadowclone.learn.curation.catching_up import (
+    FIRST_SIGHT,
+    HAND_EDIT,
+    IMPORT,
+    RESTORATION,
+    UPGRADE,
+)
 from shadowclone.models.rules import Provenance, Status
 from shadowclone.profile.guard_lines import patterns_of
 from shadowclone.profile.trigger_lines import moments_of
@@ -65,8 +71,8 @@ def _lines(
             "its rules again. To drop them, delete the file or use: shadowclone rules reject"
         )
     title = _title(paths, revision)
-    if summary == FIRST_SIGHT:
-        changes = [each for each in changes if each.before]  # The rest is only news to us.
+    if summary in (FIRST_SIGHT, IMPORT):
+        changes = [each for each in changes if each.before]  # The user knows of the rest.
     added = [each.id for each in changes if each.before is None and each.is_active]
     skipped = set(added[_ADDITIONS_SHOWN:]) if summary != UPGRADE else set()
     lines: list[str] = []

@@ -64,13 +64,22 @@ def mirror_json(mirror: Mirror) -> dict[str, Any]:
     }
 
 
+def origin_of(paths: Paths, rule: Rule) -> str:
+    """Return where a rule came from, if that was neither the user's hand nor a transcript here."""
+    if rule.imported_from:
+        return f"imported from {paths.shorten(rule.imported_from)}"
+    if rule.received:
+        return "synced"
+    return "proposed by an agent" * rule.proposed
+
+
 def show_rule(paths: Paths, rule: Rule, with_scope: bool = True) -> None:
     say(f"  {rule.id}  {rule.text}".replace("\n", "\n" + " " * 12))
     facts = [*[scope_label(paths, rule.scope)] * with_scope, rule.provenance]
     if rule.guard and rule.status == Status.ACTIVE:
         facts.append(f"guard: {'paused' if rule.guard['paused'] else rule.guard['mode']}")
-    if rule.proposed:
-        facts.append("proposed by an agent")
+    if origin := origin_of(paths, rule):
+        facts.append(origin)
     if rule.sessions:
         facts.append(count(rule.sessions, "session"))
     if rule.contradicts:
@@ -183,7 +192,7 @@ def _show_inbox(workspace: Workspace, candidates: list[Rule]) -> None:
         for rule in rules:
             quotes = [w.evidence.quote or "" for w in said if w.evidence.rule_id == rule.id]
             other = next((each for each in reversed(quotes) if each not in (rule.text, "")), None)
-            facts = "proposed by an agent" if rule.proposed else count(rule.sessions, "session")
+            facts = origin_of(workspace.paths, rule) or count(rule.sessions, "session")
             quote = f': "{_shortened(other)}"' if other else ""
             say(f"  {rule.id}  {rule.text}")
             say(f"            {facts}{quote}", dim=True)

@@ -12,6 +12,7 @@ from shadowclone.core.notices import SECRET, leave_notice
 from shadowclone.core.redact.version import GATE_MARK
 from shadowclone.core.revisions.files import replace_file
 from shadowclone.core.scope import names
+from shadowclone.models.exchange import EXPORTED, NAMED, Import
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.marks import get_mark
 from shadowclone.models.rules import Evidence, Provenance, Rule
@@ -25,6 +26,7 @@ from shadowclone.profile.compiled import (
 )
 from shadowclone.profile.files import ProfileFiles
 from shadowclone.profile.ids import id_for
+from shadowclone.profile.passages import wording_of
 from shadowclone.profile.recompiling import with_guard, with_text, with_trigger
 from shadowclone.profile.rules import IN_PROFILE
 
@@ -62,7 +64,7 @@ def _compile_rules(
 ) -> dict[str, list[tuple[str, CompiledRule]]]:
     """Return each scope's rules with their written text, and leave a notice of any new secret."""
     sources, addresses = _origins(session)
-    compiled = CompiledProfile(settings.paths)
+    compiled, passages = CompiledProfile(settings.paths), _passages(session, settings)
     scopes = session.scalars(select(Rule.scope).where(IN_PROFILE).distinct())
     earlier = {rule.id: rule for scope in scopes for rule in compiled.stored(scope)}
     # A text that equals its quote is not redacted again. The gate saw it in its whole message,
@@ -94,12 +96,22 @@ def _compile_rules(
             is_placed=row.placed or not is_learned,
             sources=sorted(sources[row.id]),
             addresses=sorted(addresses[row.id]),
+            passages=passages.get((row.id, wording_of(row.text, row.trigger)), ()),
         )
         rule = with_guard(rule, row.guard)
         if rule.guard not in (row.guard, old.guard):
             leave_notice(settings.paths, SECRET, _MASKED.format(row.id))
         by_scope[row.scope].append((row.text, with_trigger(rule, row.trigger)))
     return by_scope
+
+
+def _passages(session: Session, settings: Settings) -> dict[tuple[str, str], list[list[int]]]:
+    """Return the passages that may be looked for, by the id and the wording of their rule."""
+    found: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
+    allowed = Import.source.in_([NAMED, EXPORTED, *settings.consent.sources])
+    for row in session.scalars(select(Import).where(allowed).order_by(Import.file)):
+        found[row.rule_id, row.wording] += [row.lines] if row.lines else []
+    return found
 
 
 def _origins(session: Session) -> tuple[dict[str | None, set[str]], dict[str | None, set[str]]]:

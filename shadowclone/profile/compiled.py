@@ -48,6 +48,8 @@ class CompiledRule(NamedTuple):
     trigger: Any = None
     timed: Sequence[str] = ()
     """Its `text` and `escaped` with the trigger in words in front, unless the text says as much."""
+    passages: Sequence[Sequence[int]] = ()
+    """The lines of each passage in the user's files that says the same, as checksums."""
 
     @property
     def holds_secret(self) -> bool:

@@ -1,7 +1,7 @@
 """Turns the profile into guidance. Nothing else does. Standard library only: hooks call it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +40,8 @@ class Guidance(NamedTuple):
     """Files that could not be read. Their last good rules stand in."""
     waiting: list[CompiledRule]
     """Left out since each is given at its moment. They take no room."""
+    loaded: Sequence[CompiledRule] = ()
+    """Left out since the agent reads them for itself, in the user's own files."""
 
 
 def compile_profile(
@@ -51,6 +53,7 @@ def compile_profile(
     room: int = MAX_BYTES,
     waits: Collection[str] = (),
     filed: str = "",
+    is_loaded: Callable[[CompiledRule], bool] | None = None,
 ) -> Guidance:
     """Return the guidance for work in `folder`, or the global rules alone if it is None.
 
@@ -60,12 +63,13 @@ def compile_profile(
 
     `waits` holds the kinds of trigger at which this reader is given a rule. A rule with any other
     kind stays in the text, with its trigger in words, unless it is in `filed`: the text of the
-    files that the agent loads by path.
+    files that the agent loads by path. `is_loaded` tells the rules that it has from elsewhere.
     """
     scopes = [names.GLOBAL]
     if folder is not None:
         scopes = consent.scopes_of(paths, folder).applying
-    return rest_of(compile_scopes(paths, consent, scopes, None, waits, filed), already, room)
+    whole = compile_scopes(paths, consent, scopes, None, waits, filed, is_loaded)
+    return rest_of(whole, already, room)
 
 
 def rest_of(whole: Guidance, already: str, room: int = MAX_BYTES) -> Guidance:
@@ -84,6 +88,7 @@ def compile_scopes(
     compiled: CompiledProfile | None = None,
     waits: Collection[str] = (),
     filed: str = "",
+    is_loaded: Callable[[CompiledRule], bool] | None = None,
 ) -> Guidance:
     """Return the guidance for a list of scopes, which is given widest first."""
     compiled = compiled or CompiledProfile(paths)
@@ -91,16 +96,17 @@ def compile_scopes(
     # Of two that say the same the lower stays, since a rule between them may disagree.
     last = {(rule.text.casefold().rstrip("."), bool(rule.trigger)): rule for rule in rules}
     staying = set(map(id, last.values()))
-    opening, waiting = list[CompiledRule](), list[CompiledRule]()
+    opening, waiting, loaded = list[CompiledRule](), list[CompiledRule](), list[CompiledRule]()
     in_files = bullets_in(filed) if filed else ()
     unserved = [kind for kind in EVERY_TRIGGER if kind not in waits]
     for rule in (each for each in rules if id(each) in staying):
         does_wait = rule.trigger and (
             not any(map(rule.trigger.get, unserved)) or rule.bullet in in_files
         )
-        (waiting if does_wait else opening).append(rule)
+        is_known = rule.passages and is_loaded and is_loaded(rule)
+        (loaded if is_known else waiting if does_wait else opening).append(rule)
     kept, dropped = _fit(opening, MAX_BYTES)
-    return Guidance(_render(kept, MAX_BYTES), kept, dropped, compiled.problems, waiting)
+    return Guidance(_render(kept, MAX_BYTES), kept, dropped, compiled.problems, waiting, loaded)
 
 
 def compile_due(rules: list[CompiledRule], room: int = MAX_BYTES) -> Guidance:

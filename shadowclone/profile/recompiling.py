@@ -30,6 +30,7 @@ def compile_changed(
     for bullet in read_outline(path, text).bullets:
         if rule := earlier.get(id_for("", bullet.text)):
             rule = rule if compiled.is_of_this_gate else with_text(rule, bullet.text)
+            rule = rule if rule.trigger == bullet.trigger else rule._replace(passages=())
         else:
             # With nothing to compare with, a learned rule may not have been placed where it is.
             is_learned = not compiled.exists and bullet.provenance not in (None, "declared")

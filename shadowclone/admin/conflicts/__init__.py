@@ -11,6 +11,7 @@ from shadowclone.admin.conflicts.documents import Documents
 from shadowclone.admin.conflicts.guards import guard_conflicts, guards_on, may_break
 from shadowclone.admin.reach.folders import KnownFolders
 from shadowclone.core.workspace import Workspace
+from shadowclone.models.exchange import Import
 from shadowclone.models.rules import Rule
 from shadowclone.profile.language.relations import may_bear_on
 from shadowclone.profile.rules import IN_PROFILE
@@ -30,6 +31,7 @@ def conflicts_of(
     with workspace.database.read() as session:
         rows = session.execute(query.order_by(Rule.created_at, Rule.id))
         rules = [Side(*row[:3], moments=patterns_in(row.trigger)) for row in rows]
+        imported = set(session.scalars(select(Import.rule_id)))
     wanted = None if rule_ids is None else set(rule_ids)
     chosen = [rule for rule in rules if wanted is None or rule.rule_id in wanted]
     if not chosen:
@@ -49,6 +51,12 @@ def conflicts_of(
         *Comparison(workspace.paths, known, guards).conflicts(chosen, [*rules, *documents.lines]),
         *guard_conflicts(workspace, known, guards, chosen, [*rules, *documents.lines]),
         *(documents.unread if wanted is None else ()),
+    ]
+    # The file that a rule came from is meant to say the same, and no agent gets it twice.
+    found = [
+        each
+        for each in found
+        if each.kind != Kind.REPEATED_INSTRUCTION or imported.isdisjoint(each.rule_ids)
     ]
     # A line that asks for what a guard forbids also goes against that guard's rule.
     guarded = {each.sides for each in found if each.kind == Kind.GUARD}

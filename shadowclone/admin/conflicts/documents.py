@@ -18,12 +18,12 @@ from shadowclone.learn.distill.instructions import instruction_files
 from shadowclone.profile.blocks import parse_blocks
 from shadowclone.profile.bullets import as_condition
 from shadowclone.profile.outline import read_outline
+from shadowclone.profile.passages import blanked, without_copies
 from shadowclone.skills.library.document import scope_in
 from shadowclone.skills.library.records import read_record
 from shadowclone.skills.library.shelves import Shelves, library_of
 
 _CHARACTERS_READ = 100_000
-_OUR_BLOCK = re.compile(r"<!-- shadowclone begin\b.*?(?:<!-- shadowclone end -->|\Z)", re.DOTALL)
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -69,9 +69,8 @@ class Documents:
         if self._workspace.consent.excludes(scope):
             return
         try:
-            text = re.sub(r"\r\n?", "\n", read_text(file)[:_CHARACTERS_READ])
+            text = without_copies(read_text(file)[:_CHARACTERS_READ])
             scope = (skill and scope_in(text.encode())) or scope
-            text = _OUR_BLOCK.sub(_blanked, text)
             # Copies of one skill, and an AGENTS.md that is a copy of CLAUDE.md, count once.
             if (skill, scope, text.strip()) not in self._seen and self._is_worth_parsing(text):
                 self._seen.add((skill, scope, text.strip()))
@@ -84,13 +83,9 @@ class Documents:
             self.unread.append(Conflict(Kind.UNREAD, detail, Side("", "", file=file).edit_command))
 
 
-def _blanked(found: re.Match[str]) -> str:
-    return "\n" * found[0].count("\n")
-
-
 def _statements(file: Path, text: str) -> Iterator[tuple[int, str]]:
     """Yield each bullet, paragraph and block of code, with its line and the headings above it."""
-    text = _FRONT_MATTER.sub(_blanked, text)
+    text = _FRONT_MATTER.sub(blanked, text)
     yield from ((bullet.first, bullet.text) for bullet in read_outline(file, text).bullets)
     lines = text.split("\n")
     headings: list[tuple[int, str]] = []

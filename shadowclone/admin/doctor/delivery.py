@@ -23,13 +23,14 @@ from shadowclone.core.processes.programs import run_program
 from shadowclone.core.user_files import read_text
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.hooks import plugin
+from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.main import PROBE
 from shadowclone.deliver.installs.hook_lines import HookLine, read_line
 from shadowclone.deliver.installs.hook_settings import our_handlers, our_lines, parse_settings
 from shadowclone.deliver.installs.installer import hook_file_of, plan_install
 from shadowclone.deliver.installs.records import Install, read_installs
 from shadowclone.profile.compiled import CompiledProfile
-from shadowclone.profile.compiler import EVERY_TRIGGER, compile_profile
+from shadowclone.profile.compiler import EVERY_TRIGGER, compile_profile, rest_of
 
 # The events that the opening guidance and a forbidding guard can do without, and what each is for.
 _FURTHER_EVENTS = {
@@ -124,14 +125,15 @@ def _check_install(workspace: Workspace, install: Install) -> Finding:
     if stale := [c.path for c in outcome.plan if not paths.is_bookkeeping(c.path)]:
         return Finding(name, "problem", f"{stale[0]} is not as we would write it now.", again)
     if not hooks or hooks.serves_copy:
-        applying = compile_profile(paths, workspace.consent, repo, waits=EVERY_TRIGGER).rules
+        is_loaded = LoadedFiles(paths, agent.name, repo).say
+        whole = compile_profile(
+            paths, workspace.consent, repo, waits=EVERY_TRIGGER, is_loaded=is_loaded
+        )
         copied = "".join(
             read_text(copy.path) for place in (None, repo) for copy in agent.copies(paths, place)
         )
-        if compile_profile(
-            paths, workspace.consent, repo, already=copied, waits=EVERY_TRIGGER
-        ).rules:
-            detail = f"Not all {len(applying)} rules fit in the agent's files."
+        if rest_of(whole, copied).rules:
+            detail = f"Not all {len(whole.rules)} rules fit in the agent's files."
             return Finding(name, "problem", detail, "shadowclone rules")
         return Finding(name, "ok", "The copy is current, and within the agent's limit.")
     trusted = ", are trusted" if agent.needs_trust else ""

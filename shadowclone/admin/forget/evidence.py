@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session
 
+from shadowclone.admin.forget.imports import IsForgotten, forget_imports
 from shadowclone.admin.forget.profile import files_with, implies, take_off_conditions
 from shadowclone.admin.forget.words import mark_for_purging, purge_marked
 from shadowclone.admin.rescreen.rules import words_lost
@@ -28,12 +29,14 @@ from shadowclone.learn.rules.opinions import drop_opinion, is_merged
 from shadowclone.learn.signals.echoes import words_of
 from shadowclone.models.calls import Distilled
 from shadowclone.models.decisions import Decision
+from shadowclone.models.exchange import Import
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.models.rules import Evidence, Provenance, Rule, Status
 from shadowclone.profile.rules import IN_PROFILE
 from shadowclone.profile.trigger_lines import trigger_without
 from shadowclone.transcripts.index.coverage import places_within
+from shadowclone.transcripts.index.exclusions import Exclusions
 from shadowclone.transcripts.index.prompt_histories import REPEATS
 from shadowclone.transcripts.index.settle import mark_unsettled
 from shadowclone.transcripts.index.update import update_index
@@ -94,7 +97,9 @@ def forget_source(workspace: Workspace, source: str) -> Forgotten:
 
     with workspace.lock("learn"):
         workspace.configure("Forget", edits.set_sources({source: False}), derived=True)
-        return _forget(workspace, choose, every_habit=source == AGENT_COMMANDS)
+        return _forget(
+            workspace, choose, lambda row, _: row.source == source, source == AGENT_COMMANDS
+        )
 
 
 def _part_from_twins(session: Session, source: str) -> None:
@@ -131,7 +136,9 @@ def forget_place(workspace: Workspace, scope: str) -> Forgotten:
         places = places_within(session, scopes)
         said_in = set(session.scalars(select(Place.scope).where(Place.id.in_(places))))
         for rule in session.scalars(
-            select(Rule).where(Rule.proposed, Rule.decided_at.is_(None))
+            select(Rule).where(
+                Rule.proposed, Rule.decided_at.is_(None), Rule.imported_from.is_(None)
+            )
         ).all():
             if covered(rule.scope) or rule.scope in said_in:
                 session.delete(rule)
@@ -141,7 +148,13 @@ def forget_place(workspace: Workspace, scope: str) -> Forgotten:
         left_out = (edits.set_excluded(workspace.paths, each, True) for each in sorted(scopes))
         workspace.configure("Forget", *left_out, derived=True)
         update_index(workspace)
-        return _forget(workspace, choose)
+        exclusions = Exclusions(workspace.settings)
+
+        def is_from_there(row: Import, rule: Rule) -> bool:
+            names_of_file = exclusions.covering([rule.scope, *exclusions.around(row.file)])
+            return not scopes.isdisjoint(names_of_file)
+
+        return _forget(workspace, choose, is_from_there)
 
 
 def _can_be_read_again() -> ColumnElement[bool]:
@@ -161,10 +174,12 @@ def forget_session(workspace: Workspace, name: str) -> Forgotten:
         if not ids:
             raise UserError(f"No session {name} is indexed. See: shadowclone signals --all --json")
         workspace.configure("Forget", edits.add_forgotten(sorted(ids.values())), derived=True)
-        return _forget(workspace, lambda _: Place.session_id.in_(ids))
+        return _forget(workspace, lambda _: Place.session_id.in_(ids), lambda *_: False)
 
 
-def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) -> Forgotten:
+def _forget(
+    workspace: Workspace, choose: Chooser, is_forgotten: IsForgotten, every_habit: bool = False
+) -> Forgotten:
     with workspace.changing():
         with workspace.database.read() as session:
             active = dict(session.execute(select(Rule.id, Rule.text).where(IN_PROFILE)).all())
@@ -204,7 +219,9 @@ def _forget(workspace: Workspace, choose: Chooser, every_habit: bool = False) ->
                     rule.guard = guard if guard and implies(rule, guard) else None
                     rule.trigger = trigger_without(rule.trigger, words_lost(text, rule.text))
                     reworded.append(Reworded(rule.id, rule.text, bool(guard and not rule.guard)))
-            words |= _composed_wordings(session, habits)
+            imported = forget_imports(session, is_forgotten)
+            gone |= imported.keys()
+            words |= {*imported.values(), *_composed_wordings(session, habits)}
             words -= set(session.scalars(select(Evidence.quote).distinct()))
             mark_for_purging(session, gone, words)
             # Otherwise a plain `undo` could give back the consent under which it was read.

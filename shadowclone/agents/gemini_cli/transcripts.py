@@ -9,12 +9,12 @@ from pathlib import Path
 
 import msgspec
 
+from shadowclone.agents.gemini_cli.locations import gemini_home
 from shadowclone.agents.gemini_cli.messages import entries
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.formats import Format, Positions
 from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, small_file
 from shadowclone.agents.protocols.events import Origin
-from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
 
 _SESSIONS = ("session-*.jsonl", "session-*.json")
@@ -25,16 +25,12 @@ class _Projects(msgspec.Struct):
     projects: dict[str, str] = {}
 
 
-def _home(paths: Paths) -> Path:
-    return (paths.moved_by("GEMINI_CLI_HOME") or paths.home) / ".gemini"
-
-
 def roots(settings: Settings) -> list[Path]:
-    return [_home(settings.paths) / "tmp"]
+    return [gemini_home(settings.paths) / "tmp"]
 
 
 def find(settings: Settings, survey: StoreSurvey) -> Iterator[FoundTranscript]:
-    listed = _listed_folders(_home(settings.paths) / "projects.json", survey)
+    listed = _listed_folders(gemini_home(settings.paths) / "projects.json", survey)
     for chats in survey.glob(roots(settings)[0], "*/chats"):
         marker, folder = chats.with_name(".project_root"), ""
         with survey.opening(marker):

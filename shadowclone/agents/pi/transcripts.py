@@ -11,6 +11,7 @@ from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import decode_record
 from shadowclone.agents.parsing.markup import Elements
 from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, one_for_each_file
+from shadowclone.agents.pi.locations import pi_home
 from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
@@ -49,8 +50,7 @@ _CONTENT = msgspec.json.Decoder(str | list[_PiBlock] | None)
 
 
 def _sessions(paths: Paths) -> Path:
-    agent = paths.moved_by("PI_CODING_AGENT_DIR") or paths.home / ".pi/agent"
-    return paths.moved_by("PI_CODING_AGENT_SESSION_DIR") or agent / "sessions"
+    return paths.moved_by("PI_CODING_AGENT_SESSION_DIR") or pi_home(paths) / "sessions"
 
 
 def roots(settings: Settings) -> list[Path]:

@@ -3,6 +3,8 @@
 from shadowclone.cli.checklist import Checklist, Row
 from shadowclone.cli.keyboard import ENTER
 from shadowclone.cli.screen import show_checklist
+from shadowclone.cli.views import origin_of
+from shadowclone.core.config.paths import Paths
 from shadowclone.core.labels import count, scope_label
 from shadowclone.core.scope import names
 from shadowclone.core.text import one_line
@@ -26,7 +28,9 @@ def switch_rules(workspace: Workspace, mirror: Mirror) -> dict[str, bool] | None
     for state, rules in (("Active", mirror.active), ("Waiting", mirror.candidates)):
         scopes = list(dict.fromkeys(rule.scope for rule in rules))
         for rule in sorted(rules, key=lambda each: scopes.index(each.scope)):
-            detail = _detail(rule, quotes.get(rule.id), texts.get(rule.contradicts or ""))
+            detail = _detail(
+                workspace.paths, rule, quotes.get(rule.id), texts.get(rule.contradicts or "")
+            )
             heading = f"{state} in {scope_label(workspace.paths, rule.scope)}"
             is_on = rule.status == Status.ACTIVE
             rows.append(Row(rule.id, one_line(rule.text), is_on, detail=detail, heading=heading))
@@ -39,8 +43,8 @@ def switch_rules(workspace: Workspace, mirror: Mirror) -> dict[str, bool] | None
     return {row.name: row.is_on for row in rows if row.is_on != (row.name in texts)}
 
 
-def _detail(rule: Rule, quote: str | None, rival: str | None) -> str:
-    facts = [rule.id, "proposed by an agent" if rule.proposed else rule.provenance]
+def _detail(paths: Paths, rule: Rule, quote: str | None, rival: str | None) -> str:
+    facts = [rule.id, origin_of(paths, rule) or rule.provenance]
     detail = ", ".join(facts + [count(rule.sessions, "session")] * bool(rule.sessions)) + "."
     if rival:
         detail += f" It contradicts your active rule: {one_line(rival)}."

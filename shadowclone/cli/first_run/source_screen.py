@@ -12,7 +12,9 @@ from shadowclone.cli.screen import show_checklist
 from shadowclone.core.config.consent import (
     AGENT_COMMANDS,
     AGENT_INSTRUCTIONS,
+    AGENT_MEMORIES,
     GIT_METADATA,
+    RULE_FILES,
     SHELL,
     SKILLS,
     SSH_HOSTS,
@@ -60,5 +62,7 @@ def _where(settings: Settings, name: str) -> str:
         GIT_METADATA: [".git in the folders that you worked in"],
         AGENT_COMMANDS: ["in the transcripts that you tick"],
         AGENT_INSTRUCTIONS: ["CLAUDE.md and AGENTS.md in repositories"],
+        RULE_FILES: [".cursor/rules, .claude/rules and the like"],
+        AGENT_MEMORIES: ["what your agents have noted about you"],
     }
     return ", ".join(places + further.get(name, [])) or "nothing found"

@@ -6,6 +6,7 @@ from shadowclone.admin.repositories import find_repositories
 from shadowclone.cli import views
 from shadowclone.cli.deep import offer_distillation
 from shadowclone.cli.exclusions import show_exclusions
+from shadowclone.cli.first_run.import_offer import offer_import
 from shadowclone.cli.first_run.repository_screen import choose_exclusions
 from shadowclone.cli.first_run.rule_screen import switch_rules
 from shadowclone.cli.first_run.source_screen import choose_sources
@@ -26,18 +27,21 @@ from shadowclone.transcripts.sources import ADAPTERS
 
 
 def first_run(workspace: Workspace, named: list[str], excluded: list[str]) -> None:
-    """Ask for consent, learn, show the rules, and offer to install and to sync skills."""
+    """Ask for consent, learn, import, show the rules, and offer to install and to sync skills."""
     user = OneKeyUser(workspace.paths)
     _ask_for_consent(workspace, user, named, excluded)
     has_history = not workspace.consent.sources.isdisjoint(ADAPTERS)
-    if has_history:
-        _offer_rules(workspace, _learn(workspace, user))
-    else:
+    mirror = _learn(workspace, user) if has_history else None
+    if not has_history:
         say("No transcripts are allowed, so nothing was read. See: shadowclone sources")
+    if offer_import(workspace, user):
+        mirror = build_mirror(workspace, (), 0)
+    if mirror:
+        _offer_rules(workspace, mirror)
     # Before the install, whose result is the last thing to read and decides the exit status.
     if SKILLS in workspace.consent.sources:
         _offer_sync(workspace, user)
-    if has_history:
+    if mirror:
         _offer_install(workspace, user)
 
 

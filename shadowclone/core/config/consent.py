@@ -20,6 +20,8 @@ GIT_METADATA = "git-metadata"
 SSH_HOSTS = "ssh-hosts"
 AGENT_COMMANDS = "agent-commands"
 AGENT_INSTRUCTIONS = "agent-instructions"
+RULE_FILES = "rule-files"
+AGENT_MEMORIES = "agent-memories"
 SKILLS = "skills"
 SHELL = "shell"
 
@@ -33,11 +35,15 @@ OTHER_SOURCES = {
     AGENT_COMMANDS: "The shell commands that agents ran, in the transcripts that you allow, "
     "and whether each succeeded. Never their output.",
     AGENT_INSTRUCTIONS: "CLAUDE.md and AGENTS.md, global and at the top of your repositories. "
-    "Your rules are checked against them for conflicts. "
+    "Rules can be imported from them, and yours are checked against them for conflicts. "
     "learn --deep shows them to the model, redacted, so that it does not repeat them. Where the "
     "global AGENTS.md cannot be hidden from Codex, as on macOS, Codex sends it with each call.",
     SKILLS: "The skills in your agents' folders, so that an edit in one reaches the others. "
     "They are checked against your rules and guards.",
+    RULE_FILES: "For import: your agents' other instruction files, such as .cursor/rules, "
+    ".claude/rules, .github/instructions and GEMINI.md, and the files that they name with @.",
+    AGENT_MEMORIES: "For import: the notes that your agents keep about you. To place them, also "
+    "the names of the folders on the way to each project. What is found only waits for review.",
 }
 """What is read of each source that is no agent's transcripts. `agents` describes those."""
 

@@ -11,7 +11,7 @@ from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
 from shadowclone.deliver.hooks.moments import Fitting, urgencies
 from shadowclone.deliver.hooks.request import HookRequest, Remark
-from shadowclone.deliver.hooks.session_start import read_copies
+from shadowclone.deliver.hooks.session_start import loaded_by, read_copies
 from shadowclone.deliver.hooks.sessions import (
     GIVEN,
     IS_FORK,
@@ -54,8 +54,8 @@ def hand_over(
 ) -> Remark | None:
     """Return what the agent is to be told. Without a memory of the session, nothing is held."""
     due = due_in(request, compiled, places)
-    copied = bullets_in(read_copies(request))
-    rules = [rule for rule in due.rules if rule.bullet not in copied]
+    copied, is_loaded = bullets_in(read_copies(request)), loaded_by(request)
+    rules = [rule for rule in due.rules if rule.bullet not in copied and not is_loaded(rule)]
     if not request.agent.guard_reply("", False):  # It hears only denials.
         rules = [rule for rule in rules if rule.bullet in due.urgent]
     if rules and request.call.session:

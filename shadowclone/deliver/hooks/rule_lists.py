@@ -49,7 +49,8 @@ def first_folder(request: HookRequest, record: Json) -> Path | None:
 
 
 def rule_list_of(guidance: Guidance) -> RuleList:
-    left_out = {rule.id: (rule.bullet, False) for rule in (*guidance.dropped, *guidance.waiting)}
+    others = (*guidance.dropped, *guidance.waiting, *guidance.loaded)
+    left_out = {rule.id: (rule.bullet, False) for rule in others}
     return left_out | {rule.id: (rule.bullet, True) for rule in guidance.rules}
 
 

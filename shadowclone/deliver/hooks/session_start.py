@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from shadowclone.agents.protocols.hooks import Json
@@ -10,11 +10,12 @@ from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
 from shadowclone.core.user_files import read_bytes
 from shadowclone.deliver.hooks.detach import catch_up
+from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.news import take_news
 from shadowclone.deliver.hooks.request import HookRequest
 from shadowclone.deliver.hooks.rule_lists import note_opening
 from shadowclone.deliver.hooks.sessions import Claim, claim
-from shadowclone.profile.compiled import CompiledProfile
+from shadowclone.profile.compiled import CompiledProfile, CompiledRule
 from shadowclone.profile.compiler import (
     Guidance,
     bullets_in,
@@ -55,7 +56,7 @@ def deliver(request: HookRequest) -> Json | None:
     is_lost = request.call.session or not agent.guard_reply("", False)
     if claimed is None and whole.waiting and is_lost:
         # No call can be held without a memory, or it would be held for ever.
-        whole = compile_scopes(paths, consent, scopes, compiled, filed=filed)
+        whole = compile_scopes(paths, consent, scopes, compiled, (), filed, loaded_by(request))
         guidance = rest_of(whole, copied)
     # An agent that forgets is given the present rules with each call.
     if (consent.standing.live or request.via == "plugin") and not agent.forgets_context:
@@ -78,6 +79,11 @@ def opening_guidance(request: HookRequest, consent: Consent, compiled: CompiledP
     """Return what this agent is to have from the start in this folder, by hook or from a copy."""
     scopes = consent.scopes_of(request.paths, request.folder).applying
     return _opening(request, consent, compiled, scopes, _read_path_copies(request))
+
+
+def loaded_by(request: HookRequest) -> Callable[[CompiledRule], bool]:
+    """Return a test of whether the agent reads a rule in the user's own files here."""
+    return LoadedFiles(request.paths, request.agent.name, request.folder).say
 
 
 def read_copies(request: HookRequest) -> str:
@@ -104,7 +110,9 @@ def _opening(
         from shadowclone.deliver.hooks.channels import served_triggers
 
         waits = served_triggers(request.paths, request.agent, request.folder, request.via)
-    return compile_scopes(request.paths, consent, scopes, compiled, waits, filed)
+    return compile_scopes(
+        request.paths, consent, scopes, compiled, waits, filed, loaded_by(request)
+    )
 
 
 def _part_of(request: HookRequest, guidance: Guidance) -> str:

@@ -14,6 +14,7 @@ from shadowclone.core.revisions.writer import Writer
 from shadowclone.core.user_files import decode, encode_like, read_bytes
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.hooks.channels import possible_triggers
+from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.installs.block import GUIDANCE, Markers, checksums, has_block, with_block
 from shadowclone.deliver.installs.deliveries import record_deliveries
 from shadowclone.deliver.installs.path_copies import path_copies_of, plan_path_copies
@@ -97,6 +98,7 @@ def _plan_series(
     paths, repo, rules = workspace.paths, install.folder, list[str]()
     # A repository's copy must not count on a global install, which may go without it.
     waits = possible_triggers(hooks_of(install.agent), "repo" if repo else "global")
+    is_loaded = LoadedFiles(paths, install.agent, repo).say
     for copy in copies:
         footprint = install.files.get(str(copy.path))
         if footprint is None:
@@ -107,7 +109,14 @@ def _plan_series(
         # Counted in bytes, which errs on the safe side. A twentieth is for CRLF line ends.
         room = (copy.max_characters - taken) * 19 // 20
         guidance = compile_profile(
-            paths, workspace.consent, repo, already=already, room=room, waits=waits, filed=filed
+            paths,
+            workspace.consent,
+            repo,
+            already=already,
+            room=room,
+            waits=waits,
+            filed=filed,
+            is_loaded=is_loaded,
         )
         plan_block(plan, copy.path, GUIDANCE, guidance.text, footprint, install.folders)
         if repo and guidance.text and plan.content(copy.path) != before:

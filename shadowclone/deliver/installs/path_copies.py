@@ -15,6 +15,7 @@ from shadowclone.core.revisions.plan import Plan
 from shadowclone.core.user_files import decode, encode_like
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.path_patterns import without_braces
+from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.session_start import PATH_COPY
 from shadowclone.deliver.installs.block import GUIDANCE, checksums, has_block, with_block
 from shadowclone.deliver.installs.records import Footprint, Install
@@ -43,7 +44,9 @@ def plan_path_copies(plan: Plan, workspace: Workspace, install: Install) -> str:
     if not (repo and agent.path_copy(repo, "", "")):
         return ""
     by_glob: dict[str, list[CompiledRule]] = defaultdict(list)
-    for rule in compile_profile(workspace.paths, workspace.consent, repo, waits=[PATHS]).waiting:
+    paths, is_loaded = workspace.paths, LoadedFiles(workspace.paths, agent.name, repo).say
+    guidance = compile_profile(paths, workspace.consent, repo, waits=[PATHS], is_loaded=is_loaded)
+    for rule in guidance.waiting:
         globs = _globs_of(rule.trigger[PATHS])
         if all(_takes(plan, install, next(_series(agent, repo, each)), rule) for each in globs):
             for glob in globs:

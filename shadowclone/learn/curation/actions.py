@@ -142,6 +142,7 @@ def propose(workspace: Workspace, text: str, folder: Path) -> Rule:
             if not rule.hidden and names.contains(rule.scope, scope):
                 return rule
         waiting = select(func.count()).where(Rule.proposed, Rule.decided_at.is_(None))
+        waiting = waiting.where(Rule.imported_from.is_(None))
         if (session.scalar(waiting) or 0) >= _MAX_PROPOSALS:
             raise UserError("Too many proposals are waiting. The user must review those first.")
         rule = Rule(id=new_id(scope, text, RuleIds(session)), text=text, scope=scope, proposed=True)

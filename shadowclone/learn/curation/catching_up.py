@@ -24,6 +24,7 @@ RESTORATION = "Put back what was emptied or lost"
 UPGRADE = "Upgrade the profile"
 FIRST_SIGHT = "Read the profile"
 CONSENT = "Follow what may be read"
+IMPORT = "Import rules"
 
 _BY_LINES_MARK = "profile read by lines"
 

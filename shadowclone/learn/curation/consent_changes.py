@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from shadowclone.core.config.consent import AGENT_COMMANDS, Consent
 from shadowclone.core.config.settings import Settings
 from shadowclone.learn.rules.opinions import drop_opinions_on_commands
+from shadowclone.models.exchange import EXPORTED, NAMED, Import
 from shadowclone.models.index import Place
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import Rule
@@ -48,8 +49,16 @@ def follow_consent(session: Session, settings: Settings) -> bool:
 
 
 def hide_excluded_proposals(session: Session, consent: Consent) -> None:
-    """Hide what agents proposed in an excluded repository, which has no evidence to hide it by."""
+    """Hide what was proposed in an excluded repository, or by a file that may no longer be read.
+
+    It has no evidence to hide it by.
+    """
     waiting = select(Rule).where(Rule.proposed, Rule.decided_at.is_(None), ~Rule.hidden)
+    allowed = select(Import.rule_id).where(Import.source.in_([NAMED, EXPORTED, *consent.sources]))
+    for rule in session.scalars(
+        waiting.where(Rule.imported_from.is_not(None), Rule.id.not_in(allowed))
+    ).all():
+        rule.hidden = True
     for rule in session.scalars(waiting).all() if consent.excluded else ():
         verdicts = session.scalars(select(Place.verdicts).filter_by(scope=rule.scope)).all()
         rule.hidden = consent.excludes(rule.scope) or bool(

@@ -36,7 +36,7 @@ def inbox(session: Session, now: int) -> list[Rule]:
         rejected.add(names.top_of(rule.scope), rule, rule.text)
     latest = _latest_activity(session, now) if any(map(_may_fade, candidates)) else {}
     ranked, unlowered = [], Counter[str]()
-    for rule in candidates:
+    for rule in (each for each in candidates if not each.imported_from):
         has_faded = _may_fade(rule) and rule.created_at < latest.get(rule.scope, 0) - _FADES_AFTER
         # Nothing further down can rise above a full list.
         if has_faded or unlowered[rule.scope] >= _MOST_LISTED:
@@ -48,7 +48,9 @@ def inbox(session: Session, now: int) -> list[Rule]:
     for *_, rule in sorted(ranked):
         counts[rule.scope] += 1
         listed += [rule] if counts[rule.scope] <= _MOST_LISTED else []
-    return listed
+    # The user has asked for these, so none is cut off. They keep the order of their files.
+    imported = [each for each in candidates if each.imported_from]
+    return listed + sorted(imported, key=lambda each: each.created_at)
 
 
 def listed_rules(session: Session, now: int, everything: bool) -> list[Rule]:
