@@ -47,6 +47,11 @@ def facts_of(agent: str) -> "AgentFacts":
 
 
 def instructions_of(agent: str) -> "Instructions":
+    """Return where an agent finds the user's instructions, which may be nowhere."""
+    from shadowclone.agents.protocols.instructions import Instructions
+
+    if not has_part(agent, "instructions"):
+        return Instructions()
     instructions: Instructions = part_of(agent, "instructions").INSTRUCTIONS
     return instructions
 

@@ -3,8 +3,7 @@
 from shadowclone.agents.protocols.instructions import Instructions, files_below
 
 INSTRUCTIONS = Instructions(
-    lambda _: (),
-    lambda folder: [
+    within=lambda folder: [
         folder / "AGENTS.md",
         folder / ".cursorrules",
         *files_below(folder / ".cursor/rules", ".mdc"),

@@ -25,9 +25,9 @@ class Memory(NamedTuple):
 class Instructions(NamedTuple):
     """Where an agent finds instructions. Each function may name files that do not exist."""
 
-    everywhere: Callable[[Paths], Iterable[Path]]
+    everywhere: Callable[[Paths], Iterable[Path]] = lambda _: ()
     """The files that it loads in every session."""
-    within: Callable[[Path], Iterable[Path]]
+    within: Callable[[Path], Iterable[Path]] = lambda _: ()
     """The files of one folder that it loads, when it works there or below."""
     follows_imports: bool = False
     """Whether it also loads each file that is named by `@path`."""

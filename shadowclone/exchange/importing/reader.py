@@ -10,7 +10,9 @@ from shadowclone.exchange.importing.sentences import (
     Force,
     force_of,
     is_ban,
+    is_reference,
     leans_back,
+    may_refer_back,
     pattern,
     plain,
     points_elsewhere,
@@ -155,7 +157,7 @@ def _in_prose(text: str, own: Sequence[int], context: Context) -> Iterator[Passa
             groups[-1].append(sentence)
         else:
             groups.append([sentence])
-    for group in groups:
+    for group in (each for each in groups if each is groups[0] or not may_refer_back(each[0])):
         if len(" ".join(group)) > _LONGEST_WITH_FACTS:
             group = group[: max((n for n, e in enumerate(group, 1) if force_of(e)), default=0)]
         is_one = len(groups) == 1 and not text.endswith(".")
@@ -177,7 +179,7 @@ def _in_list(block: Block, context: Context, lines: list[str]) -> Iterator[Passa
             *before, last = sentences_in(head)
             text = " ".join([*before, _before_code(last, below[0] if below else None)]).strip()
             yield from _passage(text, own, context)
-        elif len(head) <= _LONGEST_WITH_FACTS or (len(head) <= _LONGEST and _opens_as_order(head)):
+        elif len(head) <= _longest_whole(head):
             yield from _passage(head, own, context)
         else:
             yield from _in_prose(head, own, context)
@@ -282,5 +284,9 @@ def _is_procedure(block: Block, context: Context, lines: list[str]) -> bool:
     return not is_among_rules and 3 * firm < len(block.children)
 
 
-def _opens_as_order(text: str) -> bool:
-    return force_of(sentences_in(text)[0]) >= Force.ORDER
+def _longest_whole(item: str) -> int:
+    """Return the length up to which an item is kept whole, with the facts beside its order."""
+    first = sentences_in(item)[0]
+    if force_of(first) >= Force.ORDER:
+        return _LONGEST
+    return 0 if is_reference(first) else _LONGEST_WITH_FACTS

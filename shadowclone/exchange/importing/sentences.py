@@ -74,7 +74,7 @@ def force_of(sentence: str) -> Force:
     forces = list(map(_force_of_clause, clauses))
     if Force.FIRM in forces or pattern("obligation").search(re.sub(r"\([^()]*\)", "", said)):
         return Force.FIRM
-    if not forces or _is_reference(said):
+    if not forces or is_reference(sentence):
         return Force.NONE
     # An order that follows a label or a fact, as in "Imports: sort them".
     is_label = bool(label) and len(clauses) > 1 and len(clauses[0].split()) <= 2
@@ -112,6 +112,11 @@ def leans_back(sentence: str) -> bool:
     )
     is_half = said.endswith((" instead", " too")) and not re.search(r"[,;—]| - ", said)
     return bool(pronoun and len(before.split()) < 2) or is_half
+
+
+def may_refer_back(sentence: str) -> bool:
+    """Return whether a sentence from the middle of a paragraph may need what came before it."""
+    return pattern("back_reference").search(_bare(sentence)) is not None
 
 
 def points_elsewhere(text: str) -> bool:
@@ -153,13 +158,16 @@ def _is_imperative(said: str) -> bool:
     if _OBJECT.match(rest):
         return True
     subject = re.split(r"\b(?:that|which|when|if|before|after|so|where|until|unless)\b|,", rest)[0]
-    is_subject = pattern("finite").search(subject) or re.match(r"\w+s (?:use|run|follow)\b", rest)
+    is_subject = pattern("finite").search(subject) or re.match(
+        r"\w+s (?:use|run|follow|and)\b", rest
+    )
     return not is_subject and len(rest.split()) > 1
 
 
-def _is_reference(said: str) -> bool:
+def is_reference(sentence: str) -> bool:
     """Return whether it is an entry of a list of commands, files or tools."""
-    names_one = re.match(r"(?:_|\S*[/.]\S*)(?:,? _)*(?: \([^()]*\))?(?::| [-–—#→]|$)", said)
+    said = _bare(sentence)
+    names_one = re.match(r"(?:_|\S*[/.]\S*)(?:,? [/&]? ?_)*(?: \([^()]*\))?(?::| [-–—#→]|$)", said)
     is_timed = re.search(r"\b(?:before|after|every|when)\b", said)
     ends_in_one = re.fullmatch(r"[^:_]+(?::| [-–—]) _[^a-z]*(?:\(.*\)|or _)?\.?", said)
     return bool(names_one or (ends_in_one and not is_timed))
