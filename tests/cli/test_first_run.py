@@ -170,3 +170,18 @@ def test_a_second_init_shows_what_is_allowed_and_can_withdraw_it(home):
 def test_lines_are_split_between_words_and_never_within_a_command(line, lines):
     assert wrap(line, 30) == lines
     assert width_of(lines[0]) <= 30
+
+
+@pytest.mark.parametrize("answer", ["y", "Enter"])
+def test_an_import_costs_one_key_and_no_file_is_opened_without_it(home, tmux, answer):
+    home.claude("never force push")
+    home.write(".claude/CLAUDE.md", "- Always mention the walrus\n")
+    tmux.start("init")
+    tmux.answer(KEYS, "1", "Enter")
+    tmux.answer("2 of 3", "Enter")
+    tmux.answer("Import the rules in ~/.claude/CLAUDE.md? [y/N]", answer)
+
+    assert ("[x] Always mention the walrus" in tmux.answer("3 of 3", "Escape")) == (answer == "y")
+    tmux.answer("Status 1")
+    assert (b"walrus" in home.stored()) == (answer == "y")
+    assert allowed(home) == ["claude-code"]
