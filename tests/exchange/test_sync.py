@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests import fakes
@@ -381,3 +383,35 @@ def test_an_address_with_a_password_is_refused_and_not_stored(machine):
         assert "credential helper" in told
         assert token not in told
     assert not laptop.paths.config.exists()
+
+
+ADD_TESTS = "Add tests for what you change or fix, without being asked"
+
+
+def learned(text, provenance, key):
+    fields = {"id": key * 8, "state": "active", "scope": "global", "provenance": provenance}
+    return json.dumps(fields | {"text": text, "placed": True}) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "provenance", "kept"),
+    [
+        ("Open a draft without being asked", ADD_TESTS, "habit", 2),
+        ("Fix the parallel tests first", ADD_TESTS, "habit", 2),
+        ("Never use npm", "Use pnpm, not npm", "quoted", 2),
+        ("Log with structlog, not print", "Raise an error, don't print", "quoted", 2),
+        ("Use pnpm, not npm", "Always use pnpm", "quoted", 1),
+        ("Always add tests", ADD_TESTS, "habit", 1),
+    ],
+)
+def test_two_rules_become_one_only_if_nothing_said_is_lost(
+    pair, remote, mine, theirs, provenance, kept
+):
+    laptop, _, rule = pair
+    laptop.cli("rules", "reject", rule)
+    laptop.remember(mine)
+    remote.rewrite(lambda text: text + learned(theirs, provenance, "a"))
+
+    laptop.sync()
+
+    assert laptop.texts() == {*[mine, theirs][:kept]}

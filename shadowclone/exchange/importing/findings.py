@@ -22,13 +22,13 @@ from shadowclone.exchange.importing.files import Finder, Origin, RuleFile
 from shadowclone.exchange.importing.header import read_header
 from shadowclone.exchange.importing.reader import Passage, read_passages
 from shadowclone.exchange.portable import holds_secret
+from shadowclone.exchange.replacement import words_of
 from shadowclone.learn.curation.actions import MAX_CHARACTERS
 from shadowclone.models.rules import Provenance
 from shadowclone.profile.blocks import NestingError
 from shadowclone.profile.guard_lines import GuardSpec
 from shadowclone.profile.markdown import as_written
 from shadowclone.profile.passages import line_checksums, without_copies
-from shadowclone.profile.rules import folded
 from shadowclone.profile.trigger_lines import (
     TriggerSpec,
     read_trigger_line,
@@ -63,7 +63,7 @@ class Finding(NamedTuple):
 
 
 def digest_of(text: str, trigger: TriggerSpec | None) -> str:
-    said = folded(text).rstrip(".!"), trigger and trigger_line(trigger)
+    said = words_of(text), trigger and trigger_line(trigger)
     return short_id(said) + short_id(said, "")
 
 

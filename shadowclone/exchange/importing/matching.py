@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 
 from shadowclone.core.scope import names
 from shadowclone.exchange.importing.findings import Finding, digest_of
+from shadowclone.exchange.replacement import can_replace
 from shadowclone.learn.rules.catalogue import Catalogue
 from shadowclone.models.exchange import Import
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.profile.language.likeness import restates
 from shadowclone.profile.language.meaning import meaning_of
 from shadowclone.profile.rules import LIVE
 
@@ -62,15 +62,11 @@ class Matcher:
 
     def _restated(self, finding: Finding, is_active: bool) -> Rule | None:
         """Return a learned rule that says the same. The user's own words take its place."""
-        meaning = meaning_of(finding.text)
-        for rule, wording in self._learned.near([names.top_of(finding.scope)], meaning):
-            is_free = rule not in self._claimed and rule.decided_at is None and not finding.trigger
-            is_worth_it = is_active or (rule.status == Status.ACTIVE and not finding.guard)
-            if (
-                is_free
-                and is_worth_it
-                and rule.scope == finding.scope
-                and restates(meaning, wording)
-            ):
+        said = Rule(text=finding.text, provenance=Provenance.QUOTED)
+        for rule, _ in self._learned.near([names.top_of(finding.scope)], meaning_of(finding.text)):
+            if rule in self._claimed or rule.decided_at or finding.trigger:
+                continue
+            stands = rule.status == Status.ACTIVE and not finding.guard and can_replace(rule, said)
+            if rule.scope == finding.scope and (can_replace(said, rule) if is_active else stands):
                 return rule
         return None

@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from shadowclone.core.scope import names
+from shadowclone.exchange.replacement import can_replace, words_of
 from shadowclone.exchange.sync.merge import Merge, wording_merit
 from shadowclone.exchange.sync.own import NOTHING, Own
 from shadowclone.exchange.sync.records import Record, State
 from shadowclone.learn.habits.asks import stance_of
 from shadowclone.learn.rules.catalogue import Catalogue
 from shadowclone.models.rules import Provenance, Rule, Status
-from shadowclone.profile.language.likeness import restates
 from shadowclone.profile.language.meaning import meaning_of
-from shadowclone.profile.rules import folded
 
 
 class _Finder:
@@ -25,7 +24,7 @@ class _Finder:
         self._catalogue = Catalogue()
         for each in self._records.values():
             entry, shelf = Rule(id=each.id, created_at=0), names.top_of(each.scope)
-            self._by_words.setdefault(_words(each), []).append(each.id)
+            self._by_words.setdefault(words_of(each.text), []).append(each.id)
             self._catalogue.add(shelf, entry, each.text)
             if stance := stance_of(each.text):
                 self._catalogue.add_topic(shelf, entry, stance.topic)
@@ -34,7 +33,7 @@ class _Finder:
         shelves, stance = (names.GLOBAL, names.top_of(record.scope)), stance_of(record.text)
         near = [rule for rule, _ in self._catalogue.near(shelves, meaning_of(record.text))]
         near += self._catalogue.about(shelves, stance.topic) if stance else []
-        ids = [*self._by_words.get(_words(record), ()), *(each.id for each in near)]
+        ids = [*self._by_words.get(words_of(record.text), ()), *(each.id for each in near)]
         found = filter(None, map(self._records.get, ids))
         return next((each for each in found if _are_twins(record, each)), None)
 
@@ -65,7 +64,8 @@ def covered_candidates(result: Merge, own: dict[str, Own]) -> dict[Rule, str]:
     finder, found = _Finder(arriving if waiting else ()), {}
     for rule in waiting if arriving else ():
         record = Record(rule.id, State.ACTIVE, rule.scope, rule.text, Provenance(rule.provenance))
-        if (twin := finder.twin_of(record)) and names.contains(twin.scope, rule.scope):
+        twin = finder.twin_of(record)
+        if twin and names.contains(twin.scope, rule.scope) and can_replace(twin, record):
             found[rule] = twin.id
     return found
 
@@ -77,15 +77,14 @@ def _are_twins(one: Record, other: Record) -> bool:
         first, second = getattr(one, name), getattr(other, name)
         if first and second and first != second:
             return False
-    if _words(one) == _words(other):
-        return True
-    provenances = {one.provenance, other.provenance}
-    # The user's own words are never dropped for others.
-    if provenances == {Provenance.DECLARED}:
-        return False
-    stance = stance_of(one.text)
-    is_same_habit = provenances == {Provenance.HABIT} and stance and stance == stance_of(other.text)
-    return bool(is_same_habit) or restates(meaning_of(one.text), meaning_of(other.text))
+    return _wording(one, other) is not None
+
+
+def _wording(ours: Record, theirs: Record) -> Record | None:
+    """Return the one whose words can stand for both. What the user decided on yields to no less."""
+    pairs = ((theirs, ours), (ours, theirs))
+    fit = (a for a, b in pairs if wording_merit(a) >= wording_merit(b) and can_replace(a, b))
+    return next(fit, None)
 
 
 def _scope_of_both(one: Record, other: Record) -> str | None:
@@ -100,7 +99,7 @@ def _scope_of_both(one: Record, other: Record) -> str | None:
 
 def _joined(ours: Record, theirs: Record) -> Record:
     return replace(
-        max(theirs, ours, key=wording_merit),
+        _wording(ours, theirs) or theirs,
         scope=_scope_of_both(ours, theirs) or theirs.scope,
         placed=ours.placed or theirs.placed,
         decided=ours.decided or theirs.decided,
@@ -109,7 +108,3 @@ def _joined(ours: Record, theirs: Record) -> Record:
         rank=max(ours.rank, theirs.rank),
         asserted=max(ours.asserted, theirs.asserted),
     )
-
-
-def _words(record: Record) -> str:
-    return folded(record.text).rstrip(".!")

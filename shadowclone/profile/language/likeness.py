@@ -23,6 +23,12 @@ def restates(one: Meaning, other: Meaning) -> bool:
     return True
 
 
+def says_all_of(one: Meaning, other: Meaning) -> bool:
+    """Return whether one rule restates both the wish and the ban of another, where it has them."""
+    halves = ((one.wanted, other.wanted), (one.unwanted, other.unwanted))
+    return restates(one, other) and all(_agree(a, b) or not b for a, b in halves)
+
+
 def resembles(one: Meaning, other: Meaning) -> bool:
     """Return whether two rules are much alike, which is looser than `restates`.
 
