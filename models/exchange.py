@@ -5,8 +5,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from shadowclone.models.base import Base
 
-NAMED, EXPORTED = "named", "exported"
-"""In place of a source: the user named the file, or `export` wrote the passage."""
+EXPORTED = "exported"
+"""In place of a source: `export` wrote the passage."""
 
 
 class SyncBase(Base):
@@ -47,7 +47,9 @@ class Import(Base):
     """Of the passage as a rule, by which the next import knows it."""
     rule_id: Mapped[str]
     source: Mapped[str]
-    """The consent under which the file was found, or else `NAMED` or `EXPORTED`."""
+    """The source that the file belongs to, or else `EXPORTED`."""
+    is_named: Mapped[bool]
+    """Whether the user named the file, which is consent enough."""
     lines: Mapped[list[int]] = mapped_column(JSON)
     """A checksum of each of its lines, by which a hook sees that an agent loads it."""
     wording: Mapped[str]

@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("rule_id", sa.String(), nullable=False),
         sa.Column("source", sa.String(), nullable=False),
+        sa.Column("is_named", sa.Boolean(), nullable=False),
         sa.Column("lines", sa.JSON(), nullable=False),
         sa.Column("wording", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("file", "digest", name="pk_imports"),

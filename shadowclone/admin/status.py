@@ -50,6 +50,7 @@ class Waiting(NamedTuple):
     candidates: int
     amendments: int
     proposals: int
+    sync: int
 
 
 class AgentState(NamedTuple):
@@ -119,13 +120,14 @@ class Overview:
         pressing = (f for f in self.findings if f.status == "problem" or f.check in _URGENT)
         if first := next(pressing, None):
             return _step_for(first)
-        waiting = self.waiting or Waiting(0, 0, 0)
+        waiting = self.waiting or Waiting(0, 0, 0, 0)
         is_automatic = self.schedule or self.learns_after_sessions
         is_behind = self.unread and self.unread.transcripts
         steps = (
             (is_behind and not is_automatic, "learn", "there is history to read"),
             (self.rules and not self.reached, "install", "no agent gets your rules"),
             (waiting.amendments, "learn --deep", "a model's changes wait for your answer"),
+            (waiting.sync, "sync", "changes from another machine wait for your answer"),
             (waiting.candidates, "review", "rules wait for your answer"),
             (waiting.proposals, "skills pending", "proposals wait for your answer"),
         )
@@ -139,7 +141,7 @@ class Overview:
         return None
 
 
-def build_overview(workspace: Workspace) -> Overview:
+def build_overview(workspace: Workspace, sync_questions: Callable[[Workspace], int]) -> Overview:
     found = [each for each in examine(workspace) if each.status != "ok"]
     if notice := headline(workspace.paths):
         found.append(Finding("notices", "warning", notice, "shadowclone doctor"))
@@ -158,7 +160,7 @@ def build_overview(workspace: Workspace) -> Overview:
         workspace.clock(),
         found,
         _if_readable(lambda: _rules(workspace)),
-        _if_readable(lambda: _waiting(workspace)),
+        _if_readable(lambda: _waiting(workspace, sync_questions(workspace))),
         _if_readable(lambda: _agents(workspace, found)),
         _if_readable(lambda: inspect_schedule(workspace.paths, workspace.clock())),
         consent,
@@ -187,12 +189,12 @@ def _rules(workspace: Workspace) -> dict[str, int]:
         )
 
 
-def _waiting(workspace: Workspace) -> Waiting:
+def _waiting(workspace: Workspace, sync: int) -> Waiting:
     with workspace.database.read() as session:
         unplaced = sum(map(awaits_review, list_rules(session, Status.ACTIVE)))
         candidates = len(inbox(session, workspace.clock())) + unplaced
         amendments = session.scalar(select(func.count(Amendment.id))) or 0
-    return Waiting(candidates, amendments, len(proposals.waiting(workspace)))
+    return Waiting(candidates, amendments, len(proposals.waiting(workspace)), sync)
 
 
 def _agents(workspace: Workspace, findings: list[Finding]) -> list[AgentState]:

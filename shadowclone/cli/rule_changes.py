@@ -117,6 +117,8 @@ def _change_lines(
         yield headline
     elif verb := _verb(change, summary):
         yield f"{verb} {change.id} ({scope_label(paths, after['scope'])}): {_text(after)}"
+    elif not change.is_active:
+        return
     if before and before["text"] != after["text"]:
         yield f"{_INDENT}It was: {_text(before)}"
     if before and before["scope"] != after["scope"]:
@@ -137,7 +139,8 @@ def _verb(change: RuleChange, summary: str) -> str:
         if summary == UPGRADE and change.was_active and not after.get("contradicts"):
             return "No longer delivered:"
         if before and before["status"] == after["status"]:
-            return ""
+            is_changed = any(before[name] != after[name] for name in ("text", "scope"))
+            return "Still rejected:" * (is_changed and after["status"] == Status.REJECTED)
         return "Retired" if after["status"] == Status.RETIRED else "Back in the inbox:"
     if before is None or not change.was_active:
         return "Added" if before is None else "Made active"

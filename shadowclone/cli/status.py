@@ -12,6 +12,7 @@ from shadowclone.core.config.paths import Paths
 from shadowclone.core.health import Health
 from shadowclone.core.labels import count, scope_label, time_ago
 from shadowclone.core.scope.names import GLOBAL
+from shadowclone.exchange.sync.status import count_questions
 
 _SCOPES, _FINDINGS, _INDENT = 3, 2, 11
 _UNKNOWN = ["unknown"]
@@ -28,9 +29,9 @@ def status(context: typer.Context, as_json: JsonOption = False) -> None:
         else:
             say("Nothing is set up.\nNext: shadowclone init")
     elif as_json:
-        print_json(_as_json(workspace.paths, build_overview(workspace)))
+        print_json(_as_json(workspace.paths, build_overview(workspace, count_questions)))
     else:
-        _show(workspace.paths, build_overview(workspace))
+        _show(workspace.paths, build_overview(workspace, count_questions))
 
 
 def _show(paths: Paths, overview: Overview) -> None:
@@ -79,7 +80,8 @@ def _waiting(overview: Overview) -> list[str]:
     if overview.waiting is None:
         return _UNKNOWN
     nouns = (("rule to review", "rules to review"), ("change by a model", "changes by a model"))
-    named = zip(overview.waiting, (*nouns, ("skill proposal", "")), strict=True)
+    others = (("skill proposal", ""), ("question from sync", "questions from sync"))
+    named = zip(overview.waiting, (*nouns, *others), strict=True)
     return [", ".join(count(number, *noun) for number, noun in named if number) or "nothing"]
 
 

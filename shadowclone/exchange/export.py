@@ -140,6 +140,8 @@ def _picked(workspace: Workspace, root: Path, file: Path, pick: Picker) -> list[
     lines = set(line_checksums(read_text(file)))
     there = {each.id for each in in_force if any(map(lines.issuperset, each.passages))}
     exported = {each.id for each in read_block(file, read_text(file)).bullets}
+    # A file that gave a rule is either the team's already, or one that the user keeps private.
+    there |= {each.id for each in rules if each.imported_from}
     usual = {
         e.id for e in rules if e.id in exported or (e.scope not in wider and e.id not in there)
     }
@@ -185,6 +187,7 @@ def _note_passages(workspace: Workspace, file: Path, items: dict[Rule, _Item]) -
         for rule, item in items.items():
             if bullet := bullets.get(digest := digest_of(item.text, rule.trigger)):
                 row = Import(file=str(file), digest=digest, rule_id=rule.id, source=EXPORTED)
+                row.is_named = True
                 # A file that is loaded only for some paths cannot stand in for the rule.
                 lines = () if find_front_matter(text) else bullet.every_line
                 row.lines = sorted({checksums[number] for number in lines} - {0})

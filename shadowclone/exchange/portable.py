@@ -12,9 +12,13 @@ from shadowclone.profile.trigger_lines import TriggerSpec, patterns_in
 
 SECRET, MACHINE_PATH = "it seems to hold a secret", "it names a path on this machine"
 
-_PATH = re.compile(r"(?:(?<![\w.~*/)}>\]-])|(?<=file://))/[\w.@+-]+(?:/[\w.@+-]+)+")
+# What may stand right before a path: an option such as -I, or the marks of emphasis.
+_LEAD = re.compile(r"(?<![\w/.*-])(?:--?[A-Za-z]+(?=/)|([*_]{1,3})(?=/[^\s*]{1,300}(?<!/)\1))")
+_PLACEHOLDER = re.compile(r"<[\w -]+>(?=/)")
+_PATH = re.compile(r"(?:(?<![\w.~*/)}\]-])|(?<=file://))/[\w.@+-]+(?:/[\w.@+-]+)+")
 _OF_A_MACHINE = re.compile(
-    r"(?<![\w.~*)}>\]-])/(?:home|Users|root|mnt|media|Volumes|private|var/folders)/\w"
+    r"(?<![\w.~*)}\]-])/(?:(?:(?:var|usr|export|data|nfs|net)/)?home|Users|root|mnt|media|Volumes"
+    r"|private|var/folders|run/(?:user|media))/\w"
     r"|\b[A-Za-z]:(?:\\|/(?!/))\w|\\\\[\w.$-]+\\\w"
 )
 # These are the same on every machine, and say nothing of this one.
@@ -64,6 +68,7 @@ def _without_home(paths: Paths, text: str) -> str:
 
 def _names_machine(text: str) -> bool:
     """Return whether the text holds an absolute path. A route such as `/api/users` is none."""
+    text = _LEAD.sub(" ", _PLACEHOLDER.sub("name", text))
     starts = (found.split("/")[1:3] for found in _PATH.findall(text))
     return bool(_OF_A_MACHINE.search(text)) or any(
         top not in _OF_THE_SYSTEM and os.path.lexists(f"/{top}/{below.rstrip('.')}")

@@ -117,6 +117,13 @@ def code_lines(block: Block) -> set[int]:
     return {n for each in block.walk() if each.kind in ("fence", "code_block") for n in each.lines}
 
 
+def open_fence(text: str) -> int | None:
+    """Return the line of a fence that is never closed, and so makes code of all the rest."""
+    lines = [*split_lines(text), "", "end"]
+    last = strict_blocks(lines)[-1]
+    return last.first if last.kind == "fence" else None
+
+
 def indent_of(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 

@@ -12,7 +12,7 @@ from shadowclone.core.notices import SECRET, leave_notice
 from shadowclone.core.redact.version import GATE_MARK
 from shadowclone.core.revisions.files import replace_file
 from shadowclone.core.scope import names
-from shadowclone.models.exchange import EXPORTED, NAMED, Import
+from shadowclone.models.exchange import Import
 from shadowclone.models.index import AgentSession, Place
 from shadowclone.models.marks import get_mark
 from shadowclone.models.rules import Evidence, Provenance, Rule
@@ -108,7 +108,7 @@ def _compile_rules(
 def _passages(session: Session, settings: Settings) -> dict[tuple[str, str], list[list[int]]]:
     """Return the passages that may be looked for, by the id and the wording of their rule."""
     found: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
-    allowed = Import.source.in_([NAMED, EXPORTED, *settings.consent.sources])
+    allowed = Import.is_named | Import.source.in_(settings.consent.sources)
     for row in session.scalars(select(Import).where(allowed).order_by(Import.file)):
         found[row.rule_id, row.wording] += [row.lines] if row.lines else []
     return found

@@ -125,8 +125,8 @@ def reverse(
         for name, value in (before or unmade).items():
             setattr(rule, name, value)
         rule.restored, rule.shelved_opinion = rule.restored and before is not None, None
-        if rule.status == Status.ACTIVE and rule_id in added:
-            # `forget` purged its earlier bullet, whose absence must not pass for a deletion.
+        if rule_id in added:
+            # Its bullet has gone. That is no deletion, and one with the same words is another's.
             rule.written_text = None
         if holds and rule.decided_at is None:
             rule.held = count_evidence(session, rule_id)

@@ -125,3 +125,16 @@ def test_no_secret_or_path_of_this_machine_is_written(author):
     assert token not in text
     assert "/home/" not in text
     assert told.count("is left out") == 2
+
+
+def test_a_rule_from_a_private_file_is_exported_only_if_it_is_named(home):
+    home.allow("git-metadata")
+    (private := home.repo() / "CLAUDE.local.md").write_text("- Always use my okapi sandbox\n")
+    home.cli("import", private, "--yes")
+    home.cli("remember", "Keep commits small", "--scope", "github.com/acme/api")
+
+    home.cli("export", "--repo", home.repo(), "--yes")
+    assert "okapi" not in (home.repo() / "AGENTS.md").read_text()
+
+    home.cli("export", "okapi", "--repo", home.repo(), "--yes")
+    assert "okapi" in (home.repo() / "AGENTS.md").read_text()

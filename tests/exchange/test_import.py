@@ -315,3 +315,40 @@ def test_forget_takes_what_was_imported_but_not_what_was_reworded(home, repo, wh
 
     assert {text for _, text in home.active()} == {"Use uv, not pip", "Keep each commit small"}
     assert b"walrus" not in home.stored()
+
+
+def test_forgetting_a_source_takes_its_files_that_were_imported_by_name(home):
+    home.cli("import", home.write(GLOBAL_FILE, "- Always mention the walrus\n"), "--yes")
+
+    home.cli("forget", "--source", "agent-instructions", "--yes")
+
+    assert b"walrus" not in home.stored()
+
+
+def test_a_scope_that_is_given_moves_what_the_file_gave_before(home):
+    file = home.write("notes.md", "- Use uv, not pip\n- Keep commits small\n")
+    home.cli("import", file, "--yes")
+    home.cli("rules", "edit", "commits", "Keep each commit small")
+
+    assert "Use uv" in home.cli("import", file, "--scope", API, fails=True).out
+    home.cli("import", file, "--scope", API, "--yes")
+
+    assert home.active() == {(API, "Use uv, not pip"), ("global", "Keep each commit small")}
+
+
+def test_a_link_to_nothing_stops_no_other_file(home):
+    folder = home.write("notes/style.md", "- Use uv, not pip\n").parent
+    (folder / "gone.md").symlink_to("nowhere.md")
+    (folder / "folder.md").mkdir()
+
+    home.cli("import", folder, "--yes")
+
+    assert home.active() == {("global", "Use uv, not pip")}
+
+
+def test_a_block_of_code_that_is_never_closed_is_named(home):
+    file = home.write("notes.md", "- Use uv, not pip\n\n```sh\nmake\n\n- Keep commits small\n")
+
+    told = home.cli("import", file, "--yes")
+
+    assert "line 3, since the block of code there is never closed" in told.out + told.err

@@ -415,3 +415,81 @@ def test_two_rules_become_one_only_if_nothing_said_is_lost(
     laptop.sync()
 
     assert laptop.texts() == {*[mine, theirs][:kept]}
+
+
+def test_undoing_a_sync_that_kept_two_edits_leaves_the_edit_made_here(pair):
+    laptop, desk, rule = pair
+    laptop.cli("rules", "edit", rule, "Use uv in scripts")
+    desk.cli("rules", "edit", rule, "Use uv in CI")
+    for each in (laptop, desk):
+        each.sync()
+
+    desk.cli("undo")
+    for each in (desk, laptop):
+        each.sync()
+
+    for each in (desk, laptop):
+        assert [(e["id"], e["text"]) for e in each.rules("active")] == [(rule, "Use uv in CI")]
+
+
+def test_a_rule_that_is_held_back_still_takes_what_was_decided_elsewhere(pair, remote):
+    laptop, desk, rule = pair
+    laptop.cli("rules", "edit", rule, "Use the uv in /mnt/narwhal/bin")
+    desk.cli("guard", "on", rule, "--command", "pip", "--yes")
+    for each in (desk, laptop):
+        each.sync()
+    assert (laptop.texts(), guards_of(laptop)) == (
+        {"Use the uv in /mnt/narwhal/bin"},
+        {rule: ["pip"]},
+    )
+
+    laptop.cli("rules", "edit", rule, "Use uv everywhere")
+    for each in (laptop, desk):
+        each.sync()
+
+    assert (desk.texts(), guards_of(desk)) == ({"Use uv everywhere"}, {rule: ["pip"]})
+    assert "narwhal" not in remote.history()
+
+
+def test_no_way_of_writing_a_path_gets_it_into_the_remote(pair, remote):
+    laptop, *_ = pair
+    private = ["-I/home/okapi/include", f"-L{laptop.path}/lib", ">/Users/okapi/log"]
+    private += ["**/home/okapi/src**", "_/home/okapi/x_", "/var/home/okapi/src"]
+    plain = ["src/home/index.ts", "**/home/*.tsx", "<root>/home/page", "/api/users/me"]
+    for each in (*private, *plain):
+        laptop.remember(f"Build with {each} set")
+
+    laptop.sync()
+
+    assert {e["text"].split()[2] for e in remote.records()} == {"not", *plain}
+
+
+def test_a_dry_run_lists_what_would_arrive(pair):
+    laptop, desk, _ = pair
+    laptop.remember("Prefer small functions")
+    laptop.sync()
+
+    assert "Prefer small functions" in desk.cli("sync", "--dry-run").out
+    assert len(desk.texts()) == 1
+
+
+def test_status_counts_what_a_sync_has_left_to_decide(pair):
+    laptop, desk, rule = pair
+    other = laptop.remember("Never force-push")
+    laptop.cli("guard", "on", other, "--yes")
+    laptop.cli("rules", "edit", rule, "Use uv in scripts")
+    desk.cli("rules", "edit", rule, "Use uv in CI")
+    laptop.sync()
+
+    desk.cli("sync")
+
+    assert "2 questions from sync" in desk.cli("status").out
+
+
+def test_new_words_for_a_rejected_rule_are_told_under_its_id(pair):
+    laptop, desk, rule = pair
+    laptop.cli("rules", "reject", rule)
+    desk.cli("rules", "edit", rule, "Use uv everywhere")
+    desk.sync()
+
+    assert f"Still rejected: {rule} (global): Use uv everywhere\n    It was" in laptop.sync().out

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from tests.exchange.conftest import Remote
+
 SCOPES = ["global", "github.com/acme", "github.com/acme/api"]
 STEPS = 45
 
@@ -73,12 +75,17 @@ class Simulation:
         machine.cli("rules", "move", rule["id"], self.random.choice(SCOPES))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_three_machines_converge_and_lose_no_decision(machine, remote, plain_flows, seed):
+@pytest.mark.parametrize(("seed", "has_work"), [(0, False), (1, False), (2, True)])
+def test_three_machines_converge_and_lose_no_decision(
+    home, machine, remote, plain_flows, seed, has_work
+):
+    work = Remote(home, home / "work.git")
     machines = [machine(name) for name in ("one", "two", "three")]
     simulation = Simulation(machines, remote, seed)
     for each in machines:
         simulation.remember(each, None)
+        if has_work:
+            each.join(work, "--scope", SCOPES[1])
         each.join(remote)
     for _ in range(STEPS):
         simulation.step()
@@ -86,7 +93,7 @@ def test_three_machines_converge_and_lose_no_decision(machine, remote, plain_flo
         each.sync()
     head = remote.head()
     for each in machines:
-        assert "0 received, 0 sent" in each.sync().out
+        assert each.sync().out.count(" 0 received, 0 sent") == 1 + has_work
     assert remote.head() == head
 
     guidance = [each.guidance() for each in machines]
@@ -100,5 +107,6 @@ def test_three_machines_converge_and_lose_no_decision(machine, remote, plain_flo
     assert simulation.written - simulation.replaced <= {text for *_, text in rules[0]}
     rejected = {rule_id for rule_id, status, *_ in rules[0] if status == "rejected"}
     assert simulation.rejected - simulation.lifted <= rejected
+    held = remote.text() + (work.text() if has_work else "")
     for program, stands in simulation.guards.items():
-        assert not stands or f'"{program}"' in remote.text(), "\n".join(simulation.steps)
+        assert not stands or f'"{program}"' in held, "\n".join(simulation.steps)

@@ -8,7 +8,6 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.exchange.importing.files import Finder
 from shadowclone.exchange.importing.findings import read_files
 from shadowclone.exchange.importing.importer import plan_import, store, was_imported
-from shadowclone.models.exchange import NAMED
 
 _FILES_NAMED = 3
 
@@ -21,7 +20,7 @@ def offer_import(workspace: Workspace, user: User) -> bool:
     finder, consent = Finder(workspace), workspace.consent
     allowed = read_files(workspace, finder, finder.allowed(), follows=True)
     unasked = [
-        each._replace(source=NAMED)
+        each._replace(is_named=True)
         for each in finder.everywhere()
         if each.source == AGENT_INSTRUCTIONS and each.source not in consent.sources
         if not (consent.policy.forbidding_file("sources", each.source) or finder.is_excluded(each))

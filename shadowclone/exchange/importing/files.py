@@ -15,7 +15,6 @@ from shadowclone.core.git import try_git
 from shadowclone.core.scope import names
 from shadowclone.core.scope.git_files import find_root
 from shadowclone.core.workspace import Workspace
-from shadowclone.models.exchange import NAMED
 from shadowclone.transcripts.index.exclusions import Exclusions
 
 SOURCES = (AGENT_INSTRUCTIONS, RULE_FILES, AGENT_MEMORIES)
@@ -37,12 +36,13 @@ class Origin(StrEnum):
 class RuleFile(NamedTuple):
     path: Path
     source: str
-    """The consent that covers it, or `NAMED`."""
     folder: Path | None
     """The folder that it gives instructions for. None if it does for all."""
     origin: Origin
     memory_of: str = ""
     """The agent whose memories it holds, if only those are to be read."""
+    is_named: bool = False
+    """Whether the user has named it, so that its source need not be enabled."""
 
 
 class Finder:
@@ -67,7 +67,7 @@ class Finder:
         """Return the file that the user has named, or the instruction files of a named folder."""
         if self.exclusions.cover(path):
             raise UserError(f"{path} is excluded, so it was not read. See: shadowclone sources")
-        if not path.exists():
+        if not (path.is_file() or path.is_dir()):
             raise UserError(f"There is no file or folder {path}.")
         real = Path(os.path.realpath(path))
         known = [e for e in self._global_files(real) if e.path.resolve().is_relative_to(real)]
@@ -75,6 +75,7 @@ class Finder:
             found = known or ([] if path.is_dir() else [self._placed(path)])
         elif not (found := known or list(self._in_folder(real, True))):
             below = [each for suffix in (".md", ".mdc") for each in files_below(real, suffix)]
+            below = [each for each in below if os.path.isfile(each)]
             is_hidden = any(part.startswith(".") for part in real.parts[-2:])
             found = [self._placed(each) for each in below if is_hidden or each.parent == real]
             found = [] if find_root(real, self._home) == real else found
@@ -82,16 +83,14 @@ class Finder:
             raise UserError(f"{path} holds no instruction file. Name the file itself.")
         for each in found:
             self._workspace.consent.policy.require("sources", each.source)
-        return _once(e._replace(source=NAMED) for e in found if not self.is_excluded(e))
+        return _once(e._replace(is_named=True) for e in found if not self.is_excluded(e))
 
     def imported_by(self, file: RuleFile, named: Iterable[Path]) -> Iterator[RuleFile]:
         """Yield those of the files named by `@path` that may be read, as parts of that file."""
-        if file.source == NAMED or RULE_FILES in self._workspace.consent.sources:
+        if file.is_named or RULE_FILES in self._workspace.consent.sources:
             top = file.folder and (find_root(file.folder, self._home) or file.folder)
             for path in (Path(os.path.realpath(each)) for each in named if os.path.isfile(each)):
-                part = file._replace(
-                    path=path, source=NAMED if file.source == NAMED else RULE_FILES
-                )
+                part = file._replace(path=path, source=file.source if file.is_named else RULE_FILES)
                 is_inside = top is not None and path.is_relative_to(top)
                 if top and is_inside and file.origin == Origin.USER:
                     part = part._replace(origin=self._origin(path, top, True))

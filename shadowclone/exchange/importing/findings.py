@@ -25,7 +25,7 @@ from shadowclone.exchange.portable import holds_secret
 from shadowclone.exchange.replacement import words_of
 from shadowclone.learn.curation.actions import MAX_CHARACTERS
 from shadowclone.models.rules import Provenance
-from shadowclone.profile.blocks import NestingError
+from shadowclone.profile.blocks import NestingError, open_fence
 from shadowclone.profile.guard_lines import GuardSpec
 from shadowclone.profile.markdown import as_written
 from shadowclone.profile.passages import line_checksums, without_copies
@@ -56,6 +56,8 @@ class Finding(NamedTuple):
     """Of its lines. Empty if no agent is sure to load them."""
     trigger: TriggerSpec | None
     guard: GuardSpec | None
+    is_placed: bool = False
+    """Whether the user has given its scope."""
 
     @property
     def digest(self) -> str:
@@ -154,6 +156,8 @@ class _FileReader:
         scope, below = self._finder.scope_of(file.folder), self._subfolder()
         origin = Origin.AGENT if _GENERATED.search(self.text[:400]) else file.origin
         origin = Origin.ON_REQUEST if header.is_on_request and origin == Origin.USER else origin
+        if (opened := open_fence(header.body)) is not None:
+            self._note(opened, "the block of code there is never closed. All below it is code")
         trigger = self._trigger(header.globs or [*filter(None, [below])])
         block = read_block(file.path, header.body)
         rest = ("" if n in block.extent else e for n, e in enumerate(header.body.split("\n")))

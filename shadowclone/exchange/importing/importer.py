@@ -59,7 +59,8 @@ def import_rules(
     files = [each for path in named for each in finder.named(path)] if named else finder.allowed()
     reading = read_files(workspace, finder, files, follows=True)
     if options.scope:
-        reading.findings[:] = [each._replace(scope=options.scope) for each in reading.findings]
+        placed = (each._replace(scope=options.scope, is_placed=True) for each in reading.findings)
+        reading.findings[:] = placed
     planned = plan_import(workspace, reading, options.accept)
     _show(workspace, user, planned)
     if options.dry_run or not reading.files:
@@ -94,16 +95,14 @@ def store(workspace: Workspace, reading: Reading, accept: bool = False) -> Impor
             if id(finding) in new:
                 # The profile lists new rules by age, and is to keep the order of the file.
                 at = now - len(matched) + number
-                _fill(rule, finding, _is_active(finding, accept), at, taken)
+                _fill(rule, finding, _is_active(finding, accept, rule), at, taken)
                 session.add(rule)
             key = (os.path.realpath(finding.file.path), finding.digest)
             rows[key] = Import(file=key[0], digest=key[1], rule_id=rule.id, lines=finding.checksums)
             # The file stands in for the rule only while the two say the same.
             said = rule if digest_of(rule.text, rule.trigger) == finding.digest else finding
-            rows[key].source, rows[key].wording = (
-                finding.file.source,
-                wording_of(said.text, said.trigger),
-            )
+            rows[key].wording = wording_of(said.text, said.trigger)
+            rows[key].source, rows[key].is_named = finding.file.source, finding.file.is_named
         _replace_rows(session, reading.files, rows)
     for folder in {each.file.folder for each in imported.active if each.file.folder}:
         note_folder(workspace, folder)
@@ -120,10 +119,9 @@ def _plan(
     for finding in sorted(
         reading.findings, key=lambda e: (e.origin != Origin.USER, e.scope != names.GLOBAL)
     ):
-        is_active = _is_active(finding, accept)
-        rule, is_new = matcher.match(finding, is_active)
+        rule, is_new = matcher.match(finding, _is_active(finding, accept))
         matched.append((finding, rule))
-        new[is_active] += [finding] * is_new
+        new[_is_active(finding, accept, rule)] += [finding] * is_new
     files = {os.path.realpath(each.path) for each in reading.files}
     earlier = select(Rule.id).where(IN_PROFILE, Rule.imported_from.in_(files))
     earlier = earlier.where(Rule.id.in_(select(Import.rule_id).where(Import.file.in_(files))))
@@ -132,8 +130,8 @@ def _plan(
     return Imported(reading, new[True], new[False], known, orphans), matched
 
 
-def _is_active(finding: Finding, accept: bool) -> bool:
-    return accept or finding.origin == Origin.USER
+def _is_active(finding: Finding, accept: bool, rule: Rule | None = None) -> bool:
+    return accept or finding.origin == Origin.USER or bool(rule and rule.status == Status.ACTIVE)
 
 
 def _fill(rule: Rule, finding: Finding, is_active: bool, at: int, taken: set[str]) -> None:
@@ -142,7 +140,7 @@ def _fill(rule: Rule, finding: Finding, is_active: bool, at: int, taken: set[str
         rule.imported_from = os.path.realpath(finding.file.path)
         taken.add(rule.id)
     rule.text, rule.scope, rule.placed, rule.hidden = finding.text, finding.scope, True, False
-    rule.trigger, rule.offered_guard = finding.trigger, finding.guard
+    rule.trigger, rule.offered_guard = finding.trigger, None if rule.guard else finding.guard
     rule.provenance = Provenance.DISTILLED if finding.origin == Origin.AGENT else Provenance.QUOTED
     rule.status, rule.proposed = Status.CANDIDATE, not is_active
     if is_active:
@@ -160,6 +158,7 @@ def _replace_rows(
         if (new := rows.pop((row.file, row.digest), None)) is not None:
             row.rule_id, row.lines, row.wording = new.rule_id, new.lines, new.wording
             row.source = row.source if row.source == EXPORTED else new.source
+            row.is_named |= new.is_named
     session.add_all(rows.values())
 
 

@@ -39,9 +39,12 @@ class Matcher:
                 self._learned.add(names.top_of(rule.scope), rule, rule.text)
 
     def match(self, finding: Finding, is_active: bool) -> tuple[Rule, bool]:
-        """Return the finding's rule, and whether the import makes it, or makes it active."""
+        """Return the finding's rule, and whether the import makes, moves or activates it."""
         rule = self._same(finding) or self._restated(finding, is_active)
         is_open = rule is not None and rule not in self._claimed and rule.status in LIVE
+        if rule and is_open and _is_moved(rule, finding):
+            self._claimed.add(rule)
+            return rule, True
         if rule and is_open and is_active and rule.decided_at is None:
             if rule.scope == finding.scope:
                 self._claimed.add(rule)
@@ -70,3 +73,13 @@ class Matcher:
             if rule.scope == finding.scope and (can_replace(said, rule) if is_active else stands):
                 return rule
         return None
+
+
+def _is_moved(rule: Rule, finding: Finding) -> bool:
+    """Return whether the user now gives another scope to a rule that is as this file gave it."""
+    return (
+        finding.is_placed
+        and rule.scope != finding.scope
+        and rule.imported_from == os.path.realpath(finding.file.path)
+        and digest_of(rule.text, rule.trigger) == finding.digest
+    )

@@ -134,13 +134,18 @@ def _show(user: User, remote: SyncRemote, preview: Preview) -> None:
         user.say(f"This remote is limited to {', '.join(remote.scopes)}.")
     worded = sorted((each for each in preview.leaving if each.text), key=lambda e: e.scope)
     user.say(f"To be sent to {remote.url}: {count(len(worded), 'rule')}")
-    for record in worded:
-        lines = [*record.text.splitlines(), *setting_lines(record.guard, record.trigger)]
-        state = ", rejected" * (record.state == State.REJECTED)
-        user.say(f"  {record.id}  ({record.scope}{state}) " + f"\n{'':12}".join(lines))
+    _list(user, worded)
     if hashes := sum(bool(each.digests) for each in preview.leaving):
         user.say(f"  And {count(hashes, 'rejected rule')} without words, as hashes.")
     user.say(f"To be taken from it: {count(len(preview.arriving), 'rule')}")
+    _list(user, preview.arriving)
+
+
+def _list(user: User, records: list[Record]) -> None:
+    for record in records:
+        lines = [*record.text.splitlines(), *setting_lines(record.guard, record.trigger)]
+        notes = filter(None, (record.scope, record.state * (record.state != State.ACTIVE)))
+        user.say(f"  {record.id}  ({', '.join(notes)}) " + f"\n{'':12}".join(lines))
 
 
 def _show_guards(user: User, records: list[Record]) -> None:

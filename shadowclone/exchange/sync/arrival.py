@@ -23,7 +23,7 @@ _COPIED = ("text", "scope", "provenance", "placed", "guard", "offered_guard", "t
 def new_guards(result: Merge, own: dict[str, Own], base: Base) -> dict[str, Record]:
     """Return the active records whose guard the user has not yet been shown on this machine."""
     waiting = (
-        own.get(key, NOTHING).record for key, held in base.held.items() if not held.is_declined
+        own.get(key, NOTHING).standing for key, held in base.held.items() if not held.is_declined
     )
     records = {each.id: each for each in waiting if each} | result.wanted
     known = _known_guards(result, own)
@@ -85,7 +85,7 @@ class Arrival:
         self._session.add(fork)
 
     def _take(self, record: Record) -> Rule:
-        rule, ours = self._rules.get(record.id), self._own.get(record.id, NOTHING).record
+        rule, ours = self._rules.get(record.id), self._own.get(record.id, NOTHING).standing
         if rule is None:
             rule = self._rules[record.id] = Rule(id=record.id, created_at=self._now)
             self._session.add(rule)

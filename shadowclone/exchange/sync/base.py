@@ -1,6 +1,7 @@
 """What this machine remembers of a remote: the base of a three-way merge. It holds no text."""
 
 import msgspec
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from shadowclone.core.ids import short_id
@@ -90,6 +91,11 @@ def joined_versions(known: tuple[str, ...], record: Record) -> tuple[str, ...]:
 def read_base(session: Session, url: str) -> Base:
     row = session.get(SyncBase, url)
     return msgspec.json.decode(row.content, type=Base) if row else Base()
+
+
+def read_other_bases(session: Session, url: str) -> list[Base]:
+    contents = session.scalars(select(SyncBase.content).where(SyncBase.url != url))
+    return [msgspec.json.decode(each, type=Base) for each in contents]
 
 
 def write_base(session: Session, url: str, base: Base) -> None:

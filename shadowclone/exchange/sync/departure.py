@@ -29,6 +29,9 @@ def plan_departure(own: dict[str, Own], remote: dict[str, Record], base: Base) -
         versions = seen.versions if seen else ()
         versions = joined_versions(versions, theirs) if theirs and not is_lost else versions
         if ours.differs_from(seen):
+            # With these, a machine that has the rule from another remote can tell what is new.
+            brought = [mark for each in ours.elsewhere if record.text for mark in each.versions]
+            versions = tuple(dict.fromkeys((*versions, *brought)))
             record = replace(record, versions=(*versions, secrets.token_hex(4)))
             departure.changed[rule_id] = record
         elif theirs is None or is_lost:

@@ -71,7 +71,9 @@ class Link:
         for key, record in result.agreed.items():
             rule = own.get(key, NOTHING).rule
             after.seen[key] = seen_as(record, rule.decided_at if rule else None)
-        merged = own | {key: Own(record) for key, record in result.wanted.items()}
+        merged = own | {
+            key: Own(e) for key, e in result.wanted.items() if key not in result.staying
+        }
         departure = self._departure(merged, after)
         forks = (own[key].record for key in result.forks)
         ours = own_order(self.workspace.paths)
@@ -166,7 +168,7 @@ class Link:
     ) -> tuple[dict[str, Own], Merge]:
         own = OwnRecords(self.workspace, session, consent, self.remote, base).all()
         for key, ours in own.items() if self.is_new else ():
-            if ours.record is None and not ours.is_apart:
+            if ours.standing is None:
                 base.seen.pop(key, None)
         result = merge(own, self.contents.records, base, partial(carries, consent, self.remote))
         merge_twins(result, own, self.contents.records)
@@ -194,8 +196,8 @@ class Link:
 
 def _is_news(wanted: Record, ours: Own) -> bool:
     """Return whether the user would see a change. A rank, or a rule that is unknown, is none."""
-    if ours.record is None or not ours.record.text:
-        return bool(wanted.text or wanted.digests) and wanted != ours.record
+    if (here := ours.standing) is None or not here.text:
+        return bool(wanted.text or wanted.digests) and wanted != here
     shown = ("state", "text", "scope", "guard", "trigger")
     fields = shown if wanted.text else shown[:1]
-    return any(getattr(wanted, name) != getattr(ours.record, name) for name in fields)
+    return any(getattr(wanted, name) != getattr(here, name) for name in fields)

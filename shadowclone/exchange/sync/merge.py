@@ -23,6 +23,8 @@ class Merge:
     """What each rule that changes is to become."""
     forks: set[str] = field(default_factory=set)
     """The rules whose present form is kept too, under a new id."""
+    staying: set[str] = field(default_factory=set)
+    """Of the wanted, those that keep a scope or words which the remote does not get."""
     agreed: dict[str, Record] = field(default_factory=dict)
     """The remote's records that become the base."""
     foreign: set[str] = field(default_factory=set)
@@ -53,9 +55,14 @@ def merge(
             result.refused[rule_id] = problem
             continue
         result.agreed[rule_id] = theirs
-        wanted, forks = _outcome(ours, theirs, seen, common)
+        if ours.apart:
+            wanted, forks = _outcome_apart(ours, ours.apart, theirs, common)
+        else:
+            wanted, forks = _outcome(ours, theirs, seen, common)
         if wanted:
             result.wanted[rule_id] = wanted
+            if ours.apart and _content(wanted) != _content(theirs):
+                result.staying.add(rule_id)
         if forks:
             result.forks.add(rule_id)
     for rule_id, wanted in list(result.wanted.items()):
@@ -68,18 +75,36 @@ def _outcome(
     ours: Own, theirs: Record, seen: Seen | None, common: Seen | None
 ) -> tuple[Record | None, bool]:
     """Return what a rule is to become now that the remote has changed it, and whether it forks."""
-    if ours.is_apart:
-        if theirs.state != State.ACTIVE:
-            return (_bare(theirs) if theirs.state == State.REJECTED else None), False
-        is_reworded = not seen or seen.hashes["words"] != hashes_of(theirs)["words"]
-        if ours.rule and not seen and not names.is_local(ours.rule.scope):
-            return theirs, ours.rule.text != theirs.text  # It has come over from another remote.
-        return (theirs, True) if is_reworded else (None, False)
     if ours.rule is None and seen and seen.scope_hash and theirs.state == State.REJECTED:
         return _bare(theirs), False  # Words that were forgotten here do not come back for that.
     if ours.record is None or (common and not ours.differs_from(common)):
         return theirs, False
     return _joined(ours.record, theirs, common)
+
+
+def _outcome_apart(
+    ours: Own, apart: Record, theirs: Record, common: Seen | None
+) -> tuple[Record | None, bool]:
+    """The same for a rule whose scope or words this remote does not get."""
+    is_past = any(theirs.versions[-1] in each.versions for each in ours.elsewhere)
+    if is_past or theirs.state == State.RETIRED:
+        return None, False
+    earlier = (each for each in (common, *ours.elsewhere) if each and each.scope_hash)
+    shared = [each for each in earlier if each.versions[-1] in theirs.versions]
+    common = max(shared, key=lambda each: theirs.versions.index(each.versions[-1]), default=None)
+    if theirs.text and common and not Own(apart, ours.rule).differs_from(common):
+        return theirs, False
+    if theirs.state == State.REJECTED:
+        return _bare(theirs), False
+    joined, forks = _joined(apart, theirs, common)
+    # What was written for the scopes of one remote is not merged into those of another.
+    if not ours.obstacle and _content(joined) not in (_content(apart), _content(theirs)):
+        return replace(theirs, state=joined.state, decided=joined.decided), True
+    return joined, forks
+
+
+def _content(record: Record) -> tuple[object, ...]:
+    return record.scope, record.text, record.guard, record.trigger
 
 
 def _joined(ours: Record, theirs: Record, common: Seen | None) -> tuple[Record, bool]:
@@ -97,6 +122,8 @@ def _joined(ours: Record, theirs: Record, common: Seen | None) -> tuple[Record, 
         if mine[part] in (others[part], earlier):
             continue
         winner = ours if others[part] == earlier else _winner(part, ours, theirs)
+        if winner is None and part == "place" and is_rejected:
+            continue
         if winner is None:
             joined, forks = theirs, True
             break

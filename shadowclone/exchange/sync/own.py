@@ -9,8 +9,8 @@ from shadowclone.core.clock import DAY
 from shadowclone.core.config.consent import Consent
 from shadowclone.core.config.sync_remotes import SyncRemote, remote_for
 from shadowclone.core.workspace import Workspace
-from shadowclone.exchange.portable import portable
-from shadowclone.exchange.sync.base import Base, Seen, hash_of, hashes_of
+from shadowclone.exchange.portable import Portable, portable
+from shadowclone.exchange.sync.base import Base, Seen, hash_of, hashes_of, read_other_bases
 from shadowclone.exchange.sync.records import Record, State
 from shadowclone.learn.rules.refusals import digests_of
 from shadowclone.learn.rules.summary import rank_of
@@ -29,11 +29,17 @@ class Own(NamedTuple):
     record: Record | None
     """None if it has nothing to say. That never deletes anything elsewhere."""
     rule: Rule | None = None
-    is_apart: bool = False
-    """Whether the rule is active here, in a scope or in words that the remote does not get."""
+    apart: Record | None = None
+    """The rule as it stands here, if the remote does not get its scope or its words."""
     obstacle: str = ""
     was_undone: bool = False
     """Whether the last that happened to it was an undo."""
+    elsewhere: tuple[Seen, ...] = ()
+    """How it was last seen on other remotes. A rule changes remote when it changes scope."""
+
+    @property
+    def standing(self) -> Record | None:
+        return self.apart or self.record
 
     def differs_from(self, seen: Seen | None) -> bool:
         if self.record is None or seen is None:
@@ -64,6 +70,7 @@ class OwnRecords:
         base: Base,
     ) -> None:
         self._workspace, self._consent, self._remote, self._base = workspace, consent, remote, base
+        self._others = read_other_bases(session, remote.url)
         self._aliases = dict(session.execute(select(Alias.id, Alias.rule_id)).all())
         said = select(Evidence.rule_id, func.max(Evidence.at)).where(~Evidence.withdrawn)
         self._said_at = dict(session.execute(said.group_by(Evidence.rule_id)).all())
@@ -76,7 +83,13 @@ class OwnRecords:
 
     def all(self) -> dict[str, Own]:
         ids = sorted({*self._rules, *self._base.seen, *self._aliases})
-        return {key: self._own(key)._replace(was_undone=key in self._undone) for key in ids}
+        return {
+            key: self._own(key)._replace(
+                was_undone=key in self._undone,
+                elsewhere=tuple(each.seen[key] for each in self._others if key in each.seen),
+            )
+            for key in ids
+        }
 
     def _own(self, rule_id: str) -> Own:
         rule, seen = self._rules.get(rule_id), self._base.seen.get(rule_id)
@@ -84,11 +97,10 @@ class OwnRecords:
             if carries(self._consent, self._remote, rule.scope):
                 return self._shared(rule, seen)
             # Only a move takes it from the other machines. An exclusion is this machine's own.
-            has_left = (
-                seen and seen.state == State.ACTIVE and seen.scope_hash != hash_of(rule.scope)
-            )
+            has_left = seen and seen.scope_hash not in ("", hash_of(rule.scope))
+            has_left = has_left and seen and Status.ACTIVE in (seen.state, rule.status)
             record = Record(rule_id, State.RETIRED) if has_left else seen.bare if seen else None
-            return Own(record, rule, is_apart=rule.status == Status.ACTIVE)
+            return Own(record, rule, self._worded(rule, self._words(rule)))
         heir = self._rules.get(self._aliases.get(rule_id, ""))
         if heir and carries(self._consent, self._remote, heir.scope):
             return Own(Record(rule_id, State.RETIRED, into=heir.id), rule)
@@ -99,10 +111,13 @@ class OwnRecords:
             return Own(Record(rule_id, State.RETIRED), rule)
         return Own(seen.bare, rule)
 
+    def _words(self, rule: Rule) -> Portable:
+        held = (each.held[rule.id] for each in (self._base, *self._others) if rule.id in each.held)
+        is_held = rule.offered_guard and any(each.instead == hash_of(rule.guard) for each in held)
+        return portable(self._workspace.paths, rule, rule.offered_guard if is_held else rule.guard)
+
     def _shared(self, rule: Rule, seen: Seen | None) -> Own:
-        held = self._base.held.get(rule.id)
-        is_held = held is not None and held.instead == hash_of(rule.guard) and rule.offered_guard
-        words = portable(self._workspace.paths, rule, rule.offered_guard if is_held else rule.guard)
+        words = self._words(rule)
         if rule.status == Status.REJECTED:
             if seen and seen.bare and seen.state == State.REJECTED:
                 return Own(seen.bare, rule)
@@ -110,10 +125,12 @@ class OwnRecords:
             if words.obstacle or not (seen.scope_hash if seen else was_active):
                 digests = digests_of(rule.scope, words.text, rule.provenance)
                 return Own(Record(rule.id, State.REJECTED, digests=digests), rule)
-        if words.obstacle:
-            return Own(None, rule, is_apart=True, obstacle=words.obstacle)
+        record = self._worded(rule, words)
+        return Own(None, rule, record, words.obstacle) if words.obstacle else Own(record, rule)
+
+    def _worded(self, rule: Rule, words: Portable) -> Record:
         said_at = min(max(self._said_at.get(rule.id, 0), rule.shared_at), self._workspace.clock())
-        record = Record(
+        return Record(
             rule.id,
             State(rule.status),
             rule.scope,
@@ -127,7 +144,6 @@ class OwnRecords:
             said_at // DAY,
             rule.forked_from,
         )
-        return Own(record, rule)
 
 
 def _is_superseded(rule: Rule) -> bool:
@@ -137,9 +153,13 @@ def _is_superseded(rule: Rule) -> bool:
 
 
 def _last_undone(session: Session) -> dict[str, bool]:
-    """Return the rules whose last change was an undo, each with whether that undid a sync."""
+    """Return the rules whose last change was an undo, each with whether that undid an arrival."""
     last = select(func.max(Decision.id)).group_by(Decision.rule_id)
-    undos = select(Decision.rule_id, Revision.summary).where(Decision.id.in_(last))
+    undos = select(Decision.rule_id, Decision.before, Revision.summary).where(Decision.id.in_(last))
     undos = undos.join(Revision, Revision.id == Decision.revision_id)
     rows = session.execute(undos.where(Decision.action == Action.UNDO))
-    return {rule_id: summary.endswith(f": {SUMMARY}") for rule_id, summary in rows}
+    found = {}
+    for rule_id, before, summary in rows:
+        is_own_fork = before and before.get("forked_from") and not before.get("received")
+        found[rule_id] = summary.endswith(f": {SUMMARY}") and not is_own_fork
+    return found

@@ -40,7 +40,7 @@ def remote_statuses(workspace: Workspace) -> list[RemoteStatus]:
                 remote,
                 base.synced_at,
                 [key for key, each in own.items() if each.differs_from(base.seen.get(key))],
-                [key for key in active if not (own[key].record or own[key].is_apart)],
+                [key for key in active if not own[key].standing],
                 [(e.rule, e.obstacle) for e in own.values() if e.rule and e.obstacle],
                 [e for e in held if e and e.offered_guard and e.status == Status.ACTIVE],
             )
@@ -64,6 +64,16 @@ def open_forks(workspace: Workspace) -> list[tuple[Rule, Rule]]:
     with workspace.database.read() as session:
         rows = session.execute(query.where(IN_PROFILE, first.status == Status.ACTIVE))
         return [(one, other) for one, other in rows]
+
+
+def count_questions(workspace: Workspace) -> int:
+    """Return the number of pairs of edits, and of guards, that wait for the user."""
+    with workspace.database.read() as session:
+        bases = [read_base(session, each.url) for each in workspace.consent.sync_remotes]
+        held = {key for base in bases for key, each in base.held.items() if not each.is_declined}
+        rules = session.scalars(select(Rule).where(IN_PROFILE, Rule.id.in_(held)))
+        guards = sum(bool(each.offered_guard) for each in rules)
+    return guards + len(open_forks(workspace))
 
 
 def settle_fork(workspace: Workspace, first: str, second: str, keep: str | None) -> None:

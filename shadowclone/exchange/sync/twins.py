@@ -45,6 +45,7 @@ def merge_twins(result: Merge, own: dict[str, Own], remote: dict[str, Record]) -
     """Make one rule of each pair of twins, of which one is on the remote and one is not yet."""
     present = {key: each.record for key, each in own.items() if each.record} | result.wanted
     active = [each for each in present.values() if each.state == State.ACTIVE]
+    active = [each for each in active if each.id not in result.staying]
     there = {key for key, each in remote.items() if each.state == State.ACTIVE}
     new = [e for e in active if e.id not in there and not own.get(e.id, NOTHING).was_undone]
     finder = _Finder([each for each in active if each.id in there] if new else ())

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from shadowclone.core.config.consent import AGENT_COMMANDS, Consent
 from shadowclone.core.config.settings import Settings
 from shadowclone.learn.rules.opinions import drop_opinions_on_commands
-from shadowclone.models.exchange import EXPORTED, NAMED, Import
+from shadowclone.models.exchange import Import
 from shadowclone.models.index import Place
 from shadowclone.models.marks import get_mark, set_mark
 from shadowclone.models.rules import Rule
@@ -54,7 +54,7 @@ def hide_excluded_proposals(session: Session, consent: Consent) -> None:
     It has no evidence to hide it by.
     """
     waiting = select(Rule).where(Rule.proposed, Rule.decided_at.is_(None), ~Rule.hidden)
-    allowed = select(Import.rule_id).where(Import.source.in_([NAMED, EXPORTED, *consent.sources]))
+    allowed = select(Import.rule_id).where(Import.is_named | Import.source.in_(consent.sources))
     for rule in session.scalars(
         waiting.where(Rule.imported_from.is_not(None), Rule.id.not_in(allowed))
     ).all():
