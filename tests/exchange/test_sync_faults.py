@@ -202,3 +202,18 @@ def test_a_kill_loses_nothing_even_if_the_user_goes_on_editing(pair, moment):
 
     assert laptop.texts() == desk.texts() == {UV, "Write tests first"}
     assert laptop.guidance() == desk.guidance()
+
+
+def test_two_machines_that_saw_the_same_changes_in_another_order_come_to_rest(pair, remote):
+    laptop, desk, rule = pair
+    laptop.cli("rules", "edit", rule, "Use uv everywhere")
+    for each in (laptop, desk):
+        each.sync()
+    first, second = remote.records()[0]["versions"]
+    remote.rewrite(lambda text: text.replace(f'"{first}","{second}"', f'"{second}","{first}"'))
+    head = remote.head()
+
+    for each in (laptop, desk):
+        each.sync()
+
+    assert remote.head() == head

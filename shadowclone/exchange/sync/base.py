@@ -80,7 +80,9 @@ def seen_as(record: Record, decided_at: int | None) -> Seen:
 
 def is_behind(record: Record, seen: Seen | None) -> bool:
     """Return whether the remote has gone back to an earlier version of the record."""
-    return seen is not None and record.versions[-1] in seen.versions[:-1]
+    if seen is None or seen.versions[-1] in record.versions:
+        return False
+    return record.versions[-1] in seen.versions
 
 
 def joined_versions(known: tuple[str, ...], record: Record) -> tuple[str, ...]:

@@ -89,13 +89,13 @@ def _outcome_apart(
     is_past = any(theirs.versions[-1] in each.versions for each in ours.elsewhere)
     if is_past or theirs.state == State.RETIRED:
         return None, False
+    if not theirs.text:
+        return theirs, False
     earlier = (each for each in (common, *ours.elsewhere) if each and each.scope_hash)
     shared = [each for each in earlier if each.versions[-1] in theirs.versions]
     common = max(shared, key=lambda each: theirs.versions.index(each.versions[-1]), default=None)
-    if theirs.text and common and not Own(apart, ours.rule).differs_from(common):
+    if common and not Own(apart, ours.rule).differs_from(common):
         return theirs, False
-    if theirs.state == State.REJECTED:
-        return _bare(theirs), False
     joined, forks = _joined(apart, theirs, common)
     # What was written for the scopes of one remote is not merged into those of another.
     if not ours.obstacle and _content(joined) not in (_content(apart), _content(theirs)):
