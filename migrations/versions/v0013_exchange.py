@@ -10,7 +10,7 @@ down_revision = "0012"
 def upgrade() -> None:
     for name, kind in (
         ("received", sa.Boolean),
-        ("shared_rank", sa.Float),
+        ("shared_rank", sa.Double),
         ("shared_at", sa.Integer),
     ):
         op.add_column("rules", sa.Column(name, kind(), server_default=sa.text("0"), nullable=False))

@@ -136,9 +136,11 @@ def test_a_session_that_got_the_rule_midway_or_only_for_a_subagent_is_on_neither
 def test_deliveries_that_name_no_session_keep_their_date_and_count_for_none(home, days):
     rule = days.repeat_for_a_month()
     with closing(sqlite3.connect(home.paths.database)) as database, database:
-        for table in ("rule_sets", "session_deliveries", "copy_periods", "catches", "captures"):
-            database.execute(f"DROP TABLE IF EXISTS {table}")
-        for column in ("trigger", "written_trigger"):
+        later_tables = "rule_sets session_deliveries copy_periods catches captures"
+        for table in f"{later_tables} sync_bases aliases refusals imports".split():
+            database.execute(f"DROP TABLE {table}")
+        later_columns = "trigger written_trigger received shared_rank shared_at forked_from"
+        for column in f"{later_columns} offered_guard imported_from".split():
             database.execute(f'ALTER TABLE rules DROP COLUMN "{column}"')
         database.execute("UPDATE alembic_version SET version_num = '0008'")
         at = START + 30 * DAY
