@@ -3,9 +3,11 @@
 import re
 from typing import NamedTuple
 
-from shadowclone.exchange.importing.sentences import Force, pattern, plain, words
+from shadowclone.exchange.importing.sentences import Force, force_of, pattern, plain, words
 
-_MAX_WORDS = 14
+_LONGEST_CONDITION = 14
+_LONGEST_TOPIC = 5
+_MOST_CHARACTERS = 300
 _SHOWN = 2
 
 
@@ -23,23 +25,43 @@ class Title(NamedTuple):
         return " ".join(bare.replace("_", " ").split()).strip(" .-")
 
     @property
-    def is_negative(self) -> bool:
-        return pattern("negative_section").search(self.said) is not None
+    def name(self) -> str:
+        return self.text.rstrip(":： ")
+
+    def is_a(self, kind: str) -> bool:
+        return pattern(kind).search(self.said) is not None
+
+    def is_only(self, kind: str) -> bool:
+        """Return whether it names that kind of section, and no topic beside it."""
+        rest = pattern(kind).sub("", self.said)
+        return rest != self.said and words("generic").issuperset(re.findall(r"[^\W\d]\S*", rest))
 
     @property
-    def condition(self) -> str:
+    def words_its_items(self) -> bool:
+        """Whether it says what is to be done with the items below it, as "Never" does."""
+        return any(map(self.is_a, ("negative_section", "negative_elsewhere", "asking_section")))
+
+    @property
+    def holds_no_rules(self) -> bool:
+        is_void = pattern("void_section").search(self.text)
+        return bool(is_void) or (self.is_shown and self.is_only("idle_section"))
+
+    @property
+    def limit(self) -> str:
         """Return it as the start of a rule, or nothing if it would add nothing to one."""
-        text = re.sub(r"^(?:\d+[.)]|\d+\.\d+\.?) +", "", self.text).rstrip(":： ")
-        text = re.sub(
-            r"(?i),? (?:please )?(?:follow|use|apply|keep|do) (?:these|the following)\b.*", "", text
-        )
-        kept = text.split()
-        while kept and Title(kept[-1], 0).said in {"", *words("generic")}:
-            if pattern("condition").match(text) and len(kept) > 1:
-                break
-            kept.pop()
-        is_idle = not self.is_shown or self.is_negative or pattern("pointer").search(text)
-        return "" if is_idle or len(kept) > _MAX_WORDS else " ".join(kept).rstrip(",")
+        text = pattern("lead_in_tail").sub("", self.name).rstrip(", ")
+        if not self.is_shown or self.words_its_items or pattern("pointer").search(text):
+            return ""
+        if pattern("condition").match(text) and " " in text:
+            is_idle = words("generic").issuperset(Title(text, 0).said.split()[1:])
+            return "" if is_idle or len(text.split()) > _LONGEST_CONDITION else text
+        if self.is_only("descriptive_section") or self.is_only("outdated_section"):
+            return ""
+        topic = _without_generic_end(re.sub(r" *\([^()]*\)$", "", text))
+        # "Style and naming" is about more than naming.
+        is_wide = not all(map(_without_generic_end, re.split(r" (?:and|&) |, ", topic)))
+        is_remark = pattern("remark").search(topic) or force_of(topic) == Force.FIRM
+        return "" if is_wide or is_remark or len(topic.split()) > _LONGEST_TOPIC else topic
 
 
 class Context(NamedTuple):
@@ -53,10 +75,33 @@ class Context(NamedTuple):
         return self._replace(titles=(*self.titles, title))
 
     @property
-    def is_negative(self) -> bool:
-        """Whether the passages are things not to do, though they may not say so."""
-        nearest = (e for e in reversed(self.titles) if e.is_negative or e.said in ("do", "instead"))
-        return next(nearest, Title("", 0)).is_negative
+    def nearest(self) -> Title:
+        return self.titles[-1] if self.titles else Title("", 0)
+
+    @property
+    def holds_no_rules(self) -> bool:
+        return any(each.holds_no_rules for each in self.titles)
+
+    @property
+    def holds_only_bans(self) -> bool:
+        """Whether it is under "Deprecated", which may be said of the rules or of what they ban."""
+        return any(each.is_only("outdated_section") for each in self.titles)
+
+    @property
+    def wording(self) -> Title | None:
+        """The title that says what to do with the items, where they do not say so themselves."""
+        for title in reversed(self.titles):
+            if title.words_its_items or title.said in ("do", "always", "instead"):
+                return title if title.words_its_items else None
+        return None
+
+    @property
+    def convention(self) -> Title | None:
+        """The title that calls the items rules, so that even a plain statement is one."""
+        title = self.nearest
+        is_named = title.is_a("convention_section") and not title.is_a("descriptive_section")
+        is_name = title.is_shown and len(title.said.split()) <= _LONGEST_TOPIC
+        return title if is_named and is_name and not self.is_step else None
 
     @property
     def needed(self) -> Force:
@@ -64,24 +109,32 @@ class Context(NamedTuple):
         if self.is_step:
             return Force.FIRM
         for title in reversed(self.titles):
-            if title.is_negative or pattern("rule_section").search(title.said):
+            if title.is_a("rule_section") or title.is_a("convention_section"):
                 return Force.CONVENTION if title.is_shown or self.is_personal else Force.ORDER
-            if title.is_shown and pattern("descriptive_section").search(title.said):
+            if title.is_shown and title.is_a("descriptive_section"):
                 return Force.FIRM
         return Force.CONVENTION if self.is_personal else Force.ORDER
 
-    @property
-    def prefix(self) -> str:
-        """The titles that limit the passage, as the start of its rule."""
-        telling = (e for e in self.titles if not _only_describes(e))
-        conditions = list(dict.fromkeys(filter(None, (each.condition for each in telling))))
-        return "".join(f"{each}: " for each in conditions[-_SHOWN:])
+    def prefix(self, text: str) -> str:
+        """Return the titles that limit the text and that it does not repeat, as its start."""
+        limits = list(dict.fromkeys(filter(None, (each.limit for each in self.titles))))
+        new = (e for e in limits[-_SHOWN:] if "`" in e or not _stems(e) <= _stems(text))
+        return "".join(f"{each}: " for each in new)
 
 
 def title_of(text: str, line: int, is_shown: bool = True) -> Title:
-    return Title(plain(re.sub(r"^([*_])(.*)\1$", r"\2", plain(text))), line, is_shown)
+    name = re.sub(r"^(?:\d+|[IVX]+)[.)] +", "", plain(text))
+    # Each passage below it looks at it again.
+    return Title(name[:_MOST_CHARACTERS], line, is_shown)
 
 
-def _only_describes(title: Title) -> bool:
-    rest = pattern("descriptive_section").sub("", title.said)
-    return rest != title.said and words("generic").issuperset(rest.split())
+def _without_generic_end(text: str) -> str:
+    kept = text.split()
+    while kept and Title(kept[-1], 0).said in {"", *words("generic")}:
+        kept.pop()
+    return " ".join(kept).rstrip(",")
+
+
+def _stems(text: str) -> set[str]:
+    said = re.sub(r"`[^`]*`", "", text.lower())
+    return {re.sub(r"(?<=\w{3})(?:ing|s)$", "", each) for each in re.findall(r"[\w#+]+", said)}

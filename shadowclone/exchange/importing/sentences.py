@@ -15,12 +15,19 @@ _LABEL = re.compile(r"([^:：.!?`]{2,45}?)(?:[:：] +|： *| [-–—] )(?=\S)")
 _END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b\w)(?<!\.)[.!?]+[)\"']? +|[。！]"
 )
-_CLAUSE = re.compile(r"; +| +[-–—]+ +|—|: +|\? +|, +(?:so|and|but) +")
+_CLAUSE = re.compile(r"; +| +[-–—]+ +|—|: +|\? +|, +(?:so|and|but) +|, (?=don'?t |do not )")
 _OBJECT = re.compile(
     r"(?:the|an?|all|any|every|each|your|my|our|me|it|them|only|one|new|existing|with|to|from|on|in"
     r"|for|as|by|at|up|out|early|first|what|that|before|after|when|whether|both|fast)\b|_"
 )
-_PRONOUN = re.compile(r"\b(?:it|them|they|these|those|there(?! (?:is|are))|this(?! \w)|that$)\b")
+_PRONOUN = re.compile(
+    r"\b(?:it(?!'s| is| works)|them|they|these|those|there(?!'s| is| are)|this(?! \w)|that$)\b"
+)
+_NUMBER = re.compile(
+    r"^(?:\[[ xX]\]|\d+(?:\.\d+)+\.|[A-Z]{1,3}-?\d+[.:]"
+    r"|(?i:step|rule|convention|principle) \d+(?:[.:]| [-–—])) +"
+)
+_LONGEST_CONVENTION = 20
 
 
 class Force(IntEnum):
@@ -49,11 +56,10 @@ def pattern(name: str) -> re.Pattern[str]:
 
 
 def plain(text: str) -> str:
-    """Return a line without bold marks, a checkbox, or the emoji and signs that it starts with."""
-    text = re.sub(r"^\[[ xX]\] +", "", " ".join(text.split()))
-    pieces = re.split(r"(`+[^`]*`+)", text)
+    """Return a line without emphasis, and without a box, number or signs in front."""
+    pieces = re.split(r"(`+[^`]*`+)", " ".join(text.split()))
     pieces[::2] = [re.sub(r"(?<![/*])\*\*(?![/*])", "", each) for each in pieces[::2]]
-    text = "".join(pieces)
+    text = re.sub(r"^([*_])(?![*_. ])(.*)\1$", r"\2", _NUMBER.sub("", "".join(pieces)))
     signs = ("So", "Mn", "Cf", "Zs")
     start = next((n for n, c in enumerate(text) if unicodedata.category(c) not in signs), len(text))
     return text[start:].lstrip("!> ")
@@ -78,20 +84,37 @@ def force_of(sentence: str) -> Force:
         return Force.NONE
     # An order that follows a label or a fact, as in "Imports: sort them".
     is_label = bool(label) and len(clauses) > 1 and len(clauses[0].split()) <= 2
+    if is_label and pattern("asking_section").search(clauses[0]):
+        return Force.FIRM
     if Force.ORDER in (forces[1:] if is_label else forces):
+        return Force.FIRM if pattern("habit").search(said) else Force.ORDER
+    if pattern("other_language").search(said) or pattern("need").search(said):
         return Force.ORDER
-    if pattern("other_language").search(said):
-        return Force.ORDER
-    is_fact = pattern("finite").search(said) or said.startswith(("you are", "i am", "i'm"))
+    is_fact = pattern("finite").search(said) or said.startswith(("you are", "i am", "i'm", "im "))
     is_terse = len(said.split()) <= 16 and pattern("convention").search(said) and not is_fact
-    return (
-        Force.CONVENTION if is_terse or re.match(r"we (?:use|write|indent)\b", said) else Force.NONE
-    )
+    return Force.CONVENTION if is_terse or pattern("norm").search(said) else Force.NONE
+
+
+def may_be_convention(text: str) -> bool:
+    """Return whether a text that is listed as a convention could be followed."""
+    said = _bare(text)
+    is_short = 1 < len(said.split()) <= _LONGEST_CONVENTION or not said.isascii()
+    if not is_short or said.endswith("?") or pattern("example_label").fullmatch(said.split(":")[0]):
+        return False
+    return force_of(text) > Force.NONE or not (is_reference(text) or pattern("fact").search(said))
 
 
 def starts_with_verb(text: str) -> bool:
-    first = _bare(text).partition(" ")[0]
-    return first in words("verbs") or first in words("doubtful_verbs")
+    said = _bare(text)
+    return said.partition(" ")[0] in words("doubtful_verbs") or _is_imperative(said)
+
+
+def is_order(text: str) -> bool:
+    return _force_of_clause(_CLAUSE.split(_bare(text))[0]) >= Force.ORDER
+
+
+def is_firm(text: str) -> bool:
+    return _force_of_clause(_bare(text)) == Force.FIRM
 
 
 def is_ban(text: str) -> bool:
@@ -105,11 +128,7 @@ def leans_back(sentence: str) -> bool:
         return True
     # In "never edit it", nothing before the pronoun can be what it stands for.
     pronoun = _PRONOUN.search(said)
-    before = (
-        re.sub(r"\b(?:do|not|don't|never|always|you|must|should)\b", "", said[: pronoun.start()])
-        if pronoun
-        else ""
-    )
+    before = pattern("auxiliary").sub("", said[: pronoun.start()]) if pronoun else ""
     is_half = said.endswith((" instead", " too")) and not re.search(r"[,;—]| - ", said)
     return bool(pronoun and len(before.split()) < 2) or is_half
 
@@ -149,18 +168,23 @@ def _force_of_clause(clause: str) -> Force:
 def _is_imperative(said: str) -> bool:
     verb, _, rest = said.partition(" ")
     verb = verb.rstrip(",")
-    if not rest or re.match(r"(?:of|is|are|cases?)\b|[&/]", rest):
+    if not rest or re.match(r"(?:of|is|are|cases?)\b|[&/]|\d+\.\d", rest):
         return False
     if verb in words("verbs"):
         return True
     if verb not in words("doubtful_verbs"):
-        return False
+        # No list holds every verb, but few other words can stand before "the" or "them".
+        is_verb = pattern("unlisted_verb").match(said) and verb not in words("not_verbs")
+        return bool(is_verb)
     if _OBJECT.match(rest):
         return True
     subject = re.split(r"\b(?:that|which|when|if|before|after|so|where|until|unless)\b|,", rest)[0]
-    is_subject = pattern("finite").search(subject) or re.match(
-        r"\w+s (?:use|run|follow|and)\b", rest
+    noun, _, said_of_it = rest.partition(" ")
+    second = said_of_it.partition(" ")[0]
+    is_plural = re.fullmatch(r"\w+[^su]s", noun) and (
+        second in words("verbs") or second in words("doubtful_verbs")
     )
+    is_subject = is_plural or pattern("finite").search(subject)
     return not is_subject and len(rest.split()) > 1
 
 
