@@ -16,6 +16,17 @@ RULES = {
         "Is a test red on main? Stop and tell me.",
         ["Is a test red on main? Stop and tell me."],
     ),
+    "a label for a whole paragraph": (
+        "rust: cargo, not make. Avoid macros.",
+        ["rust: Avoid macros."],
+    ),
+    "the details of a long point": (
+        f"- **Batch every insert.** {'The driver binds few values. ' * 14}Check with `make load`. "
+        "Never build SQL by hand.",
+        ["Batch every insert.", "Never build SQL by hand."],
+    ),
+    "commands without code marks": ("build:\n  make size\n  make CHIP=l0", []),
+    "the end of a sentence": ("If types change, run\n\n    make gen\n\nand commit the files.", []),
     "wrapped lines": (
         "Keep each handler short enough to read without\nscrolling, and name it well.",
         ["Keep each handler short enough to read without scrolling, and name it well."],

@@ -102,6 +102,7 @@ def test_an_emptied_remote_is_refilled_only_with_approval(pair, remote):
         (lambda text: text[:-20], "line 2: this is not a line"),
         (lambda text: text + line() + line(), "line 4: rule 0000beef is there twice"),
         (lambda text: text + line(id="../../x"), "line 3"),
+        (lambda text: text + line(text="Use\0tabs"), "line 3: this rule holds a NUL"),
         (lambda text: text + line(scope="github.com/../../../../x"), "its scope is no owner"),
         (lambda text: text + line(scope="local:/etc"), "its scope is no owner"),
         (lambda text: text + line(scope="/tmp/x"), "its scope is no owner"),

@@ -61,7 +61,8 @@ class Title(NamedTuple):
         # "Style and naming" is about more than naming.
         is_wide = not all(map(_without_generic_end, re.split(r" (?:and|&) |, ", topic)))
         is_remark = pattern("remark").search(topic) or force_of(topic) == Force.FIRM
-        return "" if is_wide or is_remark or len(topic.split()) > _LONGEST_TOPIC else topic
+        is_long = len(re.sub(r"\(.*", "", text).split()) > _LONGEST_TOPIC
+        return "" if is_wide or is_remark or is_long else topic
 
 
 class Context(NamedTuple):

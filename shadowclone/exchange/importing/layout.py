@@ -9,7 +9,7 @@ from shadowclone.exchange.importing.sentences import Force, force_of, plain
 from shadowclone.profile.blocks import Block, dedent, indent_of, strict_blocks
 
 _TAG_LINE = re.compile(r"\s*<(/?)([A-Za-z][\w -]*?)(?: \w+=[^<>]*)?>\s*")
-_ELEMENT = re.compile(r"\s*<([a-z][\w-]*)(?: [^<>]*)?>(.+)</\1>\s*")
+_ELEMENT = re.compile(r"\s*<([a-z][\w-]*)((?: [^<>]*)?)>(.+)</\1>\s*")
 _BANNER = re.compile(r"\s*([=!~-])\1+ +(\w.{0,60}?) +\1{2,}\s*")
 _NO_TEXT = re.compile(r"\s*(?:@\S+|> *\[![A-Z]+\])\s*")
 _BELOW_HEADINGS = 7
@@ -31,7 +31,8 @@ def as_markdown(lines: list[str]) -> list[str]:
             line = f"###### {'' if tag[1] else tag[2].replace('_', ' ').capitalize()}"
             margin = 0 if tag[1] else None
         elif element := _ELEMENT.fullmatch(line):
-            line = "" if element[1].startswith(("example", "summary")) else f"- {element[2]}"
+            name = "".join(f"{e}: " for e in re.findall(r' name="([^"]+)"', element[2]))
+            line = "" if element[1].startswith(("example", "summary")) else f"- {name}{element[3]}"
         elif banner := _BANNER.fullmatch(line):
             line = f"###### {banner[2]}" if force_of(banner[2]) < Force.FIRM else banner[2]
         elif _NO_TEXT.fullmatch(line):

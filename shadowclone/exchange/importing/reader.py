@@ -7,6 +7,12 @@ from typing import NamedTuple
 from shadowclone.core.text import split_comments
 from shadowclone.exchange.importing.context import Context, title_of
 from shadowclone.exchange.importing.layout import as_markdown, sections
+from shadowclone.exchange.importing.paragraphs import (
+    LONGEST_WITH_FACTS,
+    force_in,
+    groups_in,
+    statements_in,
+)
 from shadowclone.exchange.importing.rewording import as_told_by, before_code, with_sign
 from shadowclone.exchange.importing.sentences import (
     Force,
@@ -15,14 +21,12 @@ from shadowclone.exchange.importing.sentences import (
     is_firm,
     is_order,
     is_reference,
+    label_of,
     leans_back,
     may_be_convention,
-    may_refer_back,
     pattern,
-    plain,
     points_elsewhere,
     sentences_in,
-    starts_with_verb,
 )
 from shadowclone.profile.blocks import Block, introduces, parse_blocks
 from shadowclone.profile.bullets import is_struck
@@ -30,8 +34,6 @@ from shadowclone.profile.guard_lines import GuardSpec, is_guard_line
 from shadowclone.profile.trigger_lines import TriggerSpec
 
 _LONGEST = 420
-_LONGEST_WITH_FACTS = 260
-_WRAP_COLUMN = 70
 
 
 class Passage(NamedTuple):
@@ -66,11 +68,12 @@ def _in_blocks(blocks: list[Block], context: Context, lines: list[str]) -> Itera
         is_taken = False
         if block.kind != "paragraph":
             continue
-        statements, inner = _statements(block), context
-        for text, own in statements:
-            is_last = own == statements[-1][1]
+        statements, inner = statements_in(block), context
+        for marked, own in statements:
+            text, is_last = with_sign(marked), own == statements[-1][1]
             if not introduces(text) or (is_last and not following):
-                yield from _in_prose(text, own, inner)
+                is_one_point = text and marked.startswith("**") and not inner.wording
+                yield from (_in_point if is_one_point else _in_prose)(text, own, inner)
                 continue
             *before, lead_in = sentences_in(text)
             yield from _in_prose(" ".join(before), own, inner)
@@ -85,62 +88,45 @@ def _in_blocks(blocks: list[Block], context: Context, lines: list[str]) -> Itera
                 is_taken = True
 
 
-def _statements(paragraph: Block) -> list[tuple[str, range]]:
-    """Return a paragraph whole, or its lines if each was written to stand alone."""
-    found: list[tuple[list[str], range]] = []
-    earlier, whole = "", plain(paragraph.content)
-    is_prose = whole[:1].isupper() or whole.endswith((".", ":"))
-    for number, line in enumerate(paragraph.content.split("\n"), paragraph.first):
-        text = plain(split_comments(line)[0])
-        is_full = len(earlier) + len(text.partition(" ")[0]) >= _WRAP_COLUMN
-        is_cut = whole.endswith(".") and text[:1].islower() and len(earlier) > _WRAP_COLUMN // 2
-        starts_anew = text[:1].isupper() and (starts_with_verb(text) or is_ban(text))
-        is_wrapped = is_prose and (is_full or is_cut) and (not starts_anew or may_refer_back(text))
-        goes_on = earlier.endswith((",", " and", " or", " the", " to")) or leans_back(text)
-        if found and not introduces(earlier) and (goes_on or is_wrapped):
-            parts, own = found.pop()
-            parts.append(line.strip())
-            found.append((parts, range(own.start, number + 1)))
-        else:
-            found.append(([line], range(number, number + 1)))
-        earlier = text
-    return [(with_sign(" ".join(parts)), own) for parts, own in found]
-
-
 def _in_prose(text: str, own: Sequence[int], context: Context) -> Iterator[Passage]:
     """Yield each order in running text, with the sentences that it cannot do without."""
-    groups: list[list[str]] = []
-    for sentence in sentences_in(text):
-        if groups and _belongs_to(groups[-1][-1], sentence):
-            groups[-1].append(sentence)
-        else:
-            groups.append([sentence])
+    groups = groups_in(text)
     is_one = len(groups) == 1 and not text.endswith(".")
-    for group in groups:
-        orders = [n for n, each in enumerate(group) if force_of(each) >= Force.ORDER]
-        if len(" ".join(group)) > _LONGEST_WITH_FACTS:
-            # Of a long passage, only what starts with its order is more order than description.
-            kept = [n for n in orders if len(" ".join(group[: n + 1])) <= _LONGEST_WITH_FACTS]
-            group = group[: max(kept, default=0 if 0 in orders and is_order(group[0]) else -1) + 1]
-        yield from _passage(" ".join(group), own, context, Force.NONE if is_one else Force.ORDER)
+    labelled = context.under(title_of(label_of(text), own[0])) if label_of(text) else context
+    for number, group in enumerate(groups):
+        least = Force.NONE if is_one else Force.ORDER
+        yield from _passage(group, own, labelled if number else context, least)
 
 
-def _belongs_to(earlier: str, sentence: str) -> bool:
-    is_short = len(sentence.split()) <= 3 and (sentence.isupper() or is_ban(sentence))
-    is_aside = (is_short or sentence[0].islower()) and force_of(earlier) >= Force.ORDER
-    is_answer = earlier.endswith("?")
-    return is_answer or is_aside or leans_back(sentence) or may_refer_back(sentence)
+def _in_point(
+    text: str, own: Sequence[int], context: Context, is_item: bool = False
+) -> Iterator[Passage]:
+    """Yield the rules in a bullet, or in a paragraph that makes one point under its bold start."""
+    first = sentences_in(text)[0]
+    is_led_by_order = force_of(first) >= Force.ORDER
+    if len(text) <= (_LONGEST if is_led_by_order else LONGEST_WITH_FACTS):
+        least = Force.FIRM if is_reference(first) and first != text else Force.NONE
+        yield from _passage(text, own, context, least, is_item)
+        return
+    # What follows its start is detail, which is lost without that unless it is a plain ban.
+    lead, *details = groups_in(text)
+    told = next((each for each in details if force_in(each) >= Force.ORDER), "")
+    if force_in(lead) < Force.ORDER and told and len(first + told) < LONGEST_WITH_FACTS:
+        lead = f"{first} {told}"
+        details.remove(told)
+    for group in (lead, *filter(is_firm, details)):
+        yield from _passage(group, own, context, Force.ORDER)
 
 
 def _in_list(block: Block, context: Context, lines: list[str]) -> Iterator[Passage]:
     title = context.nearest
     is_checklist = all(_has_box(each) for each in block.children)
     is_procedure = _is_procedure(block, context, lines)
-    if (is_checklist or is_procedure) and title.is_a("occasion") and title.limit:
+    if (is_checklist or is_procedure) and title.is_a("occasion") and title.is_shown:
         items = [_head_of(each)[0] for each in block.children]
         to_do = sum(force_of(each) >= Force.ORDER or is_reference(each) for each in items)
         outer = context._replace(titles=context.titles[:-1])
-        whole = _joined(f"{title.limit}:", block)
+        whole = _joined(f"{title.limit or title.name}:", block)
         if whole and (is_checklist or 2 * to_do > len(items)) and not outer.holds_no_rules:
             yield _placed(whole, [title.line, *block.lines], outer)
             return
@@ -159,18 +145,7 @@ def _in_list(block: Block, context: Context, lines: list[str]) -> Iterator[Passa
             text = " ".join([*before, before_code(last, below[0] if below else None)]).strip()
             yield from _passage(text, own, context)
         else:
-            yield from _in_item(head, own, context)
-
-
-def _in_item(text: str, own: Sequence[int], context: Context) -> Iterator[Passage]:
-    """Yield an item whole, with the facts beside its order, unless those are many."""
-    first = sentences_in(text)[0]
-    if len(text) > (_LONGEST if force_of(first) >= Force.ORDER else _LONGEST_WITH_FACTS):
-        yield from _in_prose(text, own, context)
-    elif is_reference(first) and first != text:
-        yield from _passage(text, own, context, Force.FIRM)
-    else:
-        yield from _passage(text, own, context, is_item=True)
+            yield from _in_point(head, own, context, is_item=True)
 
 
 def _under_lead_in(
@@ -181,6 +156,9 @@ def _under_lead_in(
     orders = sum(force_of(each) >= Force.ORDER and not leans_back(each) for each in items)
     is_told = force_of(title.name) >= Force.ORDER and not title.words_its_items
     is_told = is_told and not title.is_only("lead_in_tail")
+    is_commands = all(re.match(r"`\S+ [^`]*`", each) for each in items)
+    if is_commands and force_of(title.name) < Force.FIRM and not title.is_a("occasion"):
+        is_told = is_told and not introduces(head)
     is_open = is_ban(head) or pattern("open_end").search(title.name)
     are_parts = 2 * orders <= len(items) or is_open or any(map(leans_back, items))
     if is_told and (are_parts or _is_procedure(block, context.under(title), lines)):

@@ -24,7 +24,7 @@ _PRONOUN = re.compile(
     r"\b(?:it(?!'s| is| works)|them|they|these|those|there(?!'s| is| are)|this(?! \w)|that$)\b"
 )
 _NUMBER = re.compile(
-    r"^(?:\[[ xX]\]|\d+(?:\.\d+)+\.|[A-Z]{1,3}-?\d+[.:]"
+    r"^(?:\[[ xX]\]|\d+(?:\.\d+)+(?:\.|(?= [A-Z][a-z]))|[A-Z]{1,3}-?\d+[.:]"
     r"|(?i:step|rule|convention|principle) \d+(?:[.:]| [-–—])) +"
 )
 _LONGEST_CONVENTION = 20
@@ -84,7 +84,8 @@ def force_of(sentence: str) -> Force:
         return Force.NONE
     # An order that follows a label or a fact, as in "Imports: sort them".
     is_label = bool(label) and len(clauses) > 1 and len(clauses[0].split()) <= 2
-    if is_label and pattern("asking_section").search(clauses[0]):
+    is_shouted = re.search(r"[a-z] (?:NEVER|ALWAYS) [a-z]", mask_quotes(sentence))
+    if is_shouted or (is_label and pattern("asking_section").search(clauses[0])):
         return Force.FIRM
     if Force.ORDER in (forces[1:] if is_label else forces):
         return Force.FIRM if pattern("habit").search(said) else Force.ORDER
@@ -113,6 +114,13 @@ def is_order(text: str) -> bool:
     return _force_of_clause(_CLAUSE.split(_bare(text))[0]) >= Force.ORDER
 
 
+def label_of(text: str) -> str:
+    """Return the few words before a colon that say what a passage is about, if it has them."""
+    label = _LABEL.match(text)
+    is_topic = label and len(label[1].split()) <= 3 and not pattern("opener").match(text)
+    return label[1] if label and is_topic and not force_of(label[1]) else ""
+
+
 def is_firm(text: str) -> bool:
     return _force_of_clause(_bare(text)) == Force.FIRM
 
@@ -124,7 +132,8 @@ def is_ban(text: str) -> bool:
 def leans_back(sentence: str) -> bool:
     """Return whether a sentence means something only after the one before it."""
     said = _without_openers(_bare(sentence)).rstrip(".!")
-    if pattern("dependent").match(_bare(sentence)) or pattern("dependent").match(said):
+    is_dependent = pattern("dependent").match(_bare(sentence)) or pattern("dependent").match(said)
+    if is_dependent or sentence.startswith(("and ", "or ")):
         return True
     # In "never edit it", nothing before the pronoun can be what it stands for.
     pronoun = _PRONOUN.search(said)
@@ -168,7 +177,9 @@ def _force_of_clause(clause: str) -> Force:
 def _is_imperative(said: str) -> bool:
     verb, _, rest = said.partition(" ")
     verb = verb.rstrip(",")
-    if not rest or re.match(r"(?:of|is|are|cases?)\b|[&/]|\d+\.\d", rest):
+    if not rest:
+        return verb.rstrip(".!") in ("stop", "ask")
+    if pattern("no_order").search(said):
         return False
     if verb in words("verbs"):
         return True
@@ -191,7 +202,9 @@ def _is_imperative(said: str) -> bool:
 def is_reference(sentence: str) -> bool:
     """Return whether it is an entry of a list of commands, files or tools."""
     said = _bare(sentence)
-    names_one = re.match(r"(?:_|\S*[/.]\S*)(?:,? [/&]? ?_)*(?: \([^()]*\))?(?::| [-–—#→]|$)", said)
+    names_one = re.match(
+        r"(?:_|(?=\S*(?:/|\.\w))\S+)(?:,? [/&]? ?_)*(?: \([^()]*\))?(?::| [-–—#→]|$)", said
+    )
     is_timed = re.search(r"\b(?:before|after|every|when)\b", said)
     ends_in_one = re.fullmatch(r"[^:_]+(?::| [-–—]) _[^a-z]*(?:\(.*\)|or _)?\.?", said)
     return bool(names_one or (ends_in_one and not is_timed))

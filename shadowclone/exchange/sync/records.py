@@ -149,6 +149,8 @@ def _form_problem(record: Record) -> str:
         return "" if is_bare else "this rule has no text"
     if record.state == State.RETIRED or record.into:
         return "a retired rule has no text"
+    if "\0" in record.text:
+        return "this rule holds a NUL, which no profile can"
     return "" if is_shared_scope(record.scope) else "its scope is no owner or repository"
 
 
