@@ -93,6 +93,8 @@ class Rule(Base):
     """The rule of which this is a second edit, until the user has chosen between the two."""
     imported_from: Mapped[str | None]
     """The file that it was imported from."""
+    imported_elsewhere: Mapped[bool] = mapped_column(default=False, server_default=sql("0"))
+    """Whether another machine has it from a file, which may be a private one."""
     written_trigger: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
     written_text: Mapped[str | None]
     written_scope: Mapped[str | None]

@@ -10,6 +10,7 @@ down_revision = "0012"
 def upgrade() -> None:
     for name, kind in (
         ("received", sa.Boolean),
+        ("imported_elsewhere", sa.Boolean),
         ("shared_rank", sa.Double),
         ("shared_at", sa.Integer),
     ):

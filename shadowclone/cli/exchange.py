@@ -66,7 +66,7 @@ def tell_imported(workspace: Workspace, imported: Imported) -> None:
     files = count(len(imported.reading.files), "file")
     if imported.active or imported.waiting:
         say(f"Imported {_tally(imported)}, from {files}. No file of yours was changed.")
-    else:
+    elif imported.reading.files or not imported.reading.failures:
         known = f" You have or had the {count(imported.known, 'rule')} found." * bool(
             imported.known
         )

@@ -120,6 +120,12 @@ def _exchange(workspace: Workspace, user: User, exchange: Exchange, dry_run: boo
                 say(f"The remote had lost {count(link.restored, 'rule')}, now put back from here.")
             for rule_id, reason in link.refused.items():
                 warn(f"Rule {rule_id} of the remote was not taken, since {reason}.")
+            if link.strays:
+                warn(
+                    f"{link.remote.url} holds {count(len(link.strays), 'rule')} of an owner that "
+                    f"has a remote of its own: {' '.join(link.strays)}. Add that remote on each "
+                    "machine that works for the owner."
+                )
             say(f"Synced with {link.remote.url}: {link.received:,} received, {link.sent:,} sent.")
     if not user.yes:
         _ask_about_forks(workspace, user)
@@ -161,7 +167,8 @@ def _tell_of_staying(workspace: Workspace) -> None:
     if staying := count_staying(workspace):
         say(
             f"Kept on this machine alone: {count(staying, 'rule')} for a folder, an excluded owner "
-            "or an owner with no remote. To share one: shadowclone rules move ID SCOPE"
+            "or a scope with no remote. To share them, add a remote or run: "
+            "shadowclone rules move ID SCOPE"
         )
 
 

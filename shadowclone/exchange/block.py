@@ -15,6 +15,7 @@ END = "<!-- shadowclone export end -->"
 HEADING = "## Working rules"
 
 _MARKER = re.compile(r"\s*<!--\s*shadowclone export (begin|end)\b.*-->\s*", re.IGNORECASE)
+_CONFLICT = re.compile(r"(?m)^(?:<{7}|>{7}) ")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _ESCAPE = re.compile(r"\\(?=@)|(?<=<)\\(?=[!/])|(?<=--)\\(?=>)")
 
@@ -43,6 +44,12 @@ def read_block(path: Path, text: str) -> ExportBlock:
     inside = (e.rstrip("\r\n") if first < n < last else "" for n, e in enumerate(lines))
     body = "\n".join("" if line.strip().lower() == HEADING.lower() else line for line in inside)
     return ExportBlock(range(first, last + 1), read_outline(path, body).bullets)
+
+
+def conflict_line(text: str) -> int:
+    """Return the number of the first line that git has marked as in conflict, or 0."""
+    found = _CONFLICT.search(text)
+    return text.count("\n", 0, found.start()) + 1 if found else 0
 
 
 def with_items(text: str, block: ExportBlock, dropped: list[Bullet], added: list[str]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from shadowclone.core.errors import UserError
+from shadowclone.core.errors import UserError, file_error
 from shadowclone.core.front_matter import find_front_matter
 from shadowclone.core.git import try_git
 from shadowclone.core.revisions.plan import Plan
@@ -16,7 +16,7 @@ from shadowclone.core.scope.git_files import find_root
 from shadowclone.core.user import User
 from shadowclone.core.user_files import decode, encode_like, read_text
 from shadowclone.core.workspace import Workspace
-from shadowclone.exchange.block import read_block, unescaped, with_items
+from shadowclone.exchange.block import conflict_line, read_block, unescaped, with_items
 from shadowclone.exchange.importing.findings import digest_of
 from shadowclone.exchange.portable import portable
 from shadowclone.learn.curation.transaction import refresh
@@ -69,6 +69,11 @@ def export_rules(
         # Agents read the file as it is, so the text is escaped as it is for guidance.
         shown = with_text(CompiledRule(rule.id, "", rule.scope), words.text, is_cleared=True)
         items[rule] = _Item(words.text, shown.escaped or shown.text, rule)
+    for rule in _reworded_there(workspace, file, items):
+        user.tell(
+            f"Rule {rule.id} has other words in {file.name}. To write yours, delete its line."
+        )
+        del items[rule]
     plan = Plan("Export rules")
     plan.edit(file, lambda before: _edited(workspace, file, before, items), 0o644, is_guest=True)
     exported = Exported(file, list(items), bool(plan))
@@ -104,7 +109,7 @@ def _target(workspace: Workspace, folder: Path, to: str) -> tuple[Path, Path]:
     if not file.is_relative_to(root) or ".git" in file.relative_to(root).parts:
         raise UserError(f"{to} is not a file of {root}, or is a link that leads out of it.")
     if file.is_dir() or not (file.suffix.lower() == ".md" or _is_rule_file(file)):
-        raise UserError(f"{to} is no Markdown file. Name one, such as --to CLAUDE.md.")
+        raise UserError(f"{to} is no Markdown file, and no rule file that Cursor has already.")
     if try_git(paths.environ, root, "check-ignore", "-q", "--", file).code == 0:
         raise UserError(f"git ignores {to}, so no teammate would get it. Name another with --to.")
     return root, file
@@ -141,12 +146,36 @@ def _picked(workspace: Workspace, root: Path, file: Path, pick: Picker) -> list[
     there = {each.id for each in in_force if any(map(lines.issuperset, each.passages))}
     exported = {each.id for each in read_block(file, read_text(file)).bullets}
     # A file that gave a rule is either the team's already, or one that the user keeps private.
-    there |= {each.id for each in rules if each.imported_from}
+    there |= {each.id for each in rules if each.imported_from or each.imported_elsewhere}
     usual = {
         e.id for e in rules if e.id in exported or (e.scope not in wider and e.id not in there)
     }
     chosen = pick(rules, usual) if rules else set()
     return [rule for rule in rules if rule.id in chosen]
+
+
+def _written(workspace: Workspace, file: Path) -> dict[str, Rule]:
+    """Return the rule of each bullet that was exported from this machine, by its digest."""
+    with workspace.database.read() as session:
+        ours = select(Import.digest, Rule).join(Rule, Rule.id == Import.rule_id)
+        rows = session.execute(ours.where(Import.file == str(file), Import.source == EXPORTED))
+        return dict(rows.all())
+
+
+def _reworded_there(workspace: Workspace, file: Path, items: dict[Rule, _Item]) -> list[Rule]:
+    """Return the rules whose bullet someone has edited in the file."""
+    if line := conflict_line(text := read_text(file)):
+        raise file_error(
+            file, f"{file}, line {line}: a merge conflict is unresolved. Mend the file."
+        )
+    written, bullets = _written(workspace, file), read_block(file, text).bullets
+    found = {digest_of(unescaped(each.text), each.trigger): each.id for each in bullets}
+    edited = {key for digest, key in found.items() if digest not in written}
+    return [
+        rule
+        for rule, item in items.items()
+        if rule.id in edited and digest_of(item.text, rule.trigger) not in found
+    ]
 
 
 def _edited(
@@ -155,10 +184,7 @@ def _edited(
     """Add the items to the block. A teammate's bullet stays, unless it is picked again."""
     text = decode(file, before)
     block = read_block(file, text)
-    with workspace.database.read() as session:
-        ours = select(Import.digest, Rule).join(Rule, Rule.id == Import.rule_id)
-        rows = session.execute(ours.where(Import.file == str(file), Import.source == EXPORTED))
-        written = dict(rows.all())
+    written = _written(workspace, file)
     waiting = {digest_of(item.text, rule.trigger): item for rule, item in items.items()}
     picked, dropped = {rule.id for rule in items}, []
     for bullet in block.bullets:

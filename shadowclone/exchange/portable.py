@@ -17,7 +17,7 @@ _LEAD = re.compile(r"(?<![\w/.*-])(?:--?[A-Za-z]+(?=/)|([*_]{1,3})(?=/[^\s*]{1,3
 _PLACEHOLDER = re.compile(r"<[\w -]+>(?=/)")
 _PATH = re.compile(r"(?:(?<![\w.~*/)}\]-])|(?<=file://))/[\w.@+-]+(?:/[\w.@+-]+)+")
 _OF_A_MACHINE = re.compile(
-    r"(?<![\w.~*)}\]-])/(?:(?:(?:var|usr|export|data|nfs|net)/)?home|Users|root|mnt|media|Volumes"
+    r"(?<![\w.~*)}\]-])/(?:(?:(?:var|usr|export|data|nfs|net)/)?home|Users|root|mnt|media|Volumes|srv|opt"
     r"|private|var/folders|run/(?:user|media))/\w"
     r"|\b[A-Za-z]:(?:\\|/(?!/))\w|\\\\[\w.$-]+\\\w"
 )

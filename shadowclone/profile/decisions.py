@@ -15,7 +15,8 @@ State = dict[str, Any]
 
 _DECIDED = ("decided_at", "guard", "trigger")
 _FIELDS = ("text", "status", "scope", "provenance", "placed", "contradicts", *_DECIDED)
-_BESIDE = ("opinion", "opinion_until", "basis", "replaces", "received", "forked_from")
+_SHARED = ("received", "imported_elsewhere")
+_BESIDE = ("opinion", "opinion_until", "basis", "replaces", "forked_from", *_SHARED)
 """These are restored along with the others, and a change to them alone is no decision."""
 
 
@@ -165,7 +166,7 @@ def _never_accepted(session: Session, number: int, added: Collection[str]) -> li
 
 def _state_of(rule: Rule) -> State:
     return {name: getattr(rule, name) for name in (*_FIELDS, *_BESIDE)} | {
-        "received": bool(rule.received)
+        name: bool(getattr(rule, name)) for name in _SHARED
     }
 
 

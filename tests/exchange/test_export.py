@@ -138,3 +138,34 @@ def test_a_rule_from_a_private_file_is_exported_only_if_it_is_named(home):
 
     home.cli("export", "okapi", "--repo", home.repo(), "--yes")
     assert "okapi" in (home.repo() / "AGENTS.md").read_text()
+
+
+def test_a_private_files_rule_is_not_picked_on_another_machine_either(pair, remote):
+    laptop, desk, _ = pair
+    for each in (laptop, desk):
+        each.allow("git-metadata")
+    (file := laptop.repo() / "CLAUDE.local.md").write_text("- Never ask QA for a review\n")
+    laptop.cli("import", file, "--yes")
+    laptop.remember("Sign each tag", API)
+    laptop.sync()
+    desk.sync()
+
+    export(desk, "--yes")
+
+    text = (desk.repo() / "AGENTS.md").read_text()
+    assert "Never ask QA for a review" in desk.texts()
+    assert ("Sign each tag" in text, "QA" in text) == (True, False)
+
+
+def test_a_bullet_that_a_teammate_has_edited_stays_as_it_is(author):
+    export(author, "--yes")
+    file = author.repo() / "AGENTS.md"
+    file.write_text(edited := file.read_text().replace("force-push <", "force-push to main <"))
+    assert "has other words" in export(author, "--yes").err
+    assert file.read_text() == edited
+
+
+def test_a_file_in_conflict_is_left_alone(author):
+    (file := author.repo() / "AGENTS.md").write_text(text := "<<<<<<< a\nx\n=======\n>>>>>>> b\n")
+    assert "line 1: a merge conflict" in export(author, "--yes", fails=True).err
+    assert file.read_text() == text

@@ -352,3 +352,28 @@ def test_a_block_of_code_that_is_never_closed_is_named(home):
     told = home.cli("import", file, "--yes")
 
     assert "line 3, since the block of code there is never closed" in told.out + told.err
+
+
+def test_other_globs_in_a_file_change_the_trigger_of_its_rule(home, repo):
+    for glob in ("*.sql", "*.psql"):
+        write(repo, ".claude/rules/db.md", f"---\npaths: ['{glob}']\n---\n- Avoid triggers\n")
+        home.cli("import", "--yes")
+    (rule,) = home.rules()
+    assert rule["trigger"]["paths"] == ["*.psql"]
+
+
+def test_a_teams_block_that_has_changed_is_shown_again(home, repo):
+    block = (
+        "<!-- shadowclone export begin -->\n- Never force-push\n  - Guard (block): `{}`\n"
+        "- {}\n<!-- shadowclone export end -->\n"
+    )
+    write(repo, "AGENTS.md", block.format("git push -f", "Sign tags"))
+    home.cli("import", "--yes")
+    outdated = next(each["id"] for each in home.rules("candidate") if "Sign" in each["text"])
+    write(repo, "AGENTS.md", block.format("git push --force", "Sign each commit"))
+
+    shown = home.cli("import", "--yes").out
+
+    assert "Proposed guard (block): `git push --force`" in shown
+    assert f"rules reject {outdated}" in shown
+    assert home.active() == set()

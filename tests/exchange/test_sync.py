@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -493,3 +494,71 @@ def test_new_words_for_a_rejected_rule_are_told_under_its_id(pair):
     desk.sync()
 
     assert f"Still rejected: {rule} (global): Use uv everywhere\n    It was" in laptop.sync().out
+
+
+@pytest.mark.parametrize("steps", ["edit import join", "edit join import", "import join edit"])
+def test_the_same_file_on_a_new_machine_brings_no_old_words_back(
+    machine, remote, plain_flows, steps
+):
+    old, new = machine("old"), machine("new")
+    files = {each: each.write("rules.md", "- Keep answers short\n") for each in (old, new)}
+    old.cli("import", files[old], "--yes")
+    old.cli("rules", "edit", "answers short", "Keep answers under five lines")
+    do = {
+        "edit": lambda: old.join(remote),
+        "import": lambda: new.cli("import", files[new], "--yes"),
+        "join": lambda: new.join(remote),
+    }
+    for step in steps.split():
+        do[step]()
+    for each in (old, new, old):
+        each.sync()
+    assert old.texts() == new.texts() == {"Keep answers under five lines"}
+
+
+def test_forgetting_an_owner_takes_what_other_machines_imported_for_it(pair, remote):
+    laptop, desk, _ = pair
+    file = laptop.write("rules.md", "- Never name the merger\n")
+    laptop.cli("import", file, "--scope", "github.com/acme", "--yes")
+    typed = laptop.remember("Sign each tag", "github.com/acme")
+    laptop.sync()
+    desk.sync()
+
+    shown = desk.cli("forget", "--repo", "github.com/acme", "--yes").out
+
+    assert "still holds 2 of those rules" in shown
+    assert typed in shown
+    assert b"merger" not in desk.paths.database.read_bytes()
+    desk.sync()
+    laptop.sync()
+    assert "Never name the merger" in laptop.texts()
+
+
+def test_a_remote_that_is_made_anew_gets_no_words_of_a_rejected_rule(pair, remote, home):
+    laptop, desk, rule = pair
+    laptop.remember("Sign each tag")
+    laptop.cli("rules", "reject", rule)
+    laptop.sync()
+    shutil.rmtree(remote.path)
+    anew = type(remote)(home, remote.path)
+
+    laptop.join(anew)
+    for each in (desk, laptop):
+        each.sync()
+
+    assert "Use uv" not in anew.history()
+    assert laptop.texts() == desk.texts() == {"Sign each tag"}
+
+
+def test_a_limited_remote_that_is_added_later_stops_no_other(pair, remote, home):
+    laptop, desk, _ = pair
+    work = type(remote)(home, home / "work.git")
+    laptop.join(work, "--scope", "github.com/acme")
+    stray = desk.remember("Deploy on Tuesdays", "github.com/acme")
+    desk.sync()
+    laptop.remember("Sign each tag")
+
+    shown = laptop.cli("sync")
+
+    assert "1 sent" in shown.out
+    assert f"has a remote of its own: {stray}" in shown.err

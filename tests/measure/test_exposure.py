@@ -140,7 +140,7 @@ def test_deliveries_that_name_no_session_keep_their_date_and_count_for_none(home
         for table in f"{later_tables} sync_bases aliases refusals imports".split():
             database.execute(f"DROP TABLE {table}")
         later_columns = "trigger written_trigger received shared_rank shared_at forked_from"
-        for column in f"{later_columns} offered_guard imported_from".split():
+        for column in f"{later_columns} offered_guard imported_from imported_elsewhere".split():
             database.execute(f'ALTER TABLE rules DROP COLUMN "{column}"')
         database.execute("UPDATE alembic_version SET version_num = '0008'")
         at = START + 30 * DAY

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.admin.forget.imports import IsForgotten, forget_imports
+from shadowclone.admin.forget.imports import IsForgotten, forget_imports, forget_received
 from shadowclone.admin.forget.profile import files_with, implies, take_off_conditions
 from shadowclone.admin.forget.words import mark_for_purging, purge_marked
 from shadowclone.admin.rescreen.rules import words_lost
@@ -64,7 +64,7 @@ class Forgotten(NamedTuple):
     files_left: list[Path]
     """Where the user's own text repeats what is forgotten."""
     changed: set[str]
-    """The ids of all the rules that rested on it, whether they went or stayed."""
+    """The ids of all the rules that rested on it or are for it, whether they went or stayed."""
 
 
 def forget_source(workspace: Workspace, source: str) -> Forgotten:
@@ -154,7 +154,7 @@ def forget_place(workspace: Workspace, scope: str) -> Forgotten:
             names_of_file = exclusions.covering([rule.scope, *exclusions.around(row.file)])
             return not scopes.isdisjoint(names_of_file)
 
-        return _forget(workspace, choose, is_from_there)
+        return _forget(workspace, choose, is_from_there, covers=covered)
 
 
 def _can_be_read_again() -> ColumnElement[bool]:
@@ -178,7 +178,11 @@ def forget_session(workspace: Workspace, name: str) -> Forgotten:
 
 
 def _forget(
-    workspace: Workspace, choose: Chooser, is_forgotten: IsForgotten, every_habit: bool = False
+    workspace: Workspace,
+    choose: Chooser,
+    is_forgotten: IsForgotten,
+    every_habit: bool = False,
+    covers: Callable[[str], bool] = lambda _: False,
 ) -> Forgotten:
     with workspace.changing():
         with workspace.database.read() as session:
@@ -219,7 +223,8 @@ def _forget(
                     rule.guard = guard if guard and implies(rule, guard) else None
                     rule.trigger = trigger_without(rule.trigger, words_lost(text, rule.text))
                     reworded.append(Reworded(rule.id, rule.text, bool(guard and not rule.guard)))
-            imported = forget_imports(session, is_forgotten)
+            imported = forget_imports(session, is_forgotten) | forget_received(session, covers)
+            there = {e.id for e in session.execute(select(Rule.id, Rule.scope)) if covers(e.scope)}
             gone |= imported.keys()
             words |= {*imported.values(), *_composed_wordings(session, habits)}
             words -= set(session.scalars(select(Evidence.quote).distinct()))
@@ -233,7 +238,7 @@ def _forget(
         purge_marked(workspace)
     forget_reasons(workspace.paths)
     deleted = {key: active[key] for key in gone & active.keys()}
-    changed = gone | {each.id for each in reworded} | (touched & active.keys())
+    changed = gone | there | {each.id for each in reworded} | (touched & active.keys())
     reworded = [each for each in reworded if each.id in active]
     left = files_with(workspace, words, gone)
     return Forgotten(len(doomed), len(gone), deleted, reworded, left, changed)

@@ -17,7 +17,7 @@ from shadowclone.core.scope.git_files import find_root
 from shadowclone.core.text import printable
 from shadowclone.core.user_files import read_text
 from shadowclone.core.workspace import Workspace
-from shadowclone.exchange.block import read_block, unescaped
+from shadowclone.exchange.block import conflict_line, read_block, unescaped
 from shadowclone.exchange.importing.files import Finder, Origin, RuleFile
 from shadowclone.exchange.importing.header import read_header
 from shadowclone.exchange.importing.reader import Passage, read_passages
@@ -39,7 +39,6 @@ from shadowclone.profile.trigger_lines import (
 MAX_BYTES = 512 * 1024
 
 _IMPORT_DEPTH = 4
-_CONFLICT = re.compile(r"(?m)^(?:<{7}|>{7}) ")
 # What Claude Code's /init puts at the top of the file that it writes.
 _GENERATED = re.compile(r"This file provides guidance to Claude Code", re.IGNORECASE)
 
@@ -123,9 +122,8 @@ class _FileReader:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is larger than {MAX_BYTES >> 10} KB, so it was not read.")
         text = without_copies(read_text(path))
-        if found := _CONFLICT.search(text):
-            line = text.count("\n", 0, found.start())
-            raise self._fault(line, "a merge conflict is unresolved. Mend the file.")
+        if line := conflict_line(text):
+            raise self._fault(line - 1, "a merge conflict is unresolved. Mend the file.")
         self.text, self._lines, self._checksums = text, text.split("\n"), line_checksums(text)
         # Only the whole file shows some secrets for what they are, as a table's header does.
         self._clean = set(redact(text).split("\n"))

@@ -24,7 +24,7 @@ from shadowclone.models.rules import Provenance, Rule, Status
 from shadowclone.profile.bullets import setting_lines
 from shadowclone.profile.ids import new_id
 from shadowclone.profile.passages import wording_of
-from shadowclone.profile.rules import IN_PROFILE
+from shadowclone.profile.rules import IN_PROFILE, LIVE
 from shadowclone.transcripts.index.folder_notes import note_folder
 
 
@@ -43,7 +43,7 @@ class Imported(NamedTuple):
     known: int
     """How many passages a rule says already, or were rejected before."""
     orphans: list[str]
-    """The ids of active rules whose passage has left its file."""
+    """The ids of the rules and candidates whose passage has left its file."""
 
 
 def import_rules(
@@ -113,7 +113,7 @@ def _plan(
     session: Session, reading: Reading, accept: bool
 ) -> tuple[Imported, list[tuple[Finding, Rule]]]:
     """Return what is new, and each finding with its rule, which may not be stored yet."""
-    matcher, matched = Matcher(session), []
+    matcher, matched = Matcher(session, reading.findings), []
     new: dict[bool, list[Finding]] = {True: [], False: []}
     # The user's own and the widest come first, since they cover the others.
     for finding in sorted(
@@ -123,7 +123,8 @@ def _plan(
         matched.append((finding, rule))
         new[_is_active(finding, accept, rule)] += [finding] * is_new
     files = {os.path.realpath(each.path) for each in reading.files}
-    earlier = select(Rule.id).where(IN_PROFILE, Rule.imported_from.in_(files))
+    earlier = select(Rule.id).where(IN_PROFILE | Rule.proposed, Rule.imported_from.in_(files))
+    earlier = earlier.where(Rule.status.in_(LIVE))
     earlier = earlier.where(Rule.id.in_(select(Import.rule_id).where(Import.file.in_(files))))
     orphans = sorted(set(session.scalars(earlier)) - {rule.id for _, rule in matched})
     known = len(matched) - len(new[True]) - len(new[False])

@@ -143,7 +143,8 @@ def _show(user: User, remote: SyncRemote, preview: Preview) -> None:
 
 def _list(user: User, records: list[Record]) -> None:
     for record in records:
-        lines = [*record.text.splitlines(), *setting_lines(record.guard, record.trigger)]
+        text = record.text or "Only its id or its hashes travel."
+        lines = [*text.splitlines(), *setting_lines(record.guard, record.trigger)]
         notes = filter(None, (record.scope, record.state * (record.state != State.ACTIVE)))
         user.say(f"  {record.id}  ({', '.join(notes)}) " + f"\n{'':12}".join(lines))
 

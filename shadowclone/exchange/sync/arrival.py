@@ -79,6 +79,7 @@ class Arrival:
         for name in _COPIED:
             setattr(fork, name, getattr(rule, name))
         fork.status, fork.decided_at, fork.forked_from = wanted.state, self._now, rule.id
+        fork.imported_elsewhere = bool(rule.imported_from or rule.imported_elsewhere)
         if rule.id in self._base.held:
             self._base.held[fork.id] = self._base.held.pop(rule.id)
         taken.add(fork.id)
@@ -106,6 +107,7 @@ class Arrival:
             record.forked_from,
         )
         rule.received, rule.hidden, rule.proposed, rule.stale = True, False, False, True
+        rule.imported_elsewhere = bool(rule.imported_elsewhere or record.imported)
         rule.held = rule.contradicts = rule.resembles = None
         _raise_rank(rule, record)
         return rule

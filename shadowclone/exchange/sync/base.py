@@ -52,8 +52,8 @@ class Base(msgspec.Struct, omit_defaults=True):
     """The ids in the order that the profile had here."""
     worded: set[str] = set()
     """The rules whose words are or were in the remote, and so are in its history."""
-    approved: str = ""
-    """A hash of the scopes for which the user has seen what leaves."""
+    approved: set[str] = set()
+    """The limits under which the user has seen what leaves. With one of them gone, more may."""
     synced_at: int | None = None
 
     def confirm_sent(self, remote: dict[str, Record]) -> None:

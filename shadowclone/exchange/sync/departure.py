@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from shadowclone.exchange.sync.base import Base, is_behind, joined_versions
 from shadowclone.exchange.sync.own import Own
-from shadowclone.exchange.sync.records import Record
+from shadowclone.exchange.sync.records import Record, State
+from shadowclone.learn.rules.refusals import digests_of
 
 
 class Departure(NamedTuple):
@@ -19,7 +20,14 @@ class Departure(NamedTuple):
     """And the ones that the remote had, and has lost or rolled back."""
 
 
-def plan_departure(own: dict[str, Own], remote: dict[str, Record], base: Base) -> Departure:
+def loses_words(record: Record, base: Base) -> bool:
+    """Return whether a remote that is begun anew gets it as hashes, which takes its words out."""
+    return record.id in base.seen and bool(record.text) and record.state == State.REJECTED
+
+
+def plan_departure(
+    own: dict[str, Own], remote: dict[str, Record], base: Base, is_anew: bool
+) -> Departure:
     departure = Departure(dict(remote), {}, {})
     for rule_id, ours in own.items():
         if ours.record is None:
@@ -28,7 +36,12 @@ def plan_departure(own: dict[str, Own], remote: dict[str, Record], base: Base) -
         is_lost = theirs is None or is_behind(theirs, seen)
         versions = seen.versions if seen else ()
         versions = joined_versions(versions, theirs) if theirs and not is_lost else versions
-        if ours.differs_from(seen):
+        if is_anew and loses_words(record, base):
+            digests = digests_of(record.scope, record.text, record.provenance)
+            record = Record(rule_id, State.REJECTED, digests=digests)
+            versions = (*versions, secrets.token_hex(4))
+            departure.restored[rule_id] = record = replace(record, versions=versions)
+        elif ours.differs_from(seen):
             # With these, a machine that has the rule from another remote can tell what is new.
             brought = [mark for each in ours.elsewhere if record.text for mark in each.versions]
             versions = tuple(dict.fromkeys((*versions, *brought)))

@@ -13,11 +13,11 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.exchange.sync.arrival import Arrival, new_guards, outranked
 from shadowclone.exchange.sync.base import Base, hash_of, read_base, seen_as, write_base
 from shadowclone.exchange.sync.clone import Clone
-from shadowclone.exchange.sync.departure import Departure, plan_departure
+from shadowclone.exchange.sync.departure import Departure, loses_words, plan_departure
 from shadowclone.exchange.sync.merge import Merge, merge
 from shadowclone.exchange.sync.order import merged_order, own_order
 from shadowclone.exchange.sync.own import NOTHING, SUMMARY, Own, OwnRecords, carries
-from shadowclone.exchange.sync.records import Contents, Record, decode, encode, in_order
+from shadowclone.exchange.sync.records import Contents, Record, State, decode, encode, in_order
 from shadowclone.exchange.sync.twins import merge_twins
 from shadowclone.learn.curation.transaction import editing_rules, refresh
 
@@ -52,6 +52,8 @@ class Link:
         """After a preview of what leaves: its texts. Any other waits for the next sync."""
         self.refused: dict[str, str] = {}
         """The records that cannot be taken, with the reason."""
+        self.strays: list[str] = []
+        """The rules that another machine has sent here, though their owner has its own remote."""
         self.is_new = False
         """Whether `sync init` has made it. What was dropped here then arrives again."""
         self.is_done = False
@@ -59,7 +61,11 @@ class Link:
         self._order: list[str] = []
 
     def fetch(self) -> None:
-        self.contents = decode(self.clone.fetch())
+        content = self.clone.fetch()
+        try:
+            self.contents = decode(content)
+        except UserError as error:
+            raise UserError(f"{self.remote.url}: {error}") from None
 
     def preview(self, consent: Consent) -> Preview:
         """Return what a sync would do under that consent, which need not be stored yet."""
@@ -87,7 +93,7 @@ class Link:
             [e for e in result.wanted.values() if _is_news(e, own.get(e.id, NOTHING))],
             [*departure.changed.values(), *departure.restored.values(), *filter(None, forks)],
             guards,
-            self.is_new or base.approved != self._scopes_hash(consent),
+            self.is_new or not (base.approved and base.approved <= self._limits(consent)),
             len(departure.restored),
             bool(departure.restored) and not remote,
             bool(result.agreed or result.wanted or is_moved or outranked(own, remote)),
@@ -112,6 +118,10 @@ class Link:
                 for key in self.declined_guards & base.held.keys():
                     base.held[key].is_declined = True
                 write_base(session, self.remote.url, base)
+        for key in result.foreign & result.agreed.keys():
+            home = remote_for(workspace.consent.sync_remotes, remote[key].scope)
+            if home and home.scopes and home != self.remote and remote[key].state == State.ACTIVE:
+                self.strays.append(key)
         self.refused, self.received = result.refused, self.received + count
         return count
 
@@ -122,12 +132,16 @@ class Link:
             self._require_consent()
             base = self._base(session)
             own = OwnRecords(workspace, session, workspace.consent, self.remote, base).all()
-            departure = self._departure({k: e for k, e in own.items() if self._is_shown(e)}, base)
-            for key, record in departure.changed.items():
+            departure = self._departure(
+                {k: e for k, e in own.items() if self._is_shown(e, base)}, base
+            )
+            for key, record in (departure.restored | departure.changed).items():
                 rule = own[key].rule
                 base.sent[key] = seen_as(record, rule.decided_at if rule else None)
+            if not self.clone.commit:
+                base.worded.clear()
             base.worded.update(key for key, each in departure.records.items() if each.text)
-            base.approved = self._scopes_hash(workspace.consent)
+            base.approved = self._limits(workspace.consent)
             write_base(session, url, base)
             order = [key for ids in own_order(workspace.paths).values() for key in ids]
         limit = self.contents.scopes if self.contents.records else self.remote.scopes
@@ -145,6 +159,7 @@ class Link:
         """Note that this machine and the remote agree."""
         with self.workspace.database.write() as session:
             base = base or self._base(session)
+            base.approved |= self._limits(self.workspace.consent)
             base.synced_at = self.workspace.clock()
             write_base(session, self.remote.url, base)
         self.is_done = True
@@ -176,18 +191,23 @@ class Link:
 
     def _departure(self, own: dict[str, Own], base: Base) -> Departure:
         free = {key: each for key, each in own.items() if key not in self.refused}
-        return plan_departure(free, self.contents.records, base)
+        return plan_departure(free, self.contents.records, base, self._is_anew)
 
-    def _is_shown(self, ours: Own) -> bool:
-        text = ours.record.text if ours.record else ""
-        return self.shown is None or not text or text in self.shown
+    @property
+    def _is_anew(self) -> bool:
+        return self.is_new and not self.contents.records
 
-    def _scopes_hash(self, consent: Consent) -> str:
-        """Return a hash of this remote's scopes, and of those that other remotes take from it."""
+    def _is_shown(self, ours: Own, base: Base) -> bool:
+        if self.shown is None or not (ours.record and ours.record.text):
+            return True
+        return ours.record.text in self.shown or (self._is_anew and loses_words(ours.record, base))
+
+    def _limits(self, consent: Consent) -> set[str]:
+        """Return a hash of this remote's scopes, and of each that another remote takes from it."""
         others = (each for each in consent.sync_remotes if each != self.remote)
         claimed = {scope for each in others for scope in each.scopes}
         taken = [e for e in claimed if remote_for([self.remote], e) == self.remote]
-        return hash_of([sorted(self.remote.scopes), sorted(taken)])
+        return {hash_of(sorted(self.remote.scopes)), *map(hash_of, taken)}
 
     def _require_consent(self) -> None:
         if self.remote not in self.workspace.consent.sync_remotes:

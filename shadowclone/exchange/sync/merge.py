@@ -11,6 +11,7 @@ from shadowclone.exchange.sync.base import PARTS, Base, Seen, hashes_of, is_behi
 from shadowclone.exchange.sync.own import NOTHING, Own
 from shadowclone.exchange.sync.records import Record, State, reads_back
 from shadowclone.models.rules import Provenance
+from shadowclone.profile.ids import id_for
 
 _UNREADABLE = "it would not read as one rule"
 
@@ -79,7 +80,20 @@ def _outcome(
         return _bare(theirs), False  # Words that were forgotten here do not come back for that.
     if ours.record is None or (common and not ours.differs_from(common)):
         return theirs, False
+    if seen is None and theirs.text and _is_as_imported(ours.record):
+        return _joined(_worded_like(ours.record, theirs), theirs, None)
+    if seen is None and ours.record.text and _is_as_imported(theirs):
+        return _joined(ours.record, _worded_like(theirs, ours.record), None)
     return _joined(ours.record, theirs, common)
+
+
+def _is_as_imported(record: Record) -> bool:
+    """Return whether it is still as a file gave it. Other words under its id are then an edit."""
+    return record.imported and record.id == id_for(record.scope, record.text)
+
+
+def _worded_like(record: Record, other: Record) -> Record:
+    return replace(record, text=other.text, scope=other.scope)
 
 
 def _outcome_apart(

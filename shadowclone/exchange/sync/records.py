@@ -50,6 +50,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     asserted: Annotated[int, Meta(ge=0, lt=1_000_000)] = 0
     """The day since 1970 on which it was last said. Of two learned rivals, the later stands."""
     forked_from: _Id | None = None
+    imported: bool = False
+    """Whether it came from an instruction file, of which other machines may have a copy."""
     into: _Id | None = None
     """The rule that a retired one was merged into."""
     digests: tuple[_Hash, ...] = ()

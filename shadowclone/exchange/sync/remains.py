@@ -11,8 +11,8 @@ from shadowclone.exchange.sync.base import read_base
 from shadowclone.models.exchange import SyncBase
 
 _ADVICE = (
-    "So does its history, and each machine that has synced. To erase them, remove them on those "
-    "machines too, and then delete the remote and make it anew."
+    "So does its history, and each machine that has synced. To erase them, forget or reject them "
+    "on those machines too, make the remote anew, and repeat sync init."
 )
 
 
@@ -32,6 +32,7 @@ def what_remotes_hold(workspace: Workspace, rule_ids: Collection[str] | None = N
             elif held := sorted(ids.intersection(rule_ids)):
                 some = f"{len(held):,} of those rules: {' '.join(held)}"
                 lines.append(f"{url} still holds {some}. {_ADVICE}")
-            else:
-                lines.append(f"{url} holds none of those rules.")
+            elif ids:
+                some = "none of those, but " * bool(rule_ids)
+                lines.append(f"{url} holds {some}{count(len(ids), 'rule')} that this left alone.")
     return lines

@@ -104,6 +104,7 @@ def _joined(ours: Record, theirs: Record) -> Record:
         scope=_scope_of_both(ours, theirs) or theirs.scope,
         placed=ours.placed or theirs.placed,
         decided=ours.decided or theirs.decided,
+        imported=ours.imported or theirs.imported,
         guard=ours.guard or theirs.guard,
         trigger=ours.trigger or theirs.trigger,
         rank=max(ours.rank, theirs.rank),
