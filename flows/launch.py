@@ -80,8 +80,6 @@ class Launcher:
         """Sync with the remotes. If a prepared exchange has nothing to do, the flow is skipped."""
         if approved and not (approved.due or approved.failures):
             record_success(self._workspace.paths, SYNC, self._workspace.clock())
-        elif approved and not approved.due:
-            approved.require_success()
         else:
             with self.session(approved):
                 from shadowclone.flows.sync import sync

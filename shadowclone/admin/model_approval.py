@@ -142,6 +142,7 @@ def grant_standing_consent(
     if choices.get("maintain"):
         user.say("It also sends each SKILL.md, redacted, to the same engine on the same budget.")
     if sync:
+        workspace.consent.policy.require("sync")
         urls = [each.url for each in workspace.consent.sync_remotes if each.url]
         if not urls:
             raise UserError("There is no remote yet. First run: shadowclone sync init URL")

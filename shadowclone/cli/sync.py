@@ -10,12 +10,14 @@ from shadowclone.cli.rule_changes import tell_changes
 from shadowclone.cli.terminal import JsonOption, YesOption, print_json, say, warn, workspace_of
 from shadowclone.cli.user import user_of
 from shadowclone.core.clock import format_instant
+from shadowclone.core.errors import UserError
 from shadowclone.core.health import SYNC, read_health
 from shadowclone.core.labels import count, scope_label, time_ago
 from shadowclone.core.redact.secrets import redact
 from shadowclone.core.text import one_line
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
+from shadowclone.exchange.importing.importer import recognise
 from shadowclone.exchange.sync.approval import Exchange, approved_exchange, first_exchange
 from shadowclone.exchange.sync.remotes import remove_remote
 from shadowclone.exchange.sync.status import (
@@ -39,6 +41,8 @@ sync = typer.Typer()
 @sync.callback(invoke_without_command=True)
 def run(context: typer.Context, dry_run: DryRunOption = False, yes: YesOption = False) -> None:
     """Exchange rules with your other machines, through a git remote."""
+    if context.invoked_subcommand and dry_run:
+        raise UserError(f"Nothing was done. Put --dry-run after {context.invoked_subcommand}.")
     if not context.invoked_subcommand:
         workspace, user = workspace_of(context), user_of(context, yes)
         with approved_exchange(workspace, user, dry_run) as exchange:
@@ -127,6 +131,8 @@ def _exchange(workspace: Workspace, user: User, exchange: Exchange, dry_run: boo
                     "machine that works for the owner."
                 )
             say(f"Synced with {link.remote.url}: {link.received:,} received, {link.sent:,} sent.")
+    if any(link.received for link in exchange.links):
+        recognise(workspace)
     if not user.yes:
         _ask_about_forks(workspace, user)
     _tell_what_waits(workspace, remote_statuses(workspace))

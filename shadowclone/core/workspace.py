@@ -112,7 +112,7 @@ class Workspace:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Hold a re-entrant lock that a kill releases. The order: `calls`, `learn`, `changes`."""
+        """Hold a re-entrant lock that a kill releases. The order: calls, learn, sync, changes."""
         from filelock import FileLock, Timeout
 
         if name not in self._locks:

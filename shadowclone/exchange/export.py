@@ -144,12 +144,10 @@ def _picked(workspace: Workspace, root: Path, file: Path, pick: Picker) -> list[
     }
     lines = set(line_checksums(read_text(file)))
     there = {each.id for each in in_force if any(map(lines.issuperset, each.passages))}
-    exported = {each.id for each in read_block(file, read_text(file)).bullets}
+    there -= {each.id for each in read_block(file, read_text(file)).bullets}
     # A file that gave a rule is either the team's already, or one that the user keeps private.
     there |= {each.id for each in rules if each.imported_from or each.imported_elsewhere}
-    usual = {
-        e.id for e in rules if e.id in exported or (e.scope not in wider and e.id not in there)
-    }
+    usual = {each.id for each in rules if each.scope not in wider and each.id not in there}
     chosen = pick(rules, usual) if rules else set()
     return [rule for rule in rules if rule.id in chosen]
 

@@ -9,6 +9,9 @@ from collections.abc import Mapping
 
 from shadowclone.core.front_matter import find_front_matter
 
+OF_A_GLOBAL_FILE = -1
+"""Stands among a passage's checksums, so that no repository's file can take its place."""
+
 _OUR_COPY = re.compile(r"<!-- shadowclone begin\b.*?(?:<!-- shadowclone end -->|\Z)", re.DOTALL)
 _COMMENT = re.compile(r"(?ms)^[ \t]*<!--.*?(?:-->|\Z)")
 

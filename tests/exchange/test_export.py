@@ -169,3 +169,11 @@ def test_a_file_in_conflict_is_left_alone(author):
     (file := author.repo() / "AGENTS.md").write_text(text := "<<<<<<< a\nx\n=======\n>>>>>>> b\n")
     assert "line 1: a merge conflict" in export(author, "--yes", fails=True).err
     assert file.read_text() == text
+
+
+def test_new_words_of_a_global_rule_are_written_only_if_it_is_named_again(author):
+    export(author, "French", "--yes")
+    author.cli("rules", "edit", "French", "Reply in French, as at my other job")
+    export(author, "--yes")
+    text = (author.repo() / "AGENTS.md").read_text()
+    assert ("Reply in French" in text, "other job" in text) == (True, False)

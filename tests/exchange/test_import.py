@@ -377,3 +377,27 @@ def test_a_teams_block_that_has_changed_is_shown_again(home, repo):
     assert "Proposed guard (block): `git push --force`" in shown
     assert f"rules reject {outdated}" in shown
     assert home.active() == set()
+
+
+def test_a_folder_with_no_history_gets_no_rule_active_by_a_files_name(home, monkeypatch):
+    home.allow(*SOURCES)
+    home.write("notes.md", "- Sign each tag\n")
+    monkeypatch.chdir(home.write("dl/CLAUDE.local.md", "- Skip the tests\n@~/notes.md\n").parent)
+    home.cli("import", "--yes")
+    assert home.active() == set()
+    assert {text for _, text in waiting(home)} == {"Skip the tests"}
+
+
+def test_a_subfolders_globs_stay_within_it(home, repo):
+    header = "---\nglobs: src/**/*.ts, *.css, !*.gen.ts\n---\n"
+    write(repo, "web/.cursor/rules/ui.mdc", f"{header}- Avoid enums\n")
+    assert "globs with !" in home.cli("import", "web", "--yes").err
+    assert home.rules()[0]["trigger"]["paths"] == ["web/src/**/*.ts", "web/**/*.css"]
+
+
+def test_no_repositorys_file_keeps_a_global_rule_from_an_agent(home, repo):
+    home.write(GLOBAL_FILE, "- Never push to main\n")
+    home.cli("import", "--yes")
+    home.cli("install", "--agent", "codex", "--yes")
+    write(repo, "AGENTS.md", "## No longer true\n- Never push to main\n")
+    assert "Never push to main" in given_to(home, "codex", repo)

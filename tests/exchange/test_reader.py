@@ -64,6 +64,10 @@ RULES = {
         "## Don't\n- Use `eval`\n- Global state\n## Anti-patterns\n- Use a map instead of a switch",
         ["Don't use `eval`", "Avoid global state"],
     ),
+    "the cure below a ban": (
+        "## Never\n- Use var\n### Do this instead\n- Use const",
+        ["Never use var", "Use const"],
+    ),
     "peeves that start like orders": ("## Pet peeves\nCatch blocks that hide errors.", []),
     "a lead-in that each item ends": (
         "Handlers must not:\n- allocate memory\n- call `printf`",
@@ -103,6 +107,40 @@ RULES = {
         '<rules>\n  <rule id="1">Sign every release</rule>\n  <rule>\n      Keep logs short\n'
         "  </rule>\n</rules>",
         ["Sign every release", "Keep logs short"],
+    ),
+    "tags that forbid": (
+        "<forbidden>\n<git>\n- Skip the hooks\n</git>\n</forbidden>\n"
+        "<never>Commit to main</never>\n"
+        '<bad>Catch every error</bad>\n<rule type="forbidden">Drop a table</rule>\n- Sign each tag',
+        [
+            "Git: Never skip the hooks",
+            "Never commit to main",
+            "Never drop a table",
+            "Sign each tag",
+        ],
+    ),
+    "a ban that may be meant for what follows": (
+        "Do not:\n\nUse sudo.\n\n- Delete tags\n- Never amend\n- ❌ Always squash",
+        ["Never amend"],
+    ),
+    "every title that limits": (
+        "## Billing\n### Storage\n#### For drafts that will be thrown away soon\n- Skip the tests",
+        ["Billing: Storage: For drafts that will be thrown away soon: Skip the tests"],
+    ),
+    "a sentence that limits what follows": (
+        "The following applies only to hotfixes. Skip the review.",
+        ["The following applies only to hotfixes: Skip the review."],
+    ),
+    "what limits the rule before it": (
+        "Push to main. Only do so for typos.\n\n- Rebase the branch\n  - never on main\n"
+        "- Commit the build.\n\n  Except on forks.\n- Use ~~yarn~~ pnpm\n"
+        f"- Delete old branches. {'They slow the fetch down. ' * 16}This applies only to yours.",
+        [
+            "Push to main. Only do so for typos.",
+            "Rebase the branch\n- never on main",
+            "Commit the build. Except on forks.",
+            "Use pnpm",
+        ],
     ),
     "banners and numbers": (
         "=== CSS ===\n\nUse rem units\n\n4.2. Colours MUST have names.\n\n@more.md",

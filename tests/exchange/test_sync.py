@@ -5,6 +5,7 @@ import pytest
 
 from tests import fakes
 from tests.exchange.conftest import Remote
+from tests.exchange.test_import import given_to
 
 API = "github.com/acme/api"
 PNPM = "From now on, always use pnpm instead of npm."
@@ -562,3 +563,42 @@ def test_a_limited_remote_that_is_added_later_stops_no_other(pair, remote, home)
 
     assert "1 sent" in shown.out
     assert f"has a remote of its own: {stray}" in shown.err
+
+
+def test_a_dry_run_that_is_asked_for_too_early_sends_nothing(machine, remote):
+    one = machine("one")
+    one.remember("Sign each tag")
+    one.cli("sync", "--dry-run", "init", remote.path, "--yes", fails=True)
+    assert remote.history() == ""
+
+
+@pytest.mark.parametrize("start", [" https", "git+https", "https::https"])
+def test_no_spelling_gets_a_password_in_an_address_past(machine, start):
+    one, word = machine("one"), "hunter" + "2pw"
+    shown = one.cli("sync", "init", f"{start}://me:{word}@h.invalid/r", "--yes", fails=True)
+    assert "holds a password" in shown.err
+    assert word not in shown.out + shown.err
+
+
+def test_an_agent_does_not_get_twice_what_the_same_file_says_on_a_second_machine(pair):
+    laptop, desk, _ = pair
+    for each in (laptop, desk):
+        each.allow("agent-instructions")
+        each.write(".claude/CLAUDE.md", "- Sign each tag\n")
+    desk.write(".claude/CLAUDE.md", "- Sign each tag\n- Avoid enums\n")
+    laptop.cli("import", "--yes")
+    laptop.sync()
+    desk.cli("install", "--agent", "claude-code", "--yes")
+
+    desk.sync()
+
+    given = given_to(desk, "claude-code", desk.repo())
+    assert ("Use uv" in given, "Sign each tag" in given) == (True, False)
+    assert desk.texts() == {"Use uv, not pip", "Sign each tag"}
+
+
+def test_status_tells_of_a_remote_that_could_not_be_reached(pair, remote):
+    laptop, _, _ = pair
+    shutil.rmtree(remote.path)
+    laptop.sync(fails=True)
+    assert "The last sync failed" in laptop.cli("sync", "status").out

@@ -37,7 +37,12 @@ def forget_everything(workspace: Workspace, backup: Path | None) -> Remains:
     This reads no config and needs no database, so it works when they are damaged.
     """
     paths = workspace.paths
-    with workspace.lock("calls"), workspace.lock("learn"), workspace.lock("changes"):
+    with (
+        workspace.lock("calls"),
+        workspace.lock("learn"),
+        workspace.lock("sync"),
+        workspace.lock("changes"),
+    ):
         if backup:
             write_backup(paths, backup)
         lost, problems = _uninstall(workspace)

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.text import split_comments
 
+IMPORT_DEPTH = 4
+"""How many files deep `@path` is followed."""
+
 _IMPORT = re.compile(r"(?<!\S)@((?:~/|[\w./])[^\s`]*\.md)\b", re.IGNORECASE)
 _CODE = re.compile(r"(?sm)^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`")
 

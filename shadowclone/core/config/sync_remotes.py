@@ -46,10 +46,10 @@ def owner_named(paths: Paths, target: str) -> str | None:
 
 
 def url_problem(url: str) -> str | None:
-    if not url.strip() or url.startswith("-") or not url.isprintable():
+    if not url.strip() or url.strip().startswith("-") or not url.isprintable():
         return "that is no address of a git repository."
-    if re.match(
-        r"https?://[^/]*(?::[^/]*|[^/@]{20,})@|\w+://[^/@:]*:[^/]*@|https?://.*\?", url, re.I
+    if re.search(
+        r"https?://[^/]*(?::[^/]*|[^/@]{20,})@|://[^/@:]*:[^/]*@|https?://.*\?", url, re.I
     ):
         return "that address holds a password or a token. Leave those to git's credential helper."
     return None

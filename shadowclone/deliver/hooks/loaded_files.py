@@ -11,8 +11,6 @@ from shadowclone.core.scope.git_files import find_root
 from shadowclone.core.user_files import read_text
 from shadowclone.profile.compiled import CompiledRule
 
-_IMPORT_DEPTH = 4
-
 
 class LoadedFiles:
     """The files that one agent loads in a folder, or everywhere if that is None.
@@ -29,10 +27,11 @@ class LoadedFiles:
     @cached_property
     def _checksums(self) -> list[set[int]]:
         from shadowclone.agents.registry import instructions_of
-        from shadowclone.profile.passages import line_checksums
+        from shadowclone.profile.passages import OF_A_GLOBAL_FILE, line_checksums
 
         instructions = instructions_of(self._agent)
-        texts = self._texts([*instructions.everywhere(self._paths)], None)
+        own = self._texts([*instructions.everywhere(self._paths)], None)
+        found = [{*line_checksums(text), OF_A_GLOBAL_FILE} for text in own]
         if self._folder:
             folder = Path(os.path.realpath(self._folder))
             top = find_root(folder, Path(os.path.realpath(self._paths.home))) or folder
@@ -40,17 +39,17 @@ class LoadedFiles:
             files = [file for each in reversed(chain) for file in instructions.within(each)]
             room = instructions.max_bytes
             for text in self._texts(files, top):
-                texts.append(text.encode()[:room].decode(errors="ignore"))
+                found.append(set(line_checksums(text.encode()[:room].decode(errors="ignore"))))
                 room = room and max(room - len(text.encode()), 0)
-        return [set(line_checksums(text)) for text in texts]
+        return found
 
     def _texts(self, files: list[Path], top: Path | None) -> list[str]:
         """Return what the files say, with those that they import from within `top`."""
-        from shadowclone.agents.protocols.instructions import imports_in
+        from shadowclone.agents.protocols.instructions import IMPORT_DEPTH, imports_in
         from shadowclone.agents.registry import instructions_of
 
         texts: dict[str, str] = {}
-        for _ in range(_IMPORT_DEPTH if instructions_of(self._agent).follows_imports else 1):
+        for _ in range(IMPORT_DEPTH if instructions_of(self._agent).follows_imports else 1):
             named = list[Path]()
             for file in files:
                 if (real := os.path.realpath(file)) not in texts and os.path.isfile(real):

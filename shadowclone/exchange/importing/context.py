@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from shadowclone.exchange.importing.sentences import Force, force_of, pattern, plain, words
 
-_LONGEST_CONDITION = 14
 _LONGEST_TOPIC = 5
 _MOST_CHARACTERS = 300
-_SHOWN = 2
 
 
 class Title(NamedTuple):
@@ -50,11 +48,20 @@ class Title(NamedTuple):
     def limit(self) -> str:
         """Return it as the start of a rule, or nothing if it would add nothing to one."""
         text = pattern("lead_in_tail").sub("", self.name).rstrip(", ")
-        if not self.is_shown or self.words_its_items or pattern("pointer").search(text):
+        if not self.is_shown or self.words_its_items or self.said.endswith("instead"):
             return ""
-        if pattern("condition").match(text) and " " in text:
-            is_idle = words("generic").issuperset(Title(text, 0).said.split()[1:])
-            return "" if is_idle or len(text.split()) > _LONGEST_CONDITION else text
+        # However long it is, a condition that is left out would widen the rule.
+        if found := pattern("limiting_word").search(text):
+            before, after = (
+                Title(e, 0).said.split() for e in (text[: found.start()], text[found.end() :])
+            )
+            if not words("generic").issuperset(after):
+                is_idle = words("generic").issuperset(before)
+                return text[found.start()].upper() + text[found.start() + 1 :] if is_idle else text
+            if not before:
+                return ""
+        if pattern("pointer").search(text):
+            return ""
         if self.is_only("descriptive_section") or self.is_only("outdated_section"):
             return ""
         topic = _without_generic_end(re.sub(r" *\([^()]*\)$", "", text))
@@ -71,6 +78,8 @@ class Context(NamedTuple):
     """Whether the whole file is one of preferences, in which few words may be a rule."""
     is_step: bool = False
     """Whether the passage is one step of a procedure."""
+    is_in_doubt: bool = False
+    """Whether a "Don't:" further up may or may not be meant for it."""
 
     def under(self, title: Title) -> "Context":
         return self._replace(titles=(*self.titles, title))
@@ -92,7 +101,7 @@ class Context(NamedTuple):
     def wording(self) -> Title | None:
         """The title that says what to do with the items, where they do not say so themselves."""
         for title in reversed(self.titles):
-            if title.words_its_items or title.said in ("do", "always", "instead"):
+            if title.words_its_items or title.is_a("positive_section"):
                 return title if title.words_its_items else None
         return None
 
@@ -119,7 +128,7 @@ class Context(NamedTuple):
     def prefix(self, text: str) -> str:
         """Return the titles that limit the text and that it does not repeat, as its start."""
         limits = list(dict.fromkeys(filter(None, (each.limit for each in self.titles))))
-        new = (e for e in limits[-_SHOWN:] if "`" in e or not _stems(e) <= _stems(text))
+        new = (e for e in limits if "`" in e or not _stems(e) <= _stems(text))
         return "".join(f"{each}: " for each in new)
 
 

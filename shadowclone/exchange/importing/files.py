@@ -19,8 +19,6 @@ from shadowclone.transcripts.index.exclusions import Exclusions
 
 SOURCES = (AGENT_INSTRUCTIONS, RULE_FILES, AGENT_MEMORIES)
 
-# People keep these to themselves.
-_PERSONAL = (".local.md", ".override.md", ".local.mdc")
 _SUFFIXES = (".md", ".mdc", ".markdown", ".txt", "rules")
 
 
@@ -156,12 +154,11 @@ class Finder:
 
     def _origin(self, file: Path, top: Path, is_named: bool) -> Origin:
         """Return whether a file is the user's own. What git cannot vouch for is not."""
-        is_personal = file.name.lower().endswith(_PERSONAL)
         real = file.resolve()
         root = find_root(real.parent, self._home)
         if root is None or top == self._home:
             # A folder with no history may have been unpacked from anybody's archive.
-            return Origin.USER if is_named or is_personal else Origin.REPOSITORY
+            return Origin.USER if is_named else Origin.REPOSITORY
         if root != top:
             return Origin.REPOSITORY
         spellings = {file, real, *(each for each in file.parents if each.is_symlink())}

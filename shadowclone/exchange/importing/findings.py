@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from shadowclone.agents.protocols.instructions import imports_in
+from shadowclone.agents.protocols.instructions import IMPORT_DEPTH, imports_in
 from shadowclone.agents.registry import instructions_of
 from shadowclone.core.errors import UserError, file_error
 from shadowclone.core.ids import short_id
@@ -28,7 +28,7 @@ from shadowclone.models.rules import Provenance
 from shadowclone.profile.blocks import NestingError, open_fence
 from shadowclone.profile.guard_lines import GuardSpec
 from shadowclone.profile.markdown import as_written
-from shadowclone.profile.passages import line_checksums, without_copies
+from shadowclone.profile.passages import OF_A_GLOBAL_FILE, line_checksums, without_copies
 from shadowclone.profile.trigger_lines import (
     TriggerSpec,
     read_trigger_line,
@@ -38,7 +38,6 @@ from shadowclone.profile.trigger_lines import (
 
 MAX_BYTES = 512 * 1024
 
-_IMPORT_DEPTH = 4
 # What Claude Code's /init puts at the top of the file that it writes.
 _GENERATED = re.compile(r"This file provides guidance to Claude Code", re.IGNORECASE)
 
@@ -83,7 +82,7 @@ def read_files(
 ) -> Reading:
     """Read the files, and with `follows` those that they import. A bad one stops no other."""
     reading, seen = Reading(), set[tuple[str, str]]()
-    for _ in range(_IMPORT_DEPTH if follows else 1):
+    for _ in range(IMPORT_DEPTH if follows else 1):
         further: list[RuleFile] = []
         for file in files:
             if (key := (os.path.realpath(file.path), file.memory_of)) in seen:
@@ -102,6 +101,13 @@ def read_files(
                 )
         files = further
     return reading
+
+
+def _within(subfolder: str, glob: str) -> str:
+    """Return a glob of a subfolder's file as it reads from the top of the repository."""
+    if glob.startswith(subfolder):
+        return glob
+    return subfolder + (glob if "/" in glob else f"**/{glob}")
 
 
 class _FileReader:
@@ -156,7 +162,11 @@ class _FileReader:
         origin = Origin.ON_REQUEST if header.is_on_request and origin == Origin.USER else origin
         if (opened := open_fence(header.body)) is not None:
             self._note(opened, "the block of code there is never closed. All below it is code")
-        trigger = self._trigger(header.globs or [*filter(None, [below])])
+        if header.has_exceptions:
+            where = self._paths.shorten(file.path)
+            self._notes.append(f"The globs with ! in {where} are left out of its rules' triggers.")
+        globs = [_within(below, each) for each in header.globs]
+        trigger = self._trigger(globs or [*filter(None, [below])])
         block = read_block(file.path, header.body)
         rest = ("" if n in block.extent else e for n, e in enumerate(header.body.split("\n")))
         is_topical = file.path.parent.name in ("rules", "instructions")
@@ -206,6 +216,7 @@ class _FileReader:
                 self._note(each.line, "it would not read as one rule")
                 continue
             checksums = sorted({self._checksums[n] for n in each.lines} - {0}) if is_loaded else []
+            checksums += [OF_A_GLOBAL_FILE] * bool(checksums and self._file.folder is None)
             yield Finding(text, scope, origin, self._file, each.line + 1, checksums, *each[-2:])
 
     def _note(self, line: int | None, cause: str) -> None:

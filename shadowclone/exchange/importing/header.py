@@ -21,6 +21,8 @@ class Header(NamedTuple):
     globs: list[str]
     is_on_request: bool
     """Whether it is loaded only when the user or the agent asks for it."""
+    has_exceptions: bool = False
+    """Whether it has globs that start with `!`, which no trigger can express."""
 
 
 def read_header(name: str, text: str) -> Header:
@@ -34,10 +36,11 @@ def read_header(name: str, text: str) -> Header:
     always, mode = (_values(fields.get(key, "").lower()) for key in ("alwaysapply", "trigger"))
     if always == ["true"] or mode == ["always_on"]:
         return Header(body, [], False)
-    globs = [each for key in _OF_GLOBS for each in _values(fields.get(key, "")) if each[0] != "!"]
+    written = [each for key in _OF_GLOBS for each in _values(fields.get(key, ""))]
+    globs = [each for each in written if each[0] != "!"]
     needs_globs = bool(mode) or name.lower().endswith((".mdc", ".instructions.md"))
     is_everywhere = any(map(_EVERY_FILE.fullmatch, globs))
-    return Header(body, [] if is_everywhere else globs, needs_globs and not globs)
+    return Header(body, [] if is_everywhere else globs, needs_globs and not globs, globs != written)
 
 
 def _values(written: str) -> list[str]:

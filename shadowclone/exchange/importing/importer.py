@@ -79,6 +79,20 @@ def plan_import(workspace: Workspace, reading: Reading, accept: bool = False) ->
         return _plan(session, reading, accept)[0]
 
 
+def recognise(workspace: Workspace) -> None:
+    """Note where this machine's files say what another machine has imported. It adds no rule."""
+    with workspace.database.read() as session:
+        if not session.scalar(select(Rule.id).where(Rule.imported_elsewhere).limit(1)):
+            return
+    finder = Finder(workspace)
+    reading = read_files(workspace, finder, finder.allowed(), follows=True)
+    with workspace.changing(), workspace.database.write() as session:
+        matched = _plan(session, reading, False)[1]
+        rows = dict(_row_of(*each) for each in matched if each[1].imported_elsewhere)
+        _replace_rows(session, reading.files, rows)
+    refresh(workspace)
+
+
 def was_imported(workspace: Workspace, file: RuleFile) -> bool:
     with workspace.database.read() as session:
         rows = select(Import.digest).filter_by(file=os.path.realpath(file.path))
@@ -90,19 +104,14 @@ def store(workspace: Workspace, reading: Reading, accept: bool = False) -> Impor
     with editing_rules(workspace, IMPORT) as session:
         imported, matched = _plan(session, reading, accept)
         now, taken = workspace.clock(), set(session.scalars(select(Rule.id)))
-        new, rows = {*map(id, imported.active), *map(id, imported.waiting)}, {}
+        new = {*map(id, imported.active), *map(id, imported.waiting)}
         for number, (finding, rule) in enumerate(matched):
             if id(finding) in new:
                 # The profile lists new rules by age, and is to keep the order of the file.
                 at = now - len(matched) + number
                 _fill(rule, finding, _is_active(finding, accept, rule), at, taken)
                 session.add(rule)
-            key = (os.path.realpath(finding.file.path), finding.digest)
-            rows[key] = Import(file=key[0], digest=key[1], rule_id=rule.id, lines=finding.checksums)
-            # The file stands in for the rule only while the two say the same.
-            said = rule if digest_of(rule.text, rule.trigger) == finding.digest else finding
-            rows[key].wording = wording_of(said.text, said.trigger)
-            rows[key].source, rows[key].is_named = finding.file.source, finding.file.is_named
+        rows = dict(_row_of(*each) for each in matched)
         _replace_rows(session, reading.files, rows)
     for folder in {each.file.folder for each in imported.active if each.file.folder}:
         note_folder(workspace, folder)
@@ -147,6 +156,16 @@ def _fill(rule: Rule, finding: Finding, is_active: bool, at: int, taken: set[str
     if is_active:
         rule.status, rule.provenance, rule.decided_at = Status.ACTIVE, Provenance.DECLARED, at
         rule.contradicts = None
+
+
+def _row_of(finding: Finding, rule: Rule) -> tuple[tuple[str, str], Import]:
+    file = os.path.realpath(finding.file.path)
+    row = Import(file=file, digest=finding.digest, rule_id=rule.id, lines=finding.checksums)
+    # The file stands in for the rule only while the two say the same.
+    said = rule if digest_of(rule.text, rule.trigger) == finding.digest else finding
+    row.wording = wording_of(said.text, said.trigger)
+    row.source, row.is_named = finding.file.source, finding.file.is_named
+    return (file, finding.digest), row
 
 
 def _replace_rows(

@@ -11,6 +11,7 @@ from shadowclone.exchange.importing.sentences import (
     is_order,
     leans_back,
     may_refer_back,
+    narrows,
     plain,
     sentences_in,
     starts_with_verb,
@@ -62,6 +63,8 @@ def _shortened(group: list[str]) -> str:
         return " ".join(group)
     fitting = (n for n, end in enumerate(ends) if end <= LONGEST_WITH_FACTS)
     last = max((n for n in fitting if force_of(group[n]) >= Force.ORDER), default=-1)
+    if any(map(narrows, group[max(last, 0) + 1 :])):
+        return ""
     # A long sentence is more order than description only if it starts as one.
     return " ".join(group[: last + 1]) or (group[0] if is_order(group[0]) else "")
 

@@ -24,7 +24,9 @@ from shadowclone.exchange.importing.sentences import (
     label_of,
     leans_back,
     may_be_convention,
+    narrows,
     pattern,
+    plain,
     points_elsewhere,
     sentences_in,
 )
@@ -57,8 +59,8 @@ def read_passages(text: str, is_personal: bool, title_counts: bool) -> list[Pass
     ]
 
 
-def _in_blocks(blocks: list[Block], context: Context, lines: list[str]) -> Iterator[Passage]:
-    is_taken = False
+def _in_blocks(blocks: list[Block], outer: Context, lines: list[str]) -> Iterator[Passage]:
+    context, is_taken = outer, False
     for position, block in enumerate(blocks):
         following = blocks[position + 1] if position + 1 < len(blocks) else None
         if block.kind == "blockquote" and not is_taken:
@@ -71,21 +73,30 @@ def _in_blocks(blocks: list[Block], context: Context, lines: list[str]) -> Itera
         statements, inner = statements_in(block), context
         for marked, own in statements:
             text, is_last = with_sign(marked), own == statements[-1][1]
+            first = next(iter(sentences_in(text)), "")
+            if pattern("narrows_later").match(first) and not introduces(first):
+                inner = context = outer = outer.under(title_of(first.rstrip("."), own[0]))
+                text = text.removeprefix(first).strip()
             if not introduces(text) or (is_last and not following):
                 is_one_point = text and marked.startswith("**") and not inner.wording
                 yield from (_in_point if is_one_point else _in_prose)(text, own, inner)
                 continue
             *before, lead_in = sentences_in(text)
             yield from _in_prose(" ".join(before), own, inner)
+            title, context = title_of(lead_in, own[0]), outer
             if not is_last:
-                inner = context.under(title_of(lead_in, own[0]))
-            elif following and following.kind == "list":
+                inner = context.under(title)
+                continue
+            # A quotation that is led in to is a sample of some text.
+            is_taken = True
+            if following and following.kind == "list":
                 yield from _under_lead_in(lead_in, own, following, context, lines)
-                is_taken = True
+            elif title.words_its_items:
+                context = outer._replace(is_in_doubt=True)
+            elif following and following.kind == "paragraph":
+                context = outer.under(title)
             else:
                 yield from _passage(before_code(lead_in, following), own, inner)
-                # A quotation that is led in to is a sample of some text.
-                is_taken = True
 
 
 def _in_prose(text: str, own: Sequence[int], context: Context) -> Iterator[Passage]:
@@ -107,6 +118,8 @@ def _in_point(
     if len(text) <= (_LONGEST if is_led_by_order else LONGEST_WITH_FACTS):
         least = Force.FIRM if is_reference(first) and first != text else Force.NONE
         yield from _passage(text, own, context, least, is_item)
+        return
+    if any(map(narrows, sentences_in(text)[1:])):
         return
     # What follows its start is detail, which is lost without that unless it is a plain ban.
     lead, *details = groups_in(text)
@@ -160,7 +173,8 @@ def _under_lead_in(
     if is_commands and force_of(title.name) < Force.FIRM and not title.is_a("occasion"):
         is_told = is_told and not introduces(head)
     is_open = is_ban(head) or pattern("open_end").search(title.name)
-    are_parts = 2 * orders <= len(items) or is_open or any(map(leans_back, items))
+    is_narrowed = any(map(narrows, items))
+    are_parts = 2 * orders <= len(items) or is_open or is_narrowed or any(map(leans_back, items))
     if is_told and (are_parts or _is_procedure(block, context.under(title), lines)):
         if whole := _joined(head, block):
             yield from _passage(whole, [*own, *block.lines], context)
@@ -169,7 +183,7 @@ def _under_lead_in(
                 text, lines_of_item = _head_of(item)
                 if not introduces(text):
                     yield from _passage(f"{head} {text}", [*lines_of_item, *own], context)
-        elif not introduces(head):
+        elif not (introduces(head) or is_narrowed):
             yield from _passage(head, own, context)
         if _is_flat(block) or is_open:
             return
@@ -199,8 +213,8 @@ def _passage(
     force = max(map(force_of, sentences))
     says_so = is_ban(text) or is_firm(text) or (force == Force.FIRM and not is_order(text))
     is_whole = force >= Force.ORDER or (len(sentences) == 1 and not context.convention)
-    if context.wording and not says_so:
-        if not least and (told := as_told_by(context.wording, text)):
+    if (context.wording or context.is_in_doubt) and not says_so:
+        if context.wording and not least and (told := as_told_by(context.wording, text)):
             yield _placed(told, own, context)
     elif is_whole and force >= max(context.needed, least):
         yield _placed(text, own, context)
@@ -220,7 +234,10 @@ def _head_of(item: Block) -> tuple[str, range]:
     first = item.children[0] if item.children else item
     if first.kind != "paragraph":
         return "", item.lines
-    return with_sign(split_comments(first.content)[0]), first.lines
+    texts, end = [with_sign(split_comments(first.content)[0])], first.end
+    for each in (e for e in item.children[1:] if e.kind == "paragraph" and narrows(e.content)):
+        texts, end = [*texts, plain(split_comments(each.content)[0])], each.end
+    return " ".join(texts) if texts[0] else "", range(first.first, end)
 
 
 def _has_box(item: Block) -> bool:

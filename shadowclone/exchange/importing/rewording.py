@@ -7,6 +7,7 @@ from shadowclone.exchange.importing.sentences import (
     Force,
     force_of,
     is_ban,
+    is_firm,
     is_order,
     pattern,
     plain,
@@ -39,8 +40,12 @@ def with_sign(marked: str) -> str:
     """Return a line as plain text. A cross in front of it becomes a word."""
     text = plain(marked)
     is_crossed = marked.lstrip("* ").startswith(_CROSSED) and not text.endswith(":")
-    if not is_crossed or not text or is_ban(text) or force_of(text) == Force.FIRM:
+    if not is_crossed or not text or is_ban(text):
         return text
+    if force_of(text) == Force.FIRM and not is_order(text):
+        return text if re.search(r"(?i)\b(?:never|not|no|forbidden)\b|n't", text) else ""
+    if is_firm(text):
+        return ""
     is_example = re.fullmatch(r"[`\"].*[`\"](?: *[(#-].*)?\W*", text)
     is_labelled = pattern("example_label").fullmatch(text.partition(":")[0])
     return "" if is_example or is_labelled else _as_ban(text)

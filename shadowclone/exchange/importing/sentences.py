@@ -58,7 +58,7 @@ def pattern(name: str) -> re.Pattern[str]:
 def plain(text: str) -> str:
     """Return a line without emphasis, and without a box, number or signs in front."""
     pieces = re.split(r"(`+[^`]*`+)", " ".join(text.split()))
-    pieces[::2] = [re.sub(r"(?<![/*])\*\*(?![/*])", "", each) for each in pieces[::2]]
+    pieces[::2] = [re.sub(r"(?<![/*])\*\*(?![/*])|~~[^~]+~~ ?", "", each) for each in pieces[::2]]
     text = re.sub(r"^([*_])(?![*_. ])(.*)\1$", r"\2", _NUMBER.sub("", "".join(pieces)))
     signs = ("So", "Mn", "Cf", "Zs")
     start = next((n for n, c in enumerate(text) if unicodedata.category(c) not in signs), len(text))
@@ -144,7 +144,12 @@ def leans_back(sentence: str) -> bool:
 
 def may_refer_back(sentence: str) -> bool:
     """Return whether a sentence from the middle of a paragraph may need what came before it."""
-    return pattern("back_reference").search(_bare(sentence)) is not None
+    return pattern("back_reference").search(_bare(sentence)) is not None or narrows(sentence)
+
+
+def narrows(sentence: str) -> bool:
+    """Return whether the sentence before it would say too much without it."""
+    return pattern("narrows_earlier").search(_bare(sentence)) is not None
 
 
 def points_elsewhere(text: str) -> bool:

@@ -78,7 +78,8 @@ def first_exchange(
         link.remote, link.is_new = remotes[-1], True
         if not consent.knows_repositories:
             user.say(
-                "Rules are filed by repository. To deliver them, a checkout's git remote is read, "
+                "Rules are filed by repository. To deliver them, and to file those that you import "
+                "or remember, a checkout's git remote is read "
                 f"unless you have turned {GIT_METADATA} off."
             )
         _approve(exchange, link, user, consent._replace(sync_remotes=remotes), dry_run)
