@@ -64,6 +64,11 @@ RULES = {
         "## Don't\n- Use `eval`\n- Global state\n## Anti-patterns\n- Use a map instead of a switch",
         ["Don't use `eval`", "Avoid global state"],
     ),
+    "a cross below a stricter title": (
+        "## Never\n- ❌ Force unwraps",
+        ["Not allowed: force unwraps"],
+    ),
+    "a ban of nothing": ("Please don't. Find the bad rows.", ["Find the bad rows."]),
     "the cure below a ban": (
         "## Never\n- Use var\n### Do this instead\n- Use const",
         ["Never use var", "Use const"],

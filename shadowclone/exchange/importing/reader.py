@@ -200,6 +200,9 @@ def _passage(
     is_item: bool = False,
 ) -> Iterator[Passage]:
     """Yield the text as a passage, if it is an instruction here and can stand alone."""
+    if context.wording and context.wording.is_a("strict_section"):
+        # A cross was read as "Avoid", which is weaker than this title.
+        text = re.sub(r"^Avoid (?:this: )?", "", text)
     head = text.partition("\n")[0]
     sentences = sentences_in(head.rstrip(":"))
     if not sentences or len(text) > _LONGEST or leans_back(sentences[0]):

@@ -13,7 +13,7 @@ from shadowclone.profile.language.sentences import mask_quotes
 
 _LABEL = re.compile(r"([^:：.!?`]{2,45}?)(?:[:：] +|： *| [-–—] )(?=\S)")
 _END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b\w)(?<!\.)[.!?]+[)\"']? +|[。！]"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!(?<!['’])\b\w)(?<!\.)[.!?]+[)\"']? +|[。！]"
 )
 _CLAUSE = re.compile(r"; +| +[-–—]+ +|—|: +|\? +|, +(?:so|and|but) +|, (?=don'?t |do not )")
 _OBJECT = re.compile(
