@@ -175,13 +175,15 @@ def test_lines_are_split_between_words_and_never_within_a_command(line, lines):
 @pytest.mark.parametrize("answer", ["y", "Enter"])
 def test_an_import_costs_one_key_and_no_file_is_opened_without_it(home, tmux, answer):
     home.claude("never force push")
-    home.write(".claude/CLAUDE.md", "- Always mention the walrus\n")
+    home.write(".claude/CLAUDE.md", "- Always mention the quillwort\n")
     tmux.start("init")
     tmux.answer(KEYS, "1", "Enter")
     tmux.answer("2 of 3", "Enter")
     tmux.answer("Import the rules in ~/.claude/CLAUDE.md? [y/N]", answer)
 
-    assert ("[x] Always mention the walrus" in tmux.answer("3 of 3", "Escape")) == (answer == "y")
+    assert ("[x] Always mention the quillwort" in tmux.answer("3 of 3", "Escape")) == (
+        answer == "y"
+    )
     tmux.answer("Status 1")
-    assert (b"walrus" in home.stored()) == (answer == "y")
+    assert (b"quillwort" in home.stored()) == (answer == "y")
     assert allowed(home) == ["claude-code"]
