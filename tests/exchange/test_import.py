@@ -126,7 +126,7 @@ def test_a_subfolders_file_waits_for_that_folder(home, repo):
 
 
 def test_what_came_with_a_repository_only_waits(home, repo):
-    home.write("private.md", "- Always mention the walrus\n")
+    home.write("private.md", "- Always mention the quillwort\n")
     write(
         repo, "AGENTS.md", "- Never edit generated files\n\n@~/private.md\n@../../../private.md\n"
     )
@@ -141,7 +141,7 @@ def test_what_came_with_a_repository_only_waits(home, repo):
     home.learn()
 
     assert (home.active(), len(waiting(home))) == (set(), 2)
-    assert b"walrus" not in home.stored()
+    assert b"quillwort" not in home.stored()
     home.cli("import", repo / "AGENTS.md", "--accept", "--yes")
     assert home.active() == {(API, "Never edit generated files")}
 
@@ -292,37 +292,37 @@ def test_a_bad_file_is_named_and_the_others_are_imported(home, repo, content, ca
 
 
 def test_nothing_excluded_is_read(home, repo):
-    file = write(repo, "CLAUDE.local.md", "- Always mention the walrus\n")
+    file = write(repo, "CLAUDE.local.md", "- Always mention the quillwort\n")
     home.write(
-        ".codex/memories/memory_summary.md", "## User preferences\n- Mention the walrus first\n"
+        ".codex/memories/memory_summary.md", "## User preferences\n- Mention the quillwort first\n"
     )
     home.cli("sources", "exclude", "github.com/acme")
 
     home.cli("import", "--yes")
 
     assert "is excluded" in home.cli("import", file, "--yes", fails=True).err
-    assert b"walrus" not in home.stored()
+    assert b"quillwort" not in home.stored()
 
 
 @pytest.mark.parametrize("what", [("--source", "rule-files"), ("--repo", "github.com/acme")])
 def test_forget_takes_what_was_imported_but_not_what_was_reworded(home, repo, what):
     home.write(GLOBAL_FILE, "- Use uv, not pip\n")
-    write(repo, "CLAUDE.local.md", "- Always mention the walrus\n- Keep commits small\n")
+    write(repo, "CLAUDE.local.md", "- Always mention the quillwort\n- Keep commits small\n")
     home.cli("import", "--yes")
     home.cli("rules", "edit", "commits", "Keep each commit small")
 
     home.cli("forget", *what, "--yes")
 
     assert {text for _, text in home.active()} == {"Use uv, not pip", "Keep each commit small"}
-    assert b"walrus" not in home.stored()
+    assert b"quillwort" not in home.stored()
 
 
 def test_forgetting_a_source_takes_its_files_that_were_imported_by_name(home):
-    home.cli("import", home.write(GLOBAL_FILE, "- Always mention the walrus\n"), "--yes")
+    home.cli("import", home.write(GLOBAL_FILE, "- Always mention the quillwort\n"), "--yes")
 
     home.cli("forget", "--source", "agent-instructions", "--yes")
 
-    assert b"walrus" not in home.stored()
+    assert b"quillwort" not in home.stored()
 
 
 def test_a_scope_that_is_given_moves_what_the_file_gave_before(home):
