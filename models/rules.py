@@ -101,6 +101,11 @@ class Rule(Base):
     written_guard: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)
     """The bullet as last seen in the profile: the base for telling the user's edits from ours."""
 
+    @property
+    def is_imported(self) -> bool:
+        """Whether a file gave it, on this machine or another."""
+        return bool(self.imported_from or self.imported_elsewhere)
+
 
 class SeenFile(Base):
     """A file of the profile as last seen, by which an edit is shown and an accident mended."""

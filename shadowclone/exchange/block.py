@@ -7,15 +7,14 @@ from typing import NamedTuple
 from shadowclone.core.errors import file_error
 from shadowclone.core.user_files import newline_of
 from shadowclone.profile.blocks import lines_with_ends
-from shadowclone.profile.bullets import Bullet
-from shadowclone.profile.outline import read_outline
+from shadowclone.profile.bullets import Bullet, BulletError
+from shadowclone.profile.outline import read_outline, require_merged
 
 BEGIN = "<!-- shadowclone export begin: rules for coding agents. Anyone may edit them. -->"
 END = "<!-- shadowclone export end -->"
 HEADING = "## Working rules"
 
 _MARKER = re.compile(r"\s*<!--\s*shadowclone export (begin|end)\b.*-->\s*", re.IGNORECASE)
-_CONFLICT = re.compile(r"(?m)^(?:<{7}|>{7}) ")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _ESCAPE = re.compile(r"\\(?=@)|(?<=<)\\(?=[!/])|(?<=--)\\(?=>)")
 
@@ -46,10 +45,11 @@ def read_block(path: Path, text: str) -> ExportBlock:
     return ExportBlock(range(first, last + 1), read_outline(path, body).bullets)
 
 
-def conflict_line(text: str) -> int:
-    """Return the number of the first line that git has marked as in conflict, or 0."""
-    found = _CONFLICT.search(text)
-    return text.count("\n", 0, found.start()) + 1 if found else 0
+def require_no_conflict(path: Path, text: str) -> None:
+    try:
+        require_merged(text.split("\n"))
+    except BulletError as error:
+        raise file_error(path, f"{path}, line {error.line + 1}: {error}") from None
 
 
 def with_items(text: str, block: ExportBlock, dropped: list[Bullet], added: list[str]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from shadowclone.core.errors import UserError, file_error
+from shadowclone.core.errors import UserError
 from shadowclone.core.front_matter import find_front_matter
 from shadowclone.core.git import try_git
 from shadowclone.core.revisions.plan import Plan
@@ -16,13 +16,13 @@ from shadowclone.core.scope.git_files import find_root
 from shadowclone.core.user import User
 from shadowclone.core.user_files import decode, encode_like, read_text
 from shadowclone.core.workspace import Workspace
-from shadowclone.exchange.block import conflict_line, read_block, unescaped, with_items
+from shadowclone.exchange.block import read_block, require_no_conflict, unescaped, with_items
 from shadowclone.exchange.importing.findings import digest_of
 from shadowclone.exchange.portable import portable
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.exchange import EXPORTED, Import
 from shadowclone.models.rules import Rule, Status
-from shadowclone.profile.bullets import setting_lines, write_item
+from shadowclone.profile.bullets import Bullet, setting_lines, write_item
 from shadowclone.profile.compiled import CompiledProfile, CompiledRule
 from shadowclone.profile.compiler import rules_in_force
 from shadowclone.profile.passages import line_checksums, wording_of
@@ -142,14 +142,18 @@ def _picked(workspace: Workspace, root: Path, file: Path, pick: Picker) -> list[
     wider = {names.GLOBAL} | {
         e for e in scopes.applying if e != scopes.owner and names.contains(e, scopes.owner)
     }
-    lines = set(line_checksums(read_text(file)))
+    lines = set(line_checksums(text := read_text(file)))
     there = {each.id for each in in_force if any(map(lines.issuperset, each.passages))}
-    there -= {each.id for each in read_block(file, read_text(file)).bullets}
+    there -= {each.id for each in read_block(file, text).bullets}
     # A file that gave a rule is either the team's already, or one that the user keeps private.
-    there |= {each.id for each in rules if each.imported_from or each.imported_elsewhere}
+    there |= {each.id for each in rules if each.is_imported}
     usual = {each.id for each in rules if each.scope not in wider and each.id not in there}
     chosen = pick(rules, usual) if rules else set()
     return [rule for rule in rules if rule.id in chosen]
+
+
+def _digest_of_bullet(bullet: Bullet) -> str:
+    return digest_of(unescaped(bullet.text), bullet.trigger)
 
 
 def _written(workspace: Workspace, file: Path) -> dict[str, Rule]:
@@ -162,12 +166,9 @@ def _written(workspace: Workspace, file: Path) -> dict[str, Rule]:
 
 def _reworded_there(workspace: Workspace, file: Path, items: dict[Rule, _Item]) -> list[Rule]:
     """Return the rules whose bullet someone has edited in the file."""
-    if line := conflict_line(text := read_text(file)):
-        raise file_error(
-            file, f"{file}, line {line}: a merge conflict is unresolved. Mend the file."
-        )
+    require_no_conflict(file, text := read_text(file))
     written, bullets = _written(workspace, file), read_block(file, text).bullets
-    found = {digest_of(unescaped(each.text), each.trigger): each.id for each in bullets}
+    found = {_digest_of_bullet(each): each.id for each in bullets}
     edited = {key for digest, key in found.items() if digest not in written}
     return [
         rule
@@ -186,7 +187,7 @@ def _edited(
     waiting = {digest_of(item.text, rule.trigger): item for rule, item in items.items()}
     picked, dropped = {rule.id for rule in items}, []
     for bullet in block.bullets:
-        digest = digest_of(unescaped(bullet.text), bullet.trigger)
+        digest = _digest_of_bullet(bullet)
         item, earlier = waiting.get(digest), written.get(digest)
         if item and (item.rule.guard == bullet.guard or not (earlier or item.rule.guard)):
             del waiting[digest]
@@ -206,7 +207,7 @@ def _note_passages(workspace: Workspace, file: Path, items: dict[Rule, _Item]) -
     """Record the lines of each rule, so that an agent that loads the file gets it only there."""
     text = read_text(file)
     checksums = line_checksums(text)
-    bullets = {digest_of(unescaped(e.text), e.trigger): e for e in read_block(file, text).bullets}
+    bullets = {_digest_of_bullet(e): e for e in read_block(file, text).bullets}
     with workspace.database.write() as session:
         for rule, item in items.items():
             if bullet := bullets.get(digest := digest_of(item.text, rule.trigger)):

@@ -81,9 +81,7 @@ class _Reader:
         self._is_own = self._follows_text = False
 
     def read(self) -> Outline:
-        for number, line in enumerate(self._lines):
-            if line.startswith(_CONFLICT):
-                raise BulletError(number, "a merge conflict is unresolved. Mend the file.")
+        require_merged(self._lines)
         self._set_front_matter_aside()
         blocks = _with_whole_lists(parse_blocks(self._lines), self._lines)
         for position, block in enumerate(blocks):
@@ -220,3 +218,10 @@ def _with_whole_lists(blocks: list[Block], lines: list[str]) -> list[Block]:
                 continue
         kept.append(block)
     return kept
+
+
+def require_merged(lines: list[str]) -> None:
+    """Raise `BulletError` at the first of git's conflict markers."""
+    for number, line in enumerate(lines):
+        if line.startswith(_CONFLICT):
+            raise BulletError(number, "a merge conflict is unresolved. Mend the file.")

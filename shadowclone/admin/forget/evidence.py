@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session
 
-from shadowclone.admin.forget.imports import IsForgotten, forget_imports, forget_received
+from shadowclone.admin.forget.imports import IsForgotten, discard, forget_imports, forget_received
 from shadowclone.admin.forget.profile import files_with, implies, take_off_conditions
 from shadowclone.admin.forget.words import mark_for_purging, purge_marked
 from shadowclone.admin.rescreen.rules import words_lost
@@ -32,7 +32,7 @@ from shadowclone.models.decisions import Decision
 from shadowclone.models.exchange import Import
 from shadowclone.models.index import AgentSession, Event, Place, Transcript
 from shadowclone.models.revisions import Revision, RevisionFile
-from shadowclone.models.rules import Evidence, Provenance, Rule, Status
+from shadowclone.models.rules import Evidence, Provenance, Rule
 from shadowclone.profile.rules import IN_PROFILE
 from shadowclone.profile.trigger_lines import trigger_without
 from shadowclone.transcripts.index.coverage import places_within
@@ -280,12 +280,11 @@ def _let_go(session: Session, rule_id: str, words: set[str], gone: Sequence[Evid
         session.get_one(Evidence, evidence_id).quote = quote
     quotes = [evidence.statement for evidence in rest if evidence.quote]
     if not quotes:
-        # A hidden rule with no evidence is deleted once its bullet is out of the profile.
         its_own = Evidence.rule_id == rule_id
         session.execute(delete(Evidence).where(its_own, ~Evidence.pending))
         session.execute(update(Evidence).where(its_own).values(rule_id=None))
-        rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
-        rule.restored, rule.proposed, rule.received, rule.opinion = False, False, False, None
+        discard(rule)
+        rule.restored, rule.opinion = False, None
         session.execute(
             update(Evidence).filter_by(former_rule_id=rule_id).values(former_rule_id=None)
         )
@@ -321,8 +320,7 @@ def _loses_command(session: Session, rule_id: str) -> bool:
         if f" (`{command}`)" in rule.text:
             rule.text = rule.text.replace(f" (`{command}`)", "")
         elif not practice_worded(rule.text):
-            rule.decided_at, rule.status, rule.hidden = None, Status.CANDIDATE, True
-            rule.proposed = rule.received = False
+            discard(rule)
             return True
     return False
 

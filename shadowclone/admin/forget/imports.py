@@ -26,7 +26,8 @@ def forget_imports(session: Session, is_forgotten: IsForgotten) -> dict[str, str
         triggers = (rule.trigger, None)
         is_unchanged = any(wording_of(rule.text, each) == row.wording for each in triggers)
         if rule.imported_from and is_unchanged and rule.id not in kept:
-            gone[rule.id] = _let_go(rule)
+            gone[rule.id] = rule.text
+            discard(rule)
         session.delete(row)
     for _, rule in doomed:
         rule.imported_from = rule.imported_from and kept.get(rule.id)
@@ -42,11 +43,12 @@ def forget_received(session: Session, covers: Callable[[str], bool]) -> dict[str
         is_users = rule.provenance == Provenance.DECLARED and not is_as_imported
         evidence = select(Evidence.id).filter_by(rule_id=rule.id).limit(1)
         if covers(rule.scope) and not is_users and session.scalar(evidence) is None:
-            gone[rule.id] = _let_go(rule)
+            gone[rule.id] = rule.text
+            discard(rule)
     return gone
 
 
-def _let_go(rule: Rule) -> str:
+def discard(rule: Rule) -> None:
+    """Hide it. With no evidence, it is deleted once its bullet is out of the profile."""
     rule.status, rule.decided_at, rule.hidden = Status.CANDIDATE, None, True
     rule.proposed = rule.received = False
-    return rule.text

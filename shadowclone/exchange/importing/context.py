@@ -40,6 +40,10 @@ class Title(NamedTuple):
         return any(map(self.is_a, ("negative_section", "negative_elsewhere", "asking_section")))
 
     @property
+    def names_rules(self) -> bool:
+        return self.is_a("rule_section") or self.is_a("convention_section")
+
+    @property
     def holds_no_rules(self) -> bool:
         is_void = pattern("void_section").search(self.text)
         return bool(is_void) or (self.is_shown and self.is_only("idle_section"))
@@ -85,6 +89,10 @@ class Context(NamedTuple):
         return self._replace(titles=(*self.titles, title))
 
     @property
+    def outer(self) -> "Context":
+        return self._replace(titles=self.titles[:-1])
+
+    @property
     def nearest(self) -> Title:
         return self.titles[-1] if self.titles else Title("", 0)
 
@@ -119,7 +127,7 @@ class Context(NamedTuple):
         if self.is_step:
             return Force.FIRM
         for title in reversed(self.titles):
-            if title.is_a("rule_section") or title.is_a("convention_section"):
+            if title.names_rules:
                 return Force.CONVENTION if title.is_shown or self.is_personal else Force.ORDER
             if title.is_shown and title.is_a("descriptive_section"):
                 return Force.FIRM

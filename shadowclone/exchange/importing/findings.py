@@ -17,7 +17,7 @@ from shadowclone.core.scope.git_files import find_root
 from shadowclone.core.text import printable
 from shadowclone.core.user_files import read_text
 from shadowclone.core.workspace import Workspace
-from shadowclone.exchange.block import conflict_line, read_block, unescaped
+from shadowclone.exchange.block import read_block, require_no_conflict, unescaped
 from shadowclone.exchange.importing.files import Finder, Origin, RuleFile
 from shadowclone.exchange.importing.header import read_header
 from shadowclone.exchange.importing.reader import Passage, read_passages
@@ -128,8 +128,7 @@ class _FileReader:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is larger than {MAX_BYTES >> 10} KB, so it was not read.")
         text = without_copies(read_text(path))
-        if line := conflict_line(text):
-            raise self._fault(line - 1, "a merge conflict is unresolved. Mend the file.")
+        require_no_conflict(path, text)
         self.text, self._lines, self._checksums = text, text.split("\n"), line_checksums(text)
         # Only the whole file shows some secrets for what they are, as a table's header does.
         self._clean = set(redact(text).split("\n"))

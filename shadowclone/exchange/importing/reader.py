@@ -103,7 +103,8 @@ def _in_prose(text: str, own: Sequence[int], context: Context) -> Iterator[Passa
     """Yield each order in running text, with the sentences that it cannot do without."""
     groups = groups_in(text)
     is_one = len(groups) == 1 and not text.endswith(".")
-    labelled = context.under(title_of(label_of(text), own[0])) if label_of(text) else context
+    label = label_of(text)
+    labelled = context.under(title_of(label, own[0])) if label else context
     for number, group in enumerate(groups):
         least = Force.NONE if is_one else Force.ORDER
         yield from _passage(group, own, labelled if number else context, least)
@@ -138,10 +139,9 @@ def _in_list(block: Block, context: Context, lines: list[str]) -> Iterator[Passa
     if (is_checklist or is_procedure) and title.is_a("occasion") and title.is_shown:
         items = [_head_of(each)[0] for each in block.children]
         to_do = sum(force_of(each) >= Force.ORDER or is_reference(each) for each in items)
-        outer = context._replace(titles=context.titles[:-1])
         whole = _joined(f"{title.limit or title.name}:", block)
-        if whole and (is_checklist or 2 * to_do > len(items)) and not outer.holds_no_rules:
-            yield _placed(whole, [title.line, *block.lines], outer)
+        if whole and (is_checklist or 2 * to_do > len(items)) and not context.outer.holds_no_rules:
+            yield _placed(whole, [title.line, *block.lines], context.outer)
             return
     context = context._replace(is_step=context.is_step or is_procedure)
     for item in block.children:
@@ -149,7 +149,7 @@ def _in_list(block: Block, context: Context, lines: list[str]) -> Iterator[Passa
         below = item.children[1:]
         nested = next((each for each in below if each.kind == "list"), None)
         is_task = _has_box(item) and not (title.is_a("checklist") or title.is_a("rule_section"))
-        if not head or is_task or is_struck(head) or is_guard_line(head):
+        if is_task or not _is_item(head):
             continue
         if nested:
             yield from _under_lead_in(head, own, nested, context, lines)
@@ -179,9 +179,8 @@ def _under_lead_in(
         if whole := _joined(head, block):
             yield from _passage(whole, [*own, *block.lines], context)
         elif is_open and introduces(head) and not points_elsewhere(head):
-            for item in (each for each in block.children if _head_of(each)[0] in items):
-                text, lines_of_item = _head_of(item)
-                if not introduces(text):
+            for text, lines_of_item in map(_head_of, block.children):
+                if _is_item(text) and not introduces(text):
                     yield from _passage(f"{head} {text}", [*lines_of_item, *own], context)
         elif not (introduces(head) or is_narrowed):
             yield from _passage(head, own, context)
@@ -223,9 +222,8 @@ def _passage(
         yield _placed(text, own, context)
     elif context.convention and (is_item or force > least) and may_be_convention(text):
         # Without its title, "Private fields are camelCase" would read as a fact.
-        outer = context._replace(titles=context.titles[:-1])
         named = f"{context.convention.name}: {text}"
-        yield _placed(named, [*own, context.convention.line], outer)
+        yield _placed(named, [*own, context.convention.line], context.outer)
 
 
 def _placed(text: str, own: Sequence[int], context: Context) -> Passage:
@@ -249,7 +247,11 @@ def _has_box(item: Block) -> bool:
 
 def _items_of(block: Block) -> list[str]:
     heads = (_head_of(each)[0] for each in block.children)
-    return [each for each in heads if each and not (is_guard_line(each) or is_struck(each))]
+    return list(filter(_is_item, heads))
+
+
+def _is_item(head: str) -> bool:
+    return bool(head) and not (is_guard_line(head) or is_struck(head))
 
 
 def _is_flat(block: Block) -> bool:
@@ -269,9 +271,8 @@ def _is_procedure(block: Block, context: Context, lines: list[str]) -> bool:
         return bool(re.match(r"(?:to|adding|creating) (?:\w+ )?(?:an?|new) ", title.said))
     if title.is_a("procedure"):
         return True
-    firm = sum(force_of(each) == Force.FIRM for each in _items_of(block))
-    is_among_rules = title.is_a("rule_section") or title.is_a("convention_section")
-    if is_among_rules or title.words_its_items:
+    if title.names_rules or title.words_its_items:
         return False
+    firm = sum(force_of(each) == Force.FIRM for each in _items_of(block))
     is_in_process = any(each.is_a("procedure") for each in context.titles[-2:])
     return (is_in_process or not context.is_personal) and 3 * firm < len(block.children)

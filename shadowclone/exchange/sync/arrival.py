@@ -79,7 +79,7 @@ class Arrival:
         for name in _COPIED:
             setattr(fork, name, getattr(rule, name))
         fork.status, fork.decided_at, fork.forked_from = wanted.state, self._now, rule.id
-        fork.imported_elsewhere = bool(rule.imported_from or rule.imported_elsewhere)
+        fork.imported_elsewhere = rule.is_imported
         if rule.id in self._base.held:
             self._base.held[fork.id] = self._base.held.pop(rule.id)
         taken.add(fork.id)

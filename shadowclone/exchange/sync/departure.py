@@ -38,9 +38,9 @@ def plan_departure(
         versions = joined_versions(versions, theirs) if theirs and not is_lost else versions
         if is_anew and loses_words(record, base):
             digests = digests_of(record.scope, record.text, record.provenance)
-            record = Record(rule_id, State.REJECTED, digests=digests)
             versions = (*versions, secrets.token_hex(4))
-            departure.restored[rule_id] = record = replace(record, versions=versions)
+            record = Record(rule_id, State.REJECTED, digests=digests, versions=versions)
+            departure.restored[rule_id] = record
         elif ours.differs_from(seen):
             # With these, a machine that has the rule from another remote can tell what is new.
             brought = [mark for each in ours.elsewhere if record.text for mark in each.versions]

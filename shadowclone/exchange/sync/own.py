@@ -143,7 +143,7 @@ class OwnRecords:
             rank_of(rule),
             said_at // DAY,
             rule.forked_from,
-            bool(rule.imported_from or rule.imported_elsewhere),
+            rule.is_imported,
         )
 
 
