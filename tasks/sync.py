@@ -1,6 +1,7 @@
 """The tasks of the sync flow. Each is safe to run twice."""
 
 from shadowclone.core.errors import UnsuccessfulError
+from shadowclone.exchange.importing.importer import recognise
 from shadowclone.exchange.sync.link import Link
 from shadowclone.tasks.step import step
 
@@ -8,7 +9,9 @@ from shadowclone.tasks.step import step
 @step()
 def merge_rules(link: Link) -> int:
     """Take in what other machines have changed, and return how many rules that is."""
-    return link.merge()
+    if count := link.merge():
+        recognise(link.workspace)
+    return count
 
 
 @step()

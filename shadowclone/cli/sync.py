@@ -17,7 +17,6 @@ from shadowclone.core.redact.secrets import redact
 from shadowclone.core.text import one_line
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
-from shadowclone.exchange.importing.importer import recognise
 from shadowclone.exchange.sync.approval import Exchange, approved_exchange, first_exchange
 from shadowclone.exchange.sync.remotes import remove_remote
 from shadowclone.exchange.sync.status import (
@@ -124,6 +123,11 @@ def _exchange(workspace: Workspace, user: User, exchange: Exchange, dry_run: boo
                 say(f"The remote had lost {count(link.restored, 'rule')}, now put back from here.")
             for rule_id, reason in link.refused.items():
                 warn(f"Rule {rule_id} of the remote was not taken, since {reason}.")
+            if link.withheld:
+                warn(
+                    f"Not sent, since their owner has another remote: {' '.join(link.withheld)}. "
+                    "To share them, add that one here too: shadowclone sync init URL"
+                )
             if link.strays:
                 warn(
                     f"{link.remote.url} holds {count(len(link.strays), 'rule')} of an owner that "
@@ -131,8 +135,6 @@ def _exchange(workspace: Workspace, user: User, exchange: Exchange, dry_run: boo
                     "machine that works for the owner."
                 )
             say(f"Synced with {link.remote.url}: {link.received:,} received, {link.sent:,} sent.")
-    if any(link.received for link in exchange.links):
-        recognise(workspace)
     if not user.yes:
         _ask_about_forks(workspace, user)
     _tell_what_waits(workspace, remote_statuses(workspace))

@@ -580,7 +580,8 @@ def test_no_spelling_gets_a_password_in_an_address_past(machine, start):
     assert word not in shown.out + shown.err
 
 
-def test_an_agent_does_not_get_twice_what_the_same_file_says_on_a_second_machine(pair):
+@pytest.mark.parametrize("command", [("sync", "--yes"), ("flow", "sync")])
+def test_an_agent_does_not_get_twice_what_the_same_file_says_on_a_second_machine(pair, command):
     laptop, desk, _ = pair
     for each in (laptop, desk):
         each.allow("agent-instructions")
@@ -589,8 +590,9 @@ def test_an_agent_does_not_get_twice_what_the_same_file_says_on_a_second_machine
     laptop.cli("import", "--yes")
     laptop.sync()
     desk.cli("install", "--agent", "claude-code", "--yes")
+    desk.cli("unattended", "enable", "--sync", "--yes")
 
-    desk.sync()
+    desk.cli(*command)
 
     given = given_to(desk, "claude-code", desk.repo())
     assert ("Use uv" in given, "Sign each tag" in given) == (True, False)
@@ -602,3 +604,26 @@ def test_status_tells_of_a_remote_that_could_not_be_reached(pair, remote):
     shutil.rmtree(remote.path)
     laptop.sync(fails=True)
     assert "The last sync failed" in laptop.cli("sync", "status").out
+
+
+def test_a_machine_without_the_work_remote_keeps_work_rules_off_the_other(pair, remote, home):
+    laptop, desk, _ = pair
+    work = type(remote)(home, home / "work.git")
+    earlier = desk.remember("Tag on Fridays", "github.com/acme")
+    desk.sync()
+    laptop.join(work, "--scope", "github.com/acme")
+    laptop.sync()
+    desk.cli("rules", "reject", earlier)
+    kept = desk.remember("Deploy on Tuesdays", "github.com/acme/api")
+    desk.remember("Sign each tag", "github.com/acmecorp")
+
+    shown = desk.join(remote)
+
+    assert f"has another remote: {kept}." in shown.err
+    assert (earlier, "rejected") in {(each["id"], each["state"]) for each in remote.records()}
+    assert "Sign each tag" in remote.history()
+    assert "Tuesdays" not in remote.history()
+    assert "acme" not in remote.text().partition("\n")[0]
+    desk.join(work)
+    laptop.sync()
+    assert "Deploy on Tuesdays" in laptop.texts()

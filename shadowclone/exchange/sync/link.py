@@ -14,7 +14,7 @@ from shadowclone.exchange.sync.arrival import Arrival, new_guards, outranked
 from shadowclone.exchange.sync.base import Base, hash_of, read_base, seen_as, write_base
 from shadowclone.exchange.sync.clone import Clone
 from shadowclone.exchange.sync.departure import Departure, loses_words, plan_departure
-from shadowclone.exchange.sync.merge import Merge, merge
+from shadowclone.exchange.sync.merge import Merge, content_of, merge
 from shadowclone.exchange.sync.order import merged_order, own_order
 from shadowclone.exchange.sync.own import NOTHING, SUMMARY, Own, OwnRecords, carries
 from shadowclone.exchange.sync.records import Contents, Record, State, decode, encode, in_order
@@ -54,6 +54,8 @@ class Link:
         """The records that cannot be taken, with the reason."""
         self.strays: list[str] = []
         """The rules that another machine has sent here, though their owner has its own remote."""
+        self.withheld: list[str] = []
+        """The rules that stay here, since their owner has a remote which this machine lacks."""
         self.is_new = False
         """Whether `sync init` has made it. What was dropped here then arrives again."""
         self.is_done = False
@@ -80,8 +82,8 @@ class Link:
         merged = own | {
             key: Own(e) for key, e in result.wanted.items() if key not in result.staying
         }
-        departure = self._departure(merged, after)
-        forks = (own[key].record for key in result.forks)
+        departure, self.withheld = self._departure(merged, after), self._withheld(merged)
+        forks = (own[key].record for key in result.forks if key not in self.withheld)
         ours = own_order(self.workspace.paths)
         order = merged_order(ours, remote.values(), base.order)
         guards = list(new_guards(result, own, base).values())
@@ -89,6 +91,7 @@ class Link:
         is_moved |= [key for key in base.order if key in remote] != [
             e for e in order if e in remote
         ]
+        is_moved |= self._apart(consent) != self.contents.apart
         return Preview(
             [e for e in result.wanted.values() if _is_news(e, own.get(e.id, NOTHING))],
             [*departure.changed.values(), *departure.restored.values(), *filter(None, forks)],
@@ -147,7 +150,8 @@ class Link:
         limit = self.contents.scopes if self.contents.records else self.remote.scopes
         limit = limit and tuple(dict.fromkeys((*limit, *self.contents.scopes, *self.remote.scopes)))
         records = in_order(departure.records.values(), dict.fromkeys([*self._order, *order]))
-        if (text := encode(Contents(records, limit))) != encode(self.contents):
+        contents = Contents(records, limit, self._apart(workspace.consent))
+        if (text := encode(contents)) != encode(self.contents):
             self.clone.push(text)
         base.confirm_sent(records)
         base.order = order
@@ -190,7 +194,8 @@ class Link:
         return own, result
 
     def _departure(self, own: dict[str, Own], base: Base) -> Departure:
-        free = {key: each for key, each in own.items() if key not in self.refused}
+        staying = {*self.refused, *self._withheld(own)}
+        free = {key: each for key, each in own.items() if key not in staying}
         return plan_departure(free, self.contents.records, base, self._is_anew)
 
     @property
@@ -204,10 +209,32 @@ class Link:
 
     def _limits(self, consent: Consent) -> set[str]:
         """Return a hash of this remote's scopes, and of each that another remote takes from it."""
+        return {hash_of(sorted(self.remote.scopes)), *self._taken(consent)}
+
+    def _taken(self, consent: Consent) -> set[str]:
         others = (each for each in consent.sync_remotes if each != self.remote)
         claimed = {scope for each in others for scope in each.scopes}
-        taken = [e for e in claimed if remote_for([self.remote], e) == self.remote]
-        return {hash_of(sorted(self.remote.scopes)), *map(hash_of, taken)}
+        return {hash_of(e) for e in claimed if remote_for([self.remote], e) == self.remote}
+
+    def _apart(self, consent: Consent) -> tuple[str, ...]:
+        return tuple(sorted({*self.contents.apart, *self._taken(consent)}))
+
+    def _withheld(self, own: dict[str, Own]) -> list[str]:
+        return [key for key, each in own.items() if each.record and self._is_apart(each.record)]
+
+    def _is_apart(self, record: Record) -> bool:
+        """Return whether it would tell the remote more of an owner that has another one."""
+        theirs = self.contents.records.get(record.id)
+        if not (record.text and self.contents.apart):
+            return False
+        if theirs and content_of(theirs) == content_of(record):
+            return False
+        owner = record.scope
+        while owner and owner not in self.remote.scopes:
+            if hash_of(owner) in self.contents.apart:
+                return True
+            owner = owner.rpartition("/")[0]
+        return False
 
     def _require_consent(self) -> None:
         if self.remote not in self.workspace.consent.sync_remotes:

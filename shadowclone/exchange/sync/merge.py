@@ -62,7 +62,7 @@ def merge(
             wanted, forks = _outcome(ours, theirs, seen, common)
         if wanted:
             result.wanted[rule_id] = wanted
-            if ours.apart and _content(wanted) != _content(theirs):
+            if ours.apart and content_of(wanted) != content_of(theirs):
                 result.staying.add(rule_id)
         if forks:
             result.forks.add(rule_id)
@@ -112,12 +112,12 @@ def _outcome_apart(
         return theirs, False
     joined, forks = _joined(apart, theirs, common)
     # What was written for the scopes of one remote is not merged into those of another.
-    if not ours.obstacle and _content(joined) not in (_content(apart), _content(theirs)):
+    if not ours.obstacle and content_of(joined) not in (content_of(apart), content_of(theirs)):
         return replace(theirs, state=joined.state, decided=joined.decided), True
     return joined, forks
 
 
-def _content(record: Record) -> tuple[object, ...]:
+def content_of(record: Record) -> tuple[object, ...]:
     return record.scope, record.text, record.guard, record.trigger
 
 

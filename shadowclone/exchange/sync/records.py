@@ -62,6 +62,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 class _Header(msgspec.Struct, omit_defaults=True):
     format: int
     scopes: tuple[str, ...] = ()
+    apart: tuple[_Hash, ...] = ()
 
 
 class Contents(NamedTuple):
@@ -70,10 +71,12 @@ class Contents(NamedTuple):
     records: dict[str, Record]
     scopes: tuple[str, ...] = ()
     """The owners that the remote was limited to, for the next machine that joins."""
+    apart: tuple[str, ...] = ()
+    """A hash of each owner that has another remote, for the machines that lack that one."""
 
 
 def encode(contents: Contents) -> str:
-    rows = (_Header(FORMAT, contents.scopes), *contents.records.values())
+    rows = (_Header(FORMAT, contents.scopes, contents.apart), *contents.records.values())
     return "".join(msgspec.json.encode(row).decode() + "\n" for row in rows)
 
 
@@ -99,7 +102,7 @@ def decode(content: bytes) -> Contents:
         if problem := _form_problem(record):
             raise _fault(number, problem)
         records[record.id] = record
-    return Contents(records, header.scopes)
+    return Contents(records, header.scopes, header.apart)
 
 
 def reads_back(record: Record) -> bool:
