@@ -123,11 +123,6 @@ def _exchange(workspace: Workspace, user: User, exchange: Exchange, dry_run: boo
                 say(f"The remote had lost {count(link.restored, 'rule')}, now put back from here.")
             for rule_id, reason in link.refused.items():
                 warn(f"Rule {rule_id} of the remote was not taken, since {reason}.")
-            if link.withheld:
-                warn(
-                    f"Not sent, since their owner has another remote: {' '.join(link.withheld)}. "
-                    "To share them, add that one here too: shadowclone sync init URL"
-                )
             if link.strays:
                 warn(
                     f"{link.remote.url} holds {count(len(link.strays), 'rule')} of an owner that "
@@ -154,6 +149,11 @@ def _tell_what_waits(workspace: Workspace, statuses: list[RemoteStatus]) -> None
     for each in statuses:
         for rule, obstacle in each.held_back:
             say(f"Rule {rule.id} stays on this machine, since {obstacle}.")
+        if each.withheld:
+            warn(
+                f"Not sent, since their owner has another remote: {' '.join(each.withheld)}. "
+                "To share them, add that one here too: shadowclone sync init URL"
+            )
         for rule in each.waiting_guards:
             say(f"Rule {rule.id} has a new guard that does not act here: {_text(rule)}")
             say(f"    {guard_line(rule.offered_guard)}")
@@ -187,7 +187,7 @@ def _status_json(status: RemoteStatus) -> dict[str, Any]:
         "synced_at": status.synced_at and format_instant(status.synced_at),
         "unsent": status.unsent,
         "absent": status.absent,
-        "held_back": [rule.id for rule, _ in status.held_back],
+        "held_back": [rule.id for rule, _ in status.held_back] + status.withheld,
         "waiting_guards": [rule.id for rule in status.waiting_guards],
     }
 

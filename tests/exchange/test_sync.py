@@ -627,3 +627,20 @@ def test_a_machine_without_the_work_remote_keeps_work_rules_off_the_other(pair, 
     desk.join(work)
     laptop.sync()
     assert "Deploy on Tuesdays" in laptop.texts()
+
+
+def test_status_promises_no_rule_that_a_scheduled_sync_has_withheld(pair, remote, home):
+    laptop, desk, _ = pair
+    work = type(remote)(home, home / "work.git")
+    laptop.join(work, "--scope", "github.com/acme")
+    laptop.sync()
+    kept = desk.remember("Deploy on Tuesdays", "github.com/acme/api")
+    desk.cli("unattended", "enable", "--sync", "--yes")
+
+    desk.cli("flow", "sync")
+
+    [status] = desk.cli("sync", "status", "--json").json["remotes"]
+    assert (status["unsent"], status["held_back"]) == ([], [kept])
+    assert f"has another remote: {kept}." in desk.cli("sync", "status").err
+    desk.join(work)
+    assert "has another remote" not in desk.cli("sync", "status").err

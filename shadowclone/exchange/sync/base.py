@@ -54,6 +54,8 @@ class Base(msgspec.Struct, omit_defaults=True):
     """The rules whose words are or were in the remote, and so are in its history."""
     approved: set[str] = set()
     """The limits under which the user has seen what leaves. With one of them gone, more may."""
+    withheld: set[str] = set()
+    """The rules that the last sync kept here, since their owner has another remote."""
     synced_at: int | None = None
 
     def confirm_sent(self, remote: dict[str, Record]) -> None:

@@ -54,7 +54,7 @@ class Link:
         """The records that cannot be taken, with the reason."""
         self.strays: list[str] = []
         """The rules that another machine has sent here, though their owner has its own remote."""
-        self.withheld: list[str] = []
+        self._withheld: set[str] = set()
         """The rules that stay here, since their owner has a remote which this machine lacks."""
         self.is_new = False
         """Whether `sync init` has made it. What was dropped here then arrives again."""
@@ -82,8 +82,8 @@ class Link:
         merged = own | {
             key: Own(e) for key, e in result.wanted.items() if key not in result.staying
         }
-        departure, self.withheld = self._departure(merged, after), self._withheld(merged)
-        forks = (own[key].record for key in result.forks if key not in self.withheld)
+        departure = self._departure(merged, after)
+        forks = (own[key].record for key in result.forks if key not in self._withheld)
         ours = own_order(self.workspace.paths)
         order = merged_order(ours, remote.values(), base.order)
         guards = list(new_guards(result, own, base).values())
@@ -135,9 +135,7 @@ class Link:
             self._require_consent()
             base = self._base(session)
             own = OwnRecords(workspace, session, workspace.consent, self.remote, base).all()
-            departure = self._departure(
-                {k: e for k, e in own.items() if self._is_shown(e, base)}, base
-            )
+            departure = self._departure(own, base)
             for key, record in (departure.restored | departure.changed).items():
                 rule = own[key].rule
                 base.sent[key] = seen_as(record, rule.decided_at if rule else None)
@@ -164,7 +162,7 @@ class Link:
         with self.workspace.database.write() as session:
             base = base or self._base(session)
             base.approved |= self._limits(self.workspace.consent)
-            base.synced_at = self.workspace.clock()
+            base.synced_at, base.withheld = self.workspace.clock(), self._withheld
             write_base(session, self.remote.url, base)
         self.is_done = True
 
@@ -194,8 +192,9 @@ class Link:
         return own, result
 
     def _departure(self, own: dict[str, Own], base: Base) -> Departure:
-        staying = {*self.refused, *self._withheld(own)}
-        free = {key: each for key, each in own.items() if key not in staying}
+        self._withheld = {key for key, e in own.items() if e.record and self._is_apart(e.record)}
+        staying = {*self.refused, *self._withheld}
+        free = {key: e for key, e in own.items() if key not in staying and self._is_shown(e, base)}
         return plan_departure(free, self.contents.records, base, self._is_anew)
 
     @property
@@ -218,9 +217,6 @@ class Link:
 
     def _apart(self, consent: Consent) -> tuple[str, ...]:
         return tuple(sorted({*self.contents.apart, *self._taken(consent)}))
-
-    def _withheld(self, own: dict[str, Own]) -> list[str]:
-        return [key for key, each in own.items() if each.record and self._is_apart(each.record)]
 
     def _is_apart(self, record: Record) -> bool:
         """Return whether it would tell the remote more of an owner that has another one."""

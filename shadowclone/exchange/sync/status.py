@@ -24,6 +24,8 @@ class RemoteStatus(NamedTuple):
     """The ids of its active rules that were forgotten, undone or set aside on this machine."""
     held_back: list[tuple[Rule, str]]
     """The rules that cannot leave, with the reason."""
+    withheld: list[str]
+    """The ids of the changed rules whose owner has a remote that this machine lacks."""
     waiting_guards: list[Rule]
 
 
@@ -35,13 +37,15 @@ def remote_statuses(workspace: Workspace) -> list[RemoteStatus]:
             own = OwnRecords(workspace, session, consent, remote, base).all()
         active = (key for key, seen in base.seen.items() if seen.state == State.ACTIVE)
         held = (own[key].rule for key in base.held if key in own)
+        changed = [key for key, each in own.items() if each.differs_from(base.seen.get(key))]
         found.append(
             RemoteStatus(
                 remote,
                 base.synced_at,
-                [key for key, each in own.items() if each.differs_from(base.seen.get(key))],
+                [key for key in changed if key not in base.withheld],
                 [key for key in active if not own[key].standing],
                 [(e.rule, e.obstacle) for e in own.values() if e.rule and e.obstacle],
+                [key for key in changed if key in base.withheld],
                 [e for e in held if e and e.offered_guard and e.status == Status.ACTIVE],
             )
         )
