@@ -29,16 +29,26 @@ test-browser: .venv/test
 test-packaging: .venv/test
 	$(BIN)/pytest -q -n 2 -m packaging
 
-# The real Claude Code and Codex, in a network namespace with only loopback. Needs Linux, npm,
-# unshare, ip, bubblewrap and socat.
+# The real clients, in a network namespace with only loopback. Needs Linux, npm, unshare, ip,
+# bubblewrap and socat, and either Node 22.19 or micromamba.
 test-clients: .venv/test .clients/installed
 	tests/clients/isolated $(BIN)/pytest -q -n 2 -m clients
 
-.clients/installed: Makefile
+.clients/installed: Makefile .clients/node/bin/node
 	npm install --silent --ignore-scripts --no-package-lock --prefix .clients \
-		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+		@github/copilot@1.0.102 opencode-ai@1.19.5 @earendil-works/pi-coding-agent@1.10.0
 	node .clients/node_modules/@anthropic-ai/claude-code/install.cjs
+	home=$$(mktemp -d) && env -i HOME=$$home PATH="$$PATH" \
+		node .clients/node_modules/opencode-ai/postinstall.mjs && rm -r $$home
 	touch $@
+
+# Pi needs a newer Node than Debian has.
+.clients/node/bin/node:
+	if node -e 'const [a, b] = process.versions.node.split(".").map(Number); \
+			process.exit(a > 22 || a == 22 && b >= 19 ? 0 : 1)'; \
+	then mkdir -p $(@D) && ln -s "$$(command -v node)" $@; \
+	else micromamba create -q -y -p .clients/node -c conda-forge nodejs=22; fi
 
 docs: .venv/test
 	$(BIN)/python -m tests.test_docs

@@ -1,8 +1,9 @@
 """A loopback model server that plays scripted replies to real agent clients.
 
 It serves POST .../messages (Anthropic Messages) and POST .../responses (OpenAI
-Responses). The script is a JSON list of steps. Each model request takes the first
-unused step that matches it, or a plain "ok" when none does. Step keys, all optional:
+Responses), and Gemini's generateContent, streamed or not. The script is a JSON list of steps.
+Each model request takes the first unused step that matches it, or a plain "ok" when none does.
+Step keys, all optional:
 
   text      assistant text; any other JSON value is sent serialised
   tools     [{"name": ..., "input": ..., "namespace": ...}]; on the Responses API a
@@ -136,6 +137,19 @@ def responses_events(step: Step) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {"id": response_id, "usage": usage}}
 
 
+def gemini_response(step: Step) -> Json:
+    parts: list[Json] = [{"text": step.text}] if step.text else []
+    parts += [{"functionCall": {"name": call.name, "args": call.input}} for call in step.tools]
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": {
+            "promptTokenCount": INPUT_TOKENS,
+            "candidatesTokenCount": OUTPUT_TOKENS,
+            "totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS,
+        },
+    }
+
+
 class ScriptedModel(ThreadingHTTPServer):
     def __init__(self, steps: Iterable[Step], log: Path, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), Handler)
@@ -180,12 +194,12 @@ class Handler(BaseHTTPRequestHandler):
             body = None
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
         self.server.record("POST", self.path, body)
-        endpoint = urlsplit(self.path).path.rsplit("/", 1)[-1]
+        endpoint = urlsplit(self.path).path.rsplit("/", 1)[-1].rsplit(":", 1)[-1]
         if not isinstance(body, dict):
             self.send_failure(HTTPStatus.BAD_REQUEST)
         elif endpoint == "count_tokens":
             self.send_json({"input_tokens": INPUT_TOKENS}, Step())
-        elif endpoint in ("messages", "responses"):
+        elif endpoint in ("messages", "responses", "generateContent", "streamGenerateContent"):
             self.play(self.server.take_step(raw.decode()), endpoint, body)
         else:
             self.send_failure(HTTPStatus.NOT_FOUND)
@@ -198,6 +212,11 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json({"type": "error", "error": error}, step)
         elif endpoint == "responses":
             self.send_events(responses_events(step), step)
+        elif endpoint == "generateContent":
+            self.send_json(gemini_response(step), step)
+        elif endpoint == "streamGenerateContent":
+            event = f"data: {json.dumps(gemini_response(step))}\n\n"
+            self.send_text(event, "text/event-stream", step)
         elif body.get("stream"):
             self.send_events(anthropic_events(anthropic_message(step, body["model"])), step)
         else:
