@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowclone.agents.registry import agents_with, hooks_of
+from shadowclone.agents.versions import version_of
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
 from shadowclone.core.user import User
@@ -11,13 +12,13 @@ from shadowclone.deliver.installs.deliveries import record_deliveries
 from shadowclone.deliver.installs.hook_lines import write_hook_script
 from shadowclone.deliver.installs.installer import (
     InstallPlan,
-    captures_live,
     plan_install,
     plan_removal,
     plan_silencing,
 )
 from shadowclone.deliver.installs.records import Install, read_installs
 from shadowclone.deliver.installs.repository import root_of
+from shadowclone.deliver.installs.wanted_files import captures_live
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.rules import Rule, Status
 from shadowclone.profile.compiler import EVERY_TRIGGER, compile_profile
@@ -69,13 +70,15 @@ def install_agents(
     subagent: bool = False,
     dry_run: bool = False,
     live: bool | None = None,
+    mcp: bool | None = None,
 ) -> InstallPlan:
     """Install for these agents. With `live` None, a user who can answer is offered live capture."""
     if live:
         _require_live(workspace, agents)
     elif live is None and not dry_run and _accepts_live(workspace, user, agents):
         live = True
-    planned = plan_install(workspace, agents, root, subagent, live)
+    versions = {agent: version_of(workspace.paths, agent) for agent in agents}
+    planned = plan_install(workspace, agents, root, subagent, live, mcp, versions)
     is_applied = _apply(workspace, user, planned, dry_run)
     if planned.agents and not dry_run:
         with workspace.lock("changes"):
@@ -90,7 +93,10 @@ def install_agents(
 def live_agents(workspace: Workspace) -> dict[str, bool]:
     """Return each agent whose hook may make rules of prompts, and whether its source is allowed."""
     installs = read_installs(workspace.paths) if workspace.consent.standing.live else []
-    able = (e.agent for e in installs if e.live and captures_live(workspace.paths, e.agent))
+    seeing = (
+        e for e in installs if e.live or (hooks_of(e.agent).has_turn_hook and not e.old_client)
+    )
+    able = (each.agent for each in seeing if captures_live(workspace.paths, each.agent))
     return {agent: agent in workspace.consent.sources for agent in able}
 
 

@@ -28,6 +28,7 @@ from shadowclone.deliver.guards.compliance import Catches
 from shadowclone.deliver.hooks.plugin import is_silenced
 from shadowclone.deliver.hooks.sessions import last_claim
 from shadowclone.deliver.installs.records import read_installs
+from shadowclone.deliver.installs.wanted_files import copies_of
 from shadowclone.engine.budget import BudgetLimits
 from shadowclone.engine.choice import ENGINES
 from shadowclone.engine.options import ModelOptions
@@ -208,7 +209,7 @@ def _agents(workspace: Workspace, findings: list[Finding]) -> list[AgentState]:
         if installs or hooks_of(name).is_present(paths):
             # The database has only the first delivery of each day.
             at = max(filter(None, (recorded.get(name), last_claim(paths, name))), default=None)
-            copies = (c for each in installs for c in hooks_of(name).copies(paths, each.folder))
+            copies = (c for each in installs for c in copies_of(paths, each))
             is_working = broken.isdisjoint([name, *(each.label(paths) for each in installs)])
             has_copy = bool(installs) and any(os.path.exists(copy.path) for copy in copies)
             has_plugin = at and hooks_of(name).hosts_plugin and not is_silenced(paths, name, Path())

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from shadowclone.core.errors import UserError
 
 if TYPE_CHECKING:
+    from shadowclone.agents.protocols.client import ClientFacts
     from shadowclone.agents.protocols.facts import AgentFacts, SourceFacts
     from shadowclone.agents.protocols.hooks import Hooks
     from shadowclone.agents.protocols.instructions import Instructions
@@ -46,6 +47,10 @@ def facts_of(agent: str) -> "AgentFacts":
     return facts
 
 
+def client_of(agent: str) -> "ClientFacts | None":
+    return part_of(agent, "client").CLIENT if has_part(agent, "client") else None
+
+
 def instructions_of(agent: str) -> "Instructions":
     """Return where an agent finds the user's instructions, which may be nowhere."""
     from shadowclone.agents.protocols.instructions import Instructions
@@ -73,9 +78,7 @@ def hooks_of(name: str) -> "Hooks":
     """Return how to deliver to an agent. The user may also name it by its client's program."""
     agent = name.lower()
     if agent not in AGENTS:
-        clients = (
-            a for a, facts in all_facts().items() if facts.engine and facts.engine.name == agent
-        )
+        clients = (a for a in AGENTS if (client := client_of(a)) and client.program == agent)
         agent = next(clients, agent)
     if agent not in AGENTS or not has_part(agent, "hooks"):
         choices = ", ".join(agents_with("hooks"))

@@ -30,7 +30,7 @@ def global_shelves(paths: Paths) -> list[Shelf]:
 
 
 def repository_shelves(repo: Path) -> list[Shelf]:
-    shelves = _merged((agent, facts.in_repository) for agent, facts in SKILL_FACTS.items())
+    shelves = _merged((a, each) for a, facts in SKILL_FACTS.items() for each in facts.in_repository)
     return [shelf._replace(path=repo / shelf.path, repo=repo) for shelf in shelves]
 
 

@@ -50,6 +50,10 @@ def install(
         bool | None,
         typer.Option("--live/--no-live", help="Make a rule as soon as you type one, or stop that."),
     ] = None,
+    mcp: Annotated[
+        bool | None,
+        typer.Option("--mcp/--no-mcp", help="Add the MCP server where an install can, or not."),
+    ] = None,
     dry_run: DryRunOption = False,
     yes: YesOption = False,
 ) -> None:
@@ -68,7 +72,7 @@ def install(
     )
     say("" if rules else "There are no active rules yet. New ones are delivered as they come.")
     user = user_of(context, yes)
-    outcome = install_agents(workspace, user, agents, root, subagent, dry_run, live)
+    outcome = install_agents(workspace, user, agents, root, subagent, dry_run, live, mcp)
     show_installed(workspace, outcome, root)
 
 
@@ -80,8 +84,11 @@ def show_installed(workspace: Workspace, outcome: InstallPlan, root: Path | None
             say(f"Live capture is on for {name}{lack or '.'}")
         for name in outcome.untrusted:
             say(f"The hooks have changed, so {name} skips them until you trust them again.")
-        for advice in filter(None, (hooks_of(name).advice(root) for name in outcome.agents)):
-            say(advice)
+        for name in outcome.agents:
+            version = outcome.old_clients.get(name)
+            old = f"{name} {version} is too old for hooks, so it gets its rules from a file."
+            if advice := old if version else hooks_of(name).advice(root):
+                say(advice)
     _fail_on_problems(outcome)
 
 

@@ -13,8 +13,8 @@ def hook(
     event: Annotated[
         str,
         typer.Argument(
-            help="session-start, subagent-start, prompt-submit, pre-tool-use, post-tool-use, "
-            "stop or session-end."
+            help="session-start, subagent-start, prompt-submit, turn-start, pre-tool-use, "
+            "post-tool-use, compact, stop or session-end."
         ),
     ],
     agent: Annotated[str, typer.Option(metavar="NAME", help="The agent that is calling.")],

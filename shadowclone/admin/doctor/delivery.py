@@ -10,10 +10,17 @@ from typing import Literal
 from msgspec.structs import replace
 
 from shadowclone.admin.doctor.finding import Finding
+from shadowclone.admin.doctor.versions import check_version
 from shadowclone.admin.installation import live_agents
-from shadowclone.agents.protocols.hook_events import POST_TOOL_USE, PROMPT_SUBMIT, STOP
-from shadowclone.agents.protocols.hooks import Handlers, HookFile, Hooks, Json
+from shadowclone.agents.protocols.hook_events import (
+    POST_TOOL_USE,
+    PROMPT_SUBMIT,
+    SESSION_START,
+    STOP,
+)
+from shadowclone.agents.protocols.hooks import Handlers, HookFile, Hooks, Json, line_of
 from shadowclone.agents.registry import agents_with, hooks_of
+from shadowclone.agents.versions import version_of
 from shadowclone.core import notes
 from shadowclone.core.clock import DAY, format_instant
 from shadowclone.core.config.paths import Paths
@@ -25,10 +32,12 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.hooks import plugin
 from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.main import PROBE
-from shadowclone.deliver.installs.hook_lines import HookLine, read_line
+from shadowclone.deliver.hooks.recorded_copies import recorded_copies
+from shadowclone.deliver.installs.hook_lines import HookLine, hook_command, read_line
 from shadowclone.deliver.installs.hook_settings import our_handlers, our_lines, parse_settings
-from shadowclone.deliver.installs.installer import hook_file_of, plan_install
+from shadowclone.deliver.installs.installer import plan_install
 from shadowclone.deliver.installs.records import Install, read_installs
+from shadowclone.deliver.installs.wanted_files import copies_of, hook_file_of
 from shadowclone.profile.compiled import CompiledProfile
 from shadowclone.profile.compiler import EVERY_TRIGGER, compile_profile, rest_of
 
@@ -46,8 +55,10 @@ def check_installs(workspace: Workspace) -> Iterator[Finding]:
         is_installed = any(install.agent == name for install in installs)
         if not is_installed and hooks_of(name).is_present(workspace.paths):
             yield _check_without_install(workspace, hooks_of(name))
+    versions = {name: version_of(workspace.paths, name) for name in {e.agent for e in installs}}
     for install in installs:
-        yield _check_install(workspace, install)
+        finding = check_install(workspace, install)
+        yield check_version(install, versions[install.agent], finding)
 
 
 def check_live(workspace: Workspace) -> Iterator[Finding]:
@@ -83,7 +94,7 @@ def _check_without_install(workspace: Workspace, agent: Hooks) -> Finding:
         detail = f"It is on this machine, and cannot be installed for. {refusals[0]}"
         return Finding(agent.name, "problem", detail, refusals[0].command)
     hooks = hook_file_of(paths, Install(agent.name))
-    lines = our_lines(paths, hooks.path, read_text(hooks.path)) if hooks else []
+    lines = _lines_in(paths, Install(agent.name), hooks) if hooks else []
     if lines and _runs(paths, lines[0], paths.environ):
         detail = (
             "Its hooks came with your settings, and work only while shadowclone is on its PATH."
@@ -94,13 +105,10 @@ def _check_without_install(workspace: Workspace, agent: Hooks) -> Finding:
     return Finding(agent.name, "warning", detail, install)
 
 
-def _check_install(workspace: Workspace, install: Install) -> Finding:
+def check_install(workspace: Workspace, install: Install) -> Finding:
     paths, repo, agent = workspace.paths, install.folder, hooks_of(install.agent)
     name = install.label(paths)
-    where = shlex.join(
-        ["--agent", install.agent, *(["--repo", str(repo)] if repo else ["--global"])]
-    )
-    again, remove = f"shadowclone install {where}", f"shadowclone uninstall {where}"
+    again, remove = install.command("install"), install.command("uninstall")
     if repo and not repo.is_dir():
         detail = "The folder has gone. If it was moved, install there instead."
         return Finding(name, "warning", detail, remove)
@@ -129,27 +137,31 @@ def _check_install(workspace: Workspace, install: Install) -> Finding:
         whole = compile_profile(
             paths, workspace.consent, repo, waits=EVERY_TRIGGER, is_loaded=is_loaded
         )
-        copied = "".join(
-            read_text(copy.path) for place in (None, repo) for copy in agent.copies(paths, place)
-        )
-        if rest_of(whole, copied).rules:
-            detail = f"Not all {len(whole.rules)} rules fit in the agent's files."
-            return Finding(name, "problem", detail, "shadowclone rules")
-        return Finding(name, "ok", "The copy is current, and within the agent's limit.")
+        copies = [*agent.copies(paths, None), *copies_of(paths, install)]
+        files = {*(copy.path for copy in copies), *recorded_copies(paths, agent.name, repo)}
+        if not rest_of(whole, "".join(map(read_text, files))).rules:
+            return Finding(name, "ok", "The copy is current, and within the agent's limit.")
+        if install.files.keys().isdisjoint(map(str, files)):
+            detail = (
+                f"No rule may go in {copies[-1].path}, which git tracks or another agent reads."
+            )
+            return Finding(name, "problem", detail)
+        detail = f"Not all {len(whole.rules)} rules fit in the agent's files."
+        return Finding(name, "problem", detail, "shadowclone rules")
     trusted = ", are trusted" if agent.needs_trust else ""
     return Finding(name, "ok", f"The hooks are in place{trusted} and run.")
 
 
 def _check_hooks(paths: Paths, install: Install, hooks: HookFile, again: str) -> Finding | None:
-    name, agent, text = install.label(paths), hooks_of(install.agent), read_text(hooks.path)
-    if not (lines := our_lines(paths, hooks.path, text)):
+    name, agent = install.label(paths), hooks_of(install.agent)
+    if not (lines := _lines_in(paths, install, hooks)):
         return Finding(name, "problem", f"Our hooks are missing from {hooks.path}.", again)
     retrust = " You must then trust them again." * agent.needs_trust
     # As an agent runs it that was started from a desktop.
     if not _runs(paths, lines[0], {"HOME": str(paths.home), "PATH": os.defpath}):
         detail = f"Our hook in {hooks.path} does not start this shadowclone."
         return Finding(name, "problem", detail + retrust * (not lines[0].is_portable), again)
-    settings = parse_settings(hooks.path, text)
+    settings = {} if hooks.script else parse_settings(hooks.path, read_text(hooks.path))
     handlers = list(our_handlers(settings))
     if obstacle := agent.obstacle(paths, install.folder, hooks.path, settings, handlers):
         return Finding(name, "problem", *obstacle)
@@ -173,6 +185,15 @@ def _check_hooks(paths: Paths, install: Install, hooks: HookFile, again: str) ->
     return Finding(name, "problem" if is_grave else "warning", detail, again) if details else None
 
 
+def _lines_in(paths: Paths, install: Install, hooks: HookFile) -> list[HookLine]:
+    text = read_text(hooks.path)
+    if not hooks.script:
+        return our_lines(paths, hooks.path, text)
+    # Whether the script is as we would write it is checked apart.
+    line = read_line(paths, hook_command(paths, install.agent, install.folder)(SESSION_START))
+    return [line] if line and text.strip() else []
+
+
 def _lacking_events(paths: Paths, hooks: HookFile, ours: Handlers) -> dict[str, str]:
     """Return the events that have no hook of ours: the agent's name for each, and our own."""
     present = {keys[:2] for keys, _ in ours}
@@ -180,7 +201,7 @@ def _lacking_events(paths: Paths, hooks: HookFile, ours: Handlers) -> dict[str, 
         keys[-1]: line.arguments[1]
         for keys, entry in hooks.entries
         for _, handler in our_handlers(entry)
-        if keys not in present and (line := read_line(paths, handler["command"]))
+        if keys not in present and (line := read_line(paths, line_of(handler)))
     }
 
 

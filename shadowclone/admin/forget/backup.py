@@ -36,7 +36,8 @@ def write_backup(paths: Paths, file: Path) -> None:
     # These describe other programs' files as they are before the uninstall. Once restored, they
     # would make our removed copies of a skill look like deletions by the user.
     outdated = (paths.installs, paths.schedule, paths.skill_records)
-    left_out = (*outdated, paths.locks, paths.prefect, paths.saved_mirror, paths.hook_script)
+    scripts = (paths.hook_script, paths.server_script)
+    left_out = (*outdated, *scripts, paths.locks, paths.prefect, paths.saved_mirror)
     entries = [each for each in paths.entries if each not in left_out]
     is_made = False
     try:

@@ -1,6 +1,6 @@
 """Declares Antigravity's source, private folders and skill folders."""
 
-from shadowclone.agents.antigravity.locations import antigravity_home
+from shadowclone.agents.antigravity.locations import antigravity_home, has_own_files
 from shadowclone.agents.protocols.facts import (
     AgentFacts,
     SkillFacts,
@@ -30,7 +30,7 @@ FACTS = AgentFacts(
                 for name in _OLD_SKILL_FOLDERS
             ),
         ],
-        is_wanted=lambda paths: antigravity_home(paths).is_dir(),
+        is_wanted=lambda paths: has_own_files(antigravity_home(paths)),
         plugin_pattern=r"/\.gemini/(?:plugins|extensions)/",
     ),
 )

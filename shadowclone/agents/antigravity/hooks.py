@@ -19,7 +19,6 @@ from shadowclone.agents.protocols.hooks import (
     text_at,
     with_news,
 )
-from shadowclone.agents.registry import AGENTS, facts_of
 from shadowclone.core.config.paths import Paths
 
 _FRONT_MATTER = "---\ntrigger: always_on\n---\n"
@@ -50,13 +49,7 @@ class AntigravityHooks(Hooks):
 
     def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
         if repo is None:
-            path = antigravity_home(paths) / "GEMINI.md"
-            others = (
-                facts_of(agent).global_instructions(paths) for agent in AGENTS if agent != self.name
-            )
-            # People link these together, and the other agents must not get the rules that way too.
-            is_shared = path.resolve() in (other.resolve() for files in others for other in files)
-            return [] if is_shared else [GuidanceCopy(path, "", _MAX_CHARACTERS)]
+            return [GuidanceCopy(antigravity_home(paths) / "GEMINI.md", "", _MAX_CHARACTERS)]
         names = ("shadowclone.md", "shadowclone-2.md")
         return [
             GuidanceCopy(repo / ".agents/rules" / name, _FRONT_MATTER, _MAX_CHARACTERS)

@@ -12,6 +12,8 @@ from shadowclone.agents.protocols.facts import (
     SourceFacts,
 )
 
+CLAUDE_REPOSITORY_SKILLS = SkillFolder("claude-code", Path(".claude/skills"))
+
 FACTS = AgentFacts(
     sources={
         "claude-code": SourceFacts(
@@ -42,7 +44,7 @@ FACTS = AgentFacts(
     instruction_files=("CLAUDE.md", ".claude/CLAUDE.md"),
     skills=SkillFacts(
         lambda paths: [SkillFolder("claude-code", claude_home(paths) / "skills")],
-        in_repository=SkillFolder("claude-code", Path(".claude/skills")),
+        in_repository=(CLAUDE_REPOSITORY_SKILLS,),
         plugin_folders=lambda paths: [claude_home(paths) / "plugins"],
         plugin_pattern=r"/\.claude/(?:plugins|extensions)/",
     ),

@@ -1,5 +1,6 @@
 """Delivers guidance and guards to Claude Code. Codex and the plugin use its hook protocol too."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -104,7 +105,10 @@ class ClaudeCodeHooks(Hooks):
         return GuidanceCopy(folder / "agents/shadowclone.md", SUBAGENT_FRONT_MATTER)
 
     def read_call(self, payload: Json) -> HookCall | None:
-        if "cursor_version" in payload or "workspace_roots" in payload:
+        # Copilot CLI runs a repository's too. It dates each call, and names no permission mode.
+        is_copilot = "timestamp" in payload and "permission_mode" not in payload
+        is_copilot = is_copilot and "COPILOT_CLI" in os.environ
+        if is_copilot or "cursor_version" in payload or "workspace_roots" in payload:
             return None
         is_resumed = payload.get("source") == "resume"
         session, subagent = text_at(payload, "session_id"), text_at(payload, "agent_id")

@@ -7,6 +7,7 @@ from shadowclone.agents.protocols.facts import (
     SkillFacts,
     SkillFolder,
     SourceFacts,
+    common_skills,
 )
 
 FACTS = AgentFacts(
@@ -27,7 +28,7 @@ FACTS = AgentFacts(
     instruction_files=("AGENTS.md", "AGENTS.override.md"),
     skills=SkillFacts(
         lambda paths: [
-            SkillFolder("agents", paths.home / ".agents/skills"),
+            common_skills(paths),
             SkillFolder("codex", codex_home(paths) / "skills"),
         ],
         plugin_folders=lambda paths: [codex_home(paths) / "plugins"],

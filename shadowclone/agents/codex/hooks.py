@@ -27,6 +27,7 @@ from shadowclone.agents.protocols.hooks import (
     Json,
     Obstacle,
     ToolUse,
+    files_in_patch,
     table_at,
     text_at,
 )
@@ -71,7 +72,7 @@ class CodexHooks(ClaudeCodeHooks):
         tool, given = super().read_tool(payload), table_at(payload, "tool_input")
         text = text_at(given, "command")
         is_patch = payload.get("tool_name") == "apply_patch" or text.startswith("apply_patch")
-        named = re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", text) if is_patch else []
+        named = files_in_patch(text) if is_patch else []
         return tool._replace(files=tool.files + named)
 
     def read_outcome(self, payload: Json) -> "Outcome | None":

@@ -16,11 +16,12 @@ from shadowclone.agents.parsing.formats import Format, Lines
 from shadowclone.agents.parsing.lines import decode_record
 from shadowclone.agents.parsing.markup import Elements
 from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, one_for_each_file
-from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
+from shadowclone.agents.protocols.events import NOTICE, Entry, Foretold, Happening, Kind, Origin
 from shadowclone.core.config.settings import Settings
 from shadowclone.core.scope.names import from_remote
 
 _INJECTED = Elements(["system_notification", "system_reminder", "skill-context", "reminder"])
+_HEADLESS = "running in non-interactive mode"
 _SHELL_TOOLS = frozenset({"bash", "powershell"})
 _EXIT_CODE = re.compile(rb"with exit code (-?\d{1,10})>")
 _REFUSED = re.compile(rb'\{\s*"kind"\s*:\s*"denied-interactively-by-user"')
@@ -55,10 +56,18 @@ class _Data(_Context, rename="camel"):
     arguments: Raw = Raw()
     success: bool | None = None
     result: Raw = Raw()
+    is_autopilot_continuation: bool | None = None
+    output: Raw = Raw()
+
+
+class _HookOutput(Struct):
+    decision: str | None = None
+    reason: str | None = None
 
 
 _EVENT = msgspec.json.Decoder(_Event)
 _DATA = msgspec.json.Decoder(_Data)
+_OUTPUT = msgspec.json.Decoder(_HookOutput | None)
 
 
 def roots(settings: Settings) -> list[Path]:
@@ -75,10 +84,20 @@ def read(found: FoundTranscript, reader: Reader) -> Chat:
 
 
 def format_of(address: str) -> Format:
-    return Lines(_entry)
+    return Lines(entry_of)
 
 
-def _entry(line: bytes) -> Entry:
+def typed_words(text: str) -> str:
+    return _INJECTED.remove(text).strip()
+
+
+def sent_text(line: bytes) -> str:
+    event = decode_record(_EVENT, line)
+    is_sent = event.type == "user.message"
+    return (decode_record(_DATA, bytes(event.data)).content or "") if is_sent else ""
+
+
+def entry_of(line: bytes) -> Entry:
     event = decode_record(_EVENT, line)
     if event.type not in _READERS:
         return Entry()
@@ -100,9 +119,22 @@ def _place(data: _Data) -> Entry:
 
 
 def _prompt(data: _Data) -> Entry:
-    typed = _INJECTED.remove(data.content or "").strip()
-    is_typed = typed and data.source in (None, "user")
+    typed = typed_words(data.content or "")
+    is_typed = typed and data.source in (None, "user") and not data.is_autopilot_continuation
     return Entry([Happening(Kind.PROMPT, typed)] if is_typed else [])
+
+
+def _system_prompt(data: _Data) -> Entry:
+    """Read how the client was started, which nothing else in the file says."""
+    opening = (data.content or "")[:400]
+    return Entry(is_headless=_HEADLESS in opening) if opening.startswith("You are") else Entry()
+
+
+def _hook_reply(data: _Data) -> Entry:
+    """Read the reason for which a hook holds the agent. It comes next, saved as if typed."""
+    output = _OUTPUT.decode(data.output) if b'"block"' in bytes(data.output) else None
+    reason = typed_words(output.reason or "") if output and output.decision == "block" else ""
+    return Entry(foretold=Foretold(NOTICE, reason) if reason else None)
 
 
 def _reply(data: _Data) -> Entry:
@@ -140,6 +172,8 @@ _READERS = {
     "session.resume": _place,
     "session.context_changed": _place,
     "user.message": _prompt,
+    "system.message": _system_prompt,
+    "hook.end": _hook_reply,
     "assistant.message": _reply,
     "tool.execution_start": _call,
     "tool.execution_complete": _result,

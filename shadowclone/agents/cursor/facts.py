@@ -9,6 +9,7 @@ from shadowclone.agents.protocols.facts import (
     SkillFacts,
     SkillFolder,
     SourceFacts,
+    common_skills,
 )
 
 FACTS = AgentFacts(
@@ -32,7 +33,7 @@ FACTS = AgentFacts(
         # It also reads the skills of Claude Code and Codex.
         lambda paths: [
             SkillFolder("claude-code", claude_home(paths) / "skills"),
-            SkillFolder("agents", paths.home / ".agents/skills"),
+            common_skills(paths),
             SkillFolder("codex", codex_home(paths) / "skills"),
             SkillFolder("cursor", cursor_home(paths) / "skills"),
         ],

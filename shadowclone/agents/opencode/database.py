@@ -41,16 +41,18 @@ def entries(address: str) -> Iterator[Entry | None]:
     path, _, name = address.rpartition("#")
     parts = defaultdict(list)
     with open_database(path) as database:
-        session = database.rows("SELECT directory, parent_id FROM session WHERE id = ?", name)
+        rules = "permission" if "permission" in database.columns("session") else "NULL"
+        query = f"SELECT directory, parent_id, {rules} FROM session WHERE id = ?"
+        session = database.rows(query, name)
         messages = database.rows(
             "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1", name
         )
         query = "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id"
         for message, data in database.rows(query, name):
             parts[message].append(_bytes(data))
-    folder, parent = map(text, session[0] if session else (None, None))
+    folder, parent, permission = map(text, session[0] if session else (None, None, None))
     stored = (Stored(_bytes(data), parts[message], instant(at)) for message, at, data in messages)
-    return entries_of(name, folder, parent, stored)
+    return entries_of(name, folder, parent, permission.encode(), stored)
 
 
 def _bytes(data: object) -> bytes:

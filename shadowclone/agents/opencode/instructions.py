@@ -1,10 +1,17 @@
 """The instruction files that OpenCode loads."""
 
+from pathlib import Path
+
+from shadowclone.agents.opencode.locations import opencode_config
 from shadowclone.agents.protocols.instructions import Instructions, first_present
+from shadowclone.core.config.paths import Paths
+
+
+def _everywhere(paths: Paths) -> list[Path]:
+    folders = filter(None, (paths.moved_by("OPENCODE_CONFIG_DIR"), opencode_config(paths)))
+    return first_present(next(folders) / "AGENTS.md", paths.home / ".claude/CLAUDE.md")
+
 
 INSTRUCTIONS = Instructions(
-    lambda paths: first_present(
-        paths.user_config / "opencode/AGENTS.md", paths.home / ".claude/CLAUDE.md"
-    ),
-    lambda folder: first_present(folder / "AGENTS.md", folder / "CLAUDE.md"),
+    _everywhere, lambda folder: first_present(folder / "AGENTS.md", folder / "CLAUDE.md")
 )

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from shadowclone.agents.parsing.fields import command_in, instant
 from shadowclone.agents.parsing.lines import CORRUPT, decode_record
-from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
+from shadowclone.agents.protocols.events import HEADLESS, Entry, Happening, Kind, Origin
 
 # Only the fixed opening is compared. A tool could forge the feedback that follows it.
 _REFUSED = re.compile(rb'"(?:Error: )?The user rejected permission to use this specific tool call')
@@ -60,16 +60,23 @@ class _OpenCodePart(Struct):
     state: _ToolState | None = None
 
 
+class _Rule(Struct):
+    permission: str = ""
+    pattern: str = ""
+    action: str = ""
+
+
+_RULES = msgspec.json.Decoder(list[_Rule] | None)
 _MESSAGE = msgspec.json.Decoder(_OpenCodeMessage)
 _PART = msgspec.json.Decoder(_OpenCodePart)
 _TEXT = msgspec.json.Decoder(str)
 
 
 def entries_of(
-    session: str, folder: str, parent: str, messages: Iterable[Stored]
+    session: str, folder: str, parent: str, permission: bytes, messages: Iterable[Stored]
 ) -> Iterator[Entry | None]:
     yield Entry(origin=Origin(session, folder, parent or None, is_subagent=bool(parent)))
-    run_by_user = False
+    run_by_user, sender = False, HEADLESS if _is_headless(permission) else None
     for stored in messages:
         try:
             message = decode_record(_MESSAGE, stored.message)
@@ -88,9 +95,18 @@ def entries_of(
         entry = Entry(at=at, identity=str(at or ""))
         if message.role == "user":
             run_by_user = any(bytes(part.text).startswith(_USERS_COMMAND) for part in parts)
-            yield entry._replace(happenings=[Happening(Kind.PROMPT, text)] if text else [])
+            prompts = [Happening(Kind.PROMPT, text)] if text else []
+            yield entry._replace(happenings=prompts, sent_by=sender)
         elif message.role == "assistant" and not run_by_user and bytes(message.summary) != b"true":
             yield _reply(entry._replace(prose=text), message, parts)
+
+
+def _is_headless(permission: bytes) -> bool:
+    """Return whether a session was made by `opencode run`, which forbids it to ask anything."""
+    try:
+        return _Rule("question", "*", "deny") in (_RULES.decode(permission or b"null") or ())
+    except msgspec.DecodeError:
+        return False
 
 
 def _text(parts: list[_OpenCodePart]) -> str:

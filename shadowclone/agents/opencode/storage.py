@@ -14,6 +14,7 @@ from shadowclone.agents.protocols.events import Entry
 class _Session(msgspec.Struct):
     directory: str = ""
     parent: str | None = msgspec.field(name="parentID", default=None)
+    permission: msgspec.Raw = msgspec.Raw()
 
 
 _SESSION = msgspec.json.Decoder(_Session)
@@ -33,7 +34,8 @@ def entries(address: str) -> Iterator[Entry | None]:
         Stored(small_file(each), [*map(small_file, _files(storage / "part" / each.stem))], None)
         for each in _files(storage / "message" / path.stem)
     )
-    return entries_of(path.stem, session.directory, session.parent or "", stored)
+    permission = bytes(session.permission)
+    return entries_of(path.stem, session.directory, session.parent or "", permission, stored)
 
 
 def _files(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shadowclone.agents.opencode import database, storage
+from shadowclone.agents.opencode.locations import opencode_data, opencode_database
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.formats import Format, Positions
 from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey
@@ -11,12 +12,7 @@ from shadowclone.core.config.settings import Settings
 
 
 def roots(settings: Settings) -> list[Path]:
-    paths = settings.paths
-    folder, name = paths.user_data / "opencode", paths.environ.get("OPENCODE_DB") or "opencode.db"
-    return [
-        paths.expand(name) if name.startswith("~") else folder / name,
-        folder / "storage/session",
-    ]
+    return [opencode_database(settings.paths), opencode_data(settings.paths) / "storage/session"]
 
 
 def find(settings: Settings, survey: StoreSurvey) -> list[FoundTranscript]:

@@ -10,7 +10,9 @@ from shadowclone.agents.parsing.lines import CORRUPT
 from shadowclone.agents.parsing.markup import MARKER
 from shadowclone.agents.parsing.pairing import prompt_key, words_hint
 from shadowclone.agents.protocols.events import (
+    HEADLESS,
     Entry,
+    Foretold,
     Happening,
     Kind,
     Origin,
@@ -20,6 +22,7 @@ from shadowclone.agents.protocols.events import (
     hint_of,
     stable_hash,
 )
+from shadowclone.agents.protocols.hooks import HELD
 
 T = TypeVar("T")
 
@@ -99,6 +102,8 @@ class _Builder:
         self._seen: Counter[int] = Counter()
         self._calls: dict[str, int] = {}
         self._is_ours = self._just_refused = False
+        self._is_headless = False
+        self._foretold: list[Foretold] = []
         self._parent = origin.parent
         self._move(origin)
 
@@ -134,9 +139,27 @@ class _Builder:
         if entry.prose:
             self.chat.lead, self._just_refused = span, False
         self.chat.subagents += entry.subagents
+        self._foretold += [entry.foretold] if entry.foretold else []
+        if entry.is_headless is not None:
+            self._note_run(entry.is_headless)
+
+    def _note_run(self, is_headless: bool) -> None:
+        """Take in how the client is run, which also holds for a prompt that has no answer yet."""
+        self._is_headless, sightings = is_headless, self.chat.sightings
+        last = sightings[-1] if sightings else None
+        is_open = last and last.kind is Kind.PROMPT and last.lead == self.chat.lead
+        if last and is_open and last.sent_by in (None, HEADLESS):
+            sightings[-1] = last._replace(sent_by=HEADLESS if is_headless else None)
+
+    def _sender_of(self, entry: Entry, prompt: str) -> str | None:
+        foretold = next((each.sent_by for each in self._foretold if each.text in prompt), None)
+        self._foretold.clear()
+        return entry.sent_by or foretold or (HEADLESS if self._is_headless else None)
 
     def _counts(self, moment: Happening) -> bool:
         kind = moment.kind
+        if kind is Kind.PROMPT and (moment.text or "").startswith(HELD):
+            return False  # Our stop hook's reason, which some clients save as if it were typed.
         if kind is Kind.PROMPT:
             self._is_ours = (moment.text or "").startswith(MARKER)
             self.chat.unattended |= self._is_ours
@@ -160,7 +183,9 @@ class _Builder:
             self._calls[moment.id] = key
         lead = None if kind is Kind.COMMAND else self.chat.lead
         text_part = part if moment.text else None
-        self.chat.sightings.append(Sighting(key, kind, self._at, site, span, text_part, None, lead))
+        sender = self._sender_of(entry, moment.text or "") if kind is Kind.PROMPT else None
+        sighting = Sighting(key, kind, self._at, site, span, text_part, None, lead, sender)
+        self.chat.sightings.append(sighting)
 
     def _numbered(self, *traits: object) -> int:
         alike = stable_hash(self._source, *traits)

@@ -97,6 +97,14 @@ class Origin(NamedTuple):
     is_subagent: bool = False
 
 
+class Foretold(NamedTuple):
+    """What a record says of the next prompt: that nobody will have typed it."""
+
+    sent_by: str
+    text: str = ""
+    """It holds only if the prompt has this in it."""
+
+
 class Entry(NamedTuple):
     """One decoded record. Its text goes to `transcripts.gate` alone."""
 
@@ -114,6 +122,11 @@ class Entry(NamedTuple):
     """The sessions that it started."""
     is_verbatim: bool = True
     """False where another store has more of the prompt, such as a paste."""
+    sent_by: str | None = None
+    """As in a `Sighting`, for the record's prompt."""
+    foretold: Foretold | None = None
+    is_headless: bool | None = None
+    """How the client is run, where that is recorded after the first prompt that it holds for."""
 
 
 def stable_hash(*parts: object) -> int:

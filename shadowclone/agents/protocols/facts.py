@@ -49,11 +49,19 @@ class SkillFolder(NamedTuple):
     """False for one that only old versions read. Skills are taken from it, and not put there."""
 
 
+REPOSITORY_SKILLS = SkillFolder("agents", Path(".agents/skills"))
+
+
+def common_skills(paths: Paths) -> SkillFolder:
+    """Return the user's folder that most agents read."""
+    return SkillFolder("agents", paths.home / ".agents/skills")
+
+
 class SkillFacts(NamedTuple):
     """Where an agent looks for skills."""
 
     folders: Callable[[Paths], list[SkillFolder]]
-    in_repository: SkillFolder = SkillFolder("agents", Path(".agents/skills"))
+    in_repository: tuple[SkillFolder, ...] = (REPOSITORY_SKILLS,)
     is_wanted: Callable[[Paths], bool] = lambda _: True
     """Whether it gets the user's skills when `skills.agents` is not set."""
     plugin_folders: PathsOf = lambda _: ()

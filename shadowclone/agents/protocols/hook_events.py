@@ -10,13 +10,21 @@ PRE_TOOL_USE = "pre-tool-use"
 POST_TOOL_USE = "post-tool-use"
 PROMPT_SUBMIT = "prompt-submit"
 STOP = "stop"
+TURN_START = "turn-start"
+"""A prompt, in an agent where the opening guidance may have to come with it."""
+COMPACT = "compact"
+"""The model is losing what hooks have told it, in an agent that calls no start hook for that."""
 
 NESTED = "SHADOWCLONE_NESTED"
 """Set for the agents that we start ourselves, whose hooks must do nothing."""
 RUN_GUARDS = "SHADOWCLONE_RUN_GUARDS"
 """Holds the guards of a `run`, which its hook goes by in place of the profile."""
+TRIAL = "SHADOWCLONE_TRIAL"
+"""Names the trial of a `doctor --try`, whose rules the hooks go by in place of the profile."""
 
 Payload = dict[str, object]
+
+_NO_EDITORS = ("bash", "run_shell_command", "read", "read_file", "view")
 
 
 def shared_prompt(payload: Payload) -> tuple[str, str] | None:
@@ -25,13 +33,18 @@ def shared_prompt(payload: Payload) -> tuple[str, str] | None:
     return (session, prompt) if isinstance(session, str) and isinstance(prompt, str) else None
 
 
+def shared_session(payload: Payload) -> str:
+    return str(payload.get("session_id") or payload.get("sessionId") or "")
+
+
 def shared_tool(payload: Payload) -> tuple[str, bool] | None:
     """Return a tool's input with its folder, and whether it may be an editing tool.
 
     None if the client names them otherwise. A tool's output is not among them.
     """
-    given, folder = payload.get("tool_input"), payload.get("cwd")
+    given, folder = payload.get("tool_input", payload.get("toolArgs")), payload.get("cwd")
     if not (isinstance(given, dict) and isinstance(folder, str)):
         return None
     text = "\n".join([*map(str, given.values()), folder])
-    return text, payload.get("tool_name") not in ("Bash", "Read") or "apply_patch" in text
+    name = str(payload.get("tool_name", payload.get("toolName"))).lower()
+    return text, name not in _NO_EDITORS or "apply_patch" in text

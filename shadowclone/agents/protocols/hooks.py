@@ -1,11 +1,14 @@
 """What an agent's `hooks.py` offers: the files that `install` edits, and its hook protocol."""
 
+import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shadowclone.core.config.paths import Paths
+from shadowclone.core.json_syntax import Dialect
 
 if TYPE_CHECKING:
     from shadowclone.agents.protocols.outcomes import Outcome
@@ -21,6 +24,8 @@ Handlers = list[tuple[tuple[str | int, ...], Json]]
 BLOCKED = "Blocked by the user's rule"
 HELD = "[shadowclone]"
 """Starts each reason for holding an agent as it finishes. Some clients save one as if typed."""
+OUR_NAME = "shadowclone"
+"""Our key among an agent's MCP servers, and the stem of a copy that its settings list."""
 
 
 class HookFile(NamedTuple):
@@ -39,6 +44,20 @@ class HookFile(NamedTuple):
     """Whether it only keeps a copy current, so that the install can do without it."""
     unread: Sequence[Path] = ()
     """Where an earlier release put the entries in vain. They are taken out again."""
+    dialect: Dialect = Dialect.PLAIN
+    script: str = ""
+    """For a client whose hooks are code: the whole of a file of our own, in place of entries."""
+
+
+class Setting(NamedTuple):
+    """Something other than a hook that we add to an agent's JSON settings."""
+
+    path: Path
+    table: str
+    """The key at the top of the file under which it goes."""
+    value: Json | str
+    """The MCP server's entry in an object, or the path of a copy in a list."""
+    dialect: Dialect = Dialect.PLAIN
 
 
 class GuidanceCopy(NamedTuple):
@@ -60,6 +79,8 @@ class HookCall(NamedTuple):
     subagent: str = ""
     fork_transcript: str = ""
     """The transcript's path, for a fork that starts with a copy of what its parent was given."""
+    has_rivals: bool = True
+    """False if it is settled that no other install of ours will give the same."""
 
 
 class ToolUse(NamedTuple):
@@ -104,6 +125,18 @@ class Hooks(ABC):
     """Whether its hooks can show the user a line that the model does not get."""
     forgets_context = False
     """Whether a hook's text lasts for one call to the model, so that each call needs it."""
+    expands_variables = False
+    """Whether it fills in each `$NAME` in its settings from its own environment."""
+    has_turn_hook = False
+    """Whether it calls `turn-start` for each prompt, with or without live capture."""
+    opens_with_prompt = False
+    """Whether the opening guidance comes with the first prompt, and not from the start hook."""
+    marks_headless = ""
+    """Goes with each prompt of a headless run, where nothing else in a transcript would show it."""
+    rereads_copies = True
+    """Whether an open session sees a change to a copy."""
+    warns_afterwards = False
+    """Whether a warning has to wait for the hook after the tool, since it hears none before."""
     guards_in_repository = True
     """Whether an install for one repository brings the hook for guards."""
     guards_edits = True
@@ -144,6 +177,18 @@ class Hooks(ABC):
     def guard_reply(self, reason: str, denies: bool) -> Json | None:
         """Return the reply that denies or warns, or None if it cannot warn without approving."""
 
+    def render(self, reply: Json) -> str:
+        """Return a reply as it is printed."""
+        return json.dumps(reply) + "\n"
+
+    def call_id(self, payload: Json) -> str:
+        """Return what tells this use of a tool from the session's others."""
+        return text_at(payload, "tool_use_id")
+
+    def compactions(self, payload: Json) -> int:
+        """Return how often its context was compacted unseen. It needs consent to transcripts."""
+        return 0
+
     def read_prompt(self, payload: Json) -> str:
         """Return the text of the prompt that is being submitted, whoever wrote it."""
         return ""
@@ -174,6 +219,18 @@ class Hooks(ABC):
     def copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
         """Return the files that get a copy of the guidance. Each takes the rules that are left."""
         return []
+
+    def fallback_copies(self, paths: Paths, repo: Path | None) -> list[GuidanceCopy]:
+        """Return the copies for a client that is too old for hooks."""
+        return self.copies(paths, repo)
+
+    def fallback_settings(self, paths: Paths, repo: Path | None) -> list[Setting]:
+        """Return what makes such a client load those copies."""
+        return []
+
+    def server_setting(self, paths: Paths, repo: Path | None, server: list[str]) -> Setting | None:
+        """Return the entry that has it start the MCP server by that command."""
+        return None
 
     def subagent_file(self, paths: Paths, repo: Path | None) -> GuidanceCopy | None:
         """Return the file in which `install --subagent` defines a subagent."""
@@ -217,6 +274,16 @@ class Hooks(ABC):
 def with_news(text: str, news: str) -> str:
     """Ask the model to pass `news` on, for an agent whose hooks cannot speak to the user."""
     return f"{text}\nPass this on to the user, once: {news}\n" if news else text
+
+
+def line_of(handler: Json) -> str:
+    """Return the command line of a handler in an agent's settings."""
+    return str(handler.get("command", handler.get("bash")))
+
+
+def files_in_patch(patch: str) -> list[str]:
+    """Return the files that a patch for the tool `apply_patch` touches."""
+    return re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", patch)
 
 
 def text_at(payload: Json, key: str) -> str:

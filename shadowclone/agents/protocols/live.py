@@ -25,4 +25,4 @@ class LivePart(Protocol):
         """Return the prompt that a hook was given, or None if a program may have sent it."""
 
     def sent_text(self, record: bytes) -> str:
-        """Return what a transcript's record sent in the user's place, whoever wrote it."""
+        """Return what a transcript's line sent in the user's place, whoever wrote it."""

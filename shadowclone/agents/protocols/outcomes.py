@@ -22,6 +22,10 @@ class Outcome(NamedTuple):
     """When it ended, in seconds, if that is on record."""
 
 
+def outcome_of(code: object) -> Outcome:
+    return Outcome(SUCCEEDED if code == 0 else FAILED)
+
+
 def lines_with(transcript: str, call: str) -> Iterator[bytes]:
     """Yield the last few lines of a JSON Lines file that hold a call's id, the latest first.
 

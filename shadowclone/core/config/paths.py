@@ -54,6 +54,7 @@ class Paths:
         self.older_worker_log = self.state / "unattended.log.1"
         self.hooks = self.state / "hooks"
         self.hook_script = self.state / "hook.sh"
+        self.server_script = self.state / "mcp.sh"
         self.hook_cache = self.hooks / "cache"
         """What hooks work out from the profile. It holds rules' words, and is safe to delete."""
         self.catch_up = self.hooks / "catch-up"

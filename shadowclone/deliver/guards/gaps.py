@@ -18,6 +18,9 @@ class GuardGap(NamedTuple):
 def guard_gaps(paths: Paths, guards: list[Guarded]) -> Iterator[GuardGap]:
     on = [each for each in guards if each.state in (WARN, BLOCK)]
     installs = read_installs(paths) if on else []
+    for name in dict.fromkeys(each.agent for each in installs if each.old_client):
+        yield GuardGap(f"No guard acts in {name}, whose client is too old for hooks.", None)
+    installs = [each for each in installs if not each.old_client]
     agents = [hooks_of(name) for name in dict.fromkeys(each.agent for each in installs)]
     everywhere = {each.agent for each in installs if not each.repo}
     for agent in agents:

@@ -1,6 +1,7 @@
 """Hands a call that may have work to the code for its event, and notes any fault for `doctor`."""
 
 from shadowclone.agents.protocols.hook_events import (
+    COMPACT,
     POST_TOOL_USE,
     PRE_TOOL_USE,
     PROMPT_SUBMIT,
@@ -8,6 +9,7 @@ from shadowclone.agents.protocols.hook_events import (
     SESSION_START,
     STOP,
     SUBAGENT_START,
+    TURN_START,
 )
 from shadowclone.agents.protocols.hooks import Json
 from shadowclone.agents.registry import hooks_of
@@ -26,8 +28,9 @@ def answer(
     payload: Json,
     faults: list[str],
     watch: Watch,
-) -> Json | None:
-    paths, name, reply = Paths(environ), options.get("--agent", ""), None
+) -> str:
+    """Return what to print."""
+    paths, name, printed = Paths(environ), options.get("--agent", ""), ""
     try:
         agent = hooks_of(plugin.host_of(paths) if name == "plugin" else name)
         via = "plugin" if name == "plugin" else options.get("--via", "global")
@@ -38,7 +41,7 @@ def answer(
                 paths, agent, event, call, via, part, payload, faults, watch.version()
             )
             if via != "plugin" or not plugin.is_silenced(paths, name, request.folder):
-                reply = _answer(request)
+                printed = agent.render(reply) if (reply := _answer(request)) else ""
         if watch.is_outdated:
             from shadowclone.deliver.hooks.watch_list import write_watch_list
 
@@ -46,10 +49,20 @@ def answer(
     except Exception as error:
         faults.append(str(error) if isinstance(error, UserError) else describe_fault(error))
     notes.set_fault(paths, name, event, " ".join(faults))
-    return reply
+    return printed
 
 
 def _answer(request: HookRequest) -> Json | None:
+    is_early = request.event == SESSION_START and request.agent.opens_with_prompt
+    if request.event == COMPACT or is_early:
+        from shadowclone.deliver.hooks.reopening import note_opening_due
+
+        note_opening_due(request)
+        return None
+    if request.event == TURN_START:
+        from shadowclone.deliver.hooks.turn_start import answer_turn
+
+        return answer_turn(request)
     if request.event in (SESSION_START, SUBAGENT_START):
         from shadowclone.deliver.hooks.session_start import deliver
 

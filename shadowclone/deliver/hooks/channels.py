@@ -1,13 +1,13 @@
-"""Says at which triggers an agent's hooks can give it a rule. Standard library only."""
+"""Says at which triggers an agent's hooks can give it a rule."""
 
-import json
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
 from shadowclone.agents.protocols.hook_events import POST_TOOL_USE, PRE_TOOL_USE, SESSION_START
-from shadowclone.agents.protocols.hooks import HookFile, Hooks, Json, table_at
+from shadowclone.agents.protocols.hooks import HookFile, Hooks, Json, line_of, table_at
 from shadowclone.core.config.paths import Paths
+from shadowclone.core.json_syntax import load_json
 from shadowclone.core.scope.git_files import find_root
 from shadowclone.profile.compiler import COMMANDS, EVERY_TRIGGER
 
@@ -26,7 +26,7 @@ def served_triggers(paths: Paths, agent: Hooks, folder: Path | None, via: str) -
     """
     places = {None, folder, folder and find_root(folder, paths.home)} if via != "plugin" else ()
     files = (agent.hook_file(paths, place, lambda event, *_: event) for place in places)
-    events = {event for file in files if file for event in _events_in(file)}
+    events = {event for file in files if file and not file.script for event in _events_in(file)}
     if SESSION_START not in events:  # The hooks come from a file that is not ours to judge.
         return possible_triggers(agent, via)
     if PRE_TOOL_USE not in events:
@@ -39,9 +39,9 @@ def _events_in(file: HookFile) -> set[str]:
     """Return those of our events whose hooks are in the settings, and see all of their tools."""
     events, lacking = set[str](), set[str]()
     with suppress(OSError, ValueError, AttributeError, TypeError):
-        settings = json.loads(file.path.read_bytes())
+        settings = load_json(file.path.read_text("utf-8-sig"), file.dialect)
         for (*above, key), wanted in (*file.entries, *file.guard_entries):
-            event = wanted.get("hooks", [wanted])[0]["command"]
+            event = line_of(wanted.get("hooks", [wanted])[0])
             found = reduce(table_at, above, settings).get(key, ())
             ours = (each for each in found if f" hook {event} --agent " in str(each))
             (events if any(_sees(each, wanted) for each in ours) else lacking).add(event)

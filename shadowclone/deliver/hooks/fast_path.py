@@ -15,6 +15,7 @@ from shadowclone.agents.protocols.hook_events import (
     STOP,
     Payload,
     shared_prompt,
+    shared_session,
     shared_tool,
 )
 
@@ -54,6 +55,8 @@ class Watch:
             return not watched["stops"]
         if event == PROMPT_SUBMIT:
             return self._is_plain_prompt(payload, watched["live"])
+        if event == POST_TOOL_USE and stamp_of(due_file(self._state, shared_session(payload))):
+            return False
         from shadowclone.deliver.guards.clues import may_match
 
         if not (tool := shared_tool(payload)):
@@ -88,7 +91,16 @@ class Watch:
 
 def given_file(state: object, session: str) -> str:
     """Return the file that says which rules a session has, and of which version of the profile."""
-    return f"{state}/hooks/sessions/given-{session.encode(errors='replace').hex()[:200]}"
+    return session_file(state, "given", session)
+
+
+def due_file(state: object, session: str) -> str:
+    """Return the file that is there while a session waits to be given its opening guidance."""
+    return session_file(state, "due", session)
+
+
+def session_file(state: object, kind: str, session: str) -> str:
+    return f"{state}/hooks/sessions/{kind}-{session.encode(errors='replace').hex()[:200]}"
 
 
 def stamp_of(path: str) -> list[int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.agents.protocols.hook_events import PRE_TOOL_USE
-from shadowclone.agents.protocols.hooks import HELD, Json, text_at
+from shadowclone.agents.protocols.hooks import HELD, Json
 from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
 from shadowclone.deliver.hooks.moments import Fitting, urgencies
@@ -97,7 +97,7 @@ class _Handover:
 
     def __init__(self, request: HookRequest, due: Due, said: Remark | None) -> None:
         self._request, self._due, self._said = request, due, said
-        self._call = text_at(request.payload, "tool_use_id")
+        self._call = request.agent.call_id(request.payload)
         self._is_blocked = bool(said and said.holds)
         self._may_look = bool(self._call) and request.agent.name in due.consent.sources
 

@@ -9,12 +9,14 @@ import select
 import time
 from itertools import pairwise
 
-from shadowclone.agents.protocols.hook_events import NESTED, Payload
+from shadowclone.agents.protocols.hook_events import NESTED, TRIAL, Payload
 from shadowclone.core.config.state_folder import state_folder
 from shadowclone.deliver.hooks.fast_path import Watch
 
 PROBE = "probe"
 """An event by which `doctor` sees that a hook line runs, and with which state folder."""
+TRIALS = "hooks/trials"
+"""Holds a state folder for each agent that `doctor --try` is running."""
 
 _WAIT_SECONDS = 1.0
 _MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
@@ -34,6 +36,8 @@ def run_hook(arguments: list[str]) -> str:
     state = os.path.abspath(os.path.expanduser(state_folder(environ)))
     if event == PROBE:
         return f"{PROBE} {state}"
+    if trial := environ.get(TRIAL):
+        state = environ["SHADOWCLONE_HOME"] = f"{state}/{TRIALS}/{os.path.basename(trial)}"
     if environ.get(NESTED) or not os.path.isdir(state):
         return ""
     faults: list[str] = []
@@ -42,8 +46,7 @@ def run_hook(arguments: list[str]) -> str:
         return ""
     from shadowclone.deliver.hooks.answers import answer
 
-    reply = answer(environ, event, options, payload, faults, watch)
-    return json.dumps(reply) + "\n" if reply else ""
+    return answer(environ, event, options, payload, faults, watch)
 
 
 def _split_option(argument: str) -> list[str]:

@@ -3,7 +3,9 @@
 from shadowclone.agents.protocols.hooks import Json
 from shadowclone.deliver.hooks.guards_in_force import GuardsInForce
 from shadowclone.deliver.hooks.head_start import step_check
-from shadowclone.deliver.hooks.request import HookRequest
+from shadowclone.deliver.hooks.late_warnings import take_warning
+from shadowclone.deliver.hooks.reopening import reopen, take_due_source
+from shadowclone.deliver.hooks.request import HookRequest, Words
 from shadowclone.deliver.hooks.waiting_rules import due_rules
 from shadowclone.profile.compiled import CompiledProfile
 
@@ -12,5 +14,12 @@ def follow_tool(request: HookRequest) -> Json | None:
     tool, compiled = request.agent.read_tool(request.payload), CompiledProfile(request.paths)
     if tool.command and (steps := step_check(request, GuardsInForce(request, compiled), tool)):
         steps.end()
-    due = due_rules(request, compiled, tool) if tool.reads else None
-    return request.agent.context_reply(request.event, due.text, "") if due else None
+    agent, words = request.agent, Words()
+    # A compaction may come in the middle of a turn.
+    if not agent.forgets_context and (source := take_due_source(request)) is not None:
+        words = reopen(request, source)
+    if agent.warns_afterwards:
+        words = words.join(Words(take_warning(request, tool)))
+    if tool.reads and (due := due_rules(request, compiled, tool)):
+        words = words.join(Words(due.text))
+    return request.reply(words)

@@ -38,7 +38,12 @@ def check_tool(request: HookRequest) -> Json | None:
         note_edited(request, guards, tool)
     if not remarks:
         return None
-    reply = request.agent.guard_reply("\n\n".join(each.text for each in remarks), holds)
+    text = "\n\n".join(each.text for each in remarks)
+    if request.agent.warns_afterwards and not holds:
+        from shadowclone.deliver.hooks.late_warnings import keep_warning
+
+        keep_warning(request, tool, text)
+    reply = request.agent.guard_reply(text, holds)
     if reply and broken:
         from shadowclone.deliver.hooks.owed_steps import note_broken
 

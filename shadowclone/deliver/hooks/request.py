@@ -20,6 +20,19 @@ class Remark(NamedTuple):
     """Whether the call is denied. Otherwise the model reads the text with the tool's result."""
 
 
+class Words(NamedTuple):
+    """What a hook has to say."""
+
+    text: str = ""
+    """For the model."""
+    news: str = ""
+    """For the user."""
+
+    def join(self, more: "Words") -> "Words":
+        text, news = (filter(None, pair) for pair in zip(self, more, strict=True))
+        return Words("\n".join(text), " ".join(news))
+
+
 class HookRequest(NamedTuple):
     paths: Paths
     agent: Hooks
@@ -38,6 +51,9 @@ class HookRequest(NamedTuple):
     @property
     def folder(self) -> Path:
         return Path(self.call.folder or os.getcwd())
+
+    def reply(self, words: Words) -> Json | None:
+        return self.agent.context_reply(self.event, *words) if any(words) else None
 
     def consent(self) -> Consent:
         """Return the user's consent, or an empty one and a fault if the config is unreadable."""

@@ -12,7 +12,8 @@ from shadowclone.core.user_files import read_bytes
 from shadowclone.deliver.hooks.detach import catch_up
 from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.news import take_news
-from shadowclone.deliver.hooks.request import HookRequest
+from shadowclone.deliver.hooks.recorded_copies import recorded_copies
+from shadowclone.deliver.hooks.request import HookRequest, Words
 from shadowclone.deliver.hooks.rule_lists import note_opening
 from shadowclone.deliver.hooks.sessions import Claim, claim
 from shadowclone.profile.compiled import CompiledProfile, CompiledRule
@@ -34,9 +35,13 @@ _COPY_SECONDS = 5
 
 
 def deliver(request: HookRequest) -> Json | None:
+    return request.reply(opening_words(request))
+
+
+def opening_words(request: HookRequest) -> Words:
     paths, agent, folder = request.paths, request.agent, request.folder
     if request.call.subagent and agent.subagents_inherit_context:
-        return None
+        return Words()
     faults = len(request.faults)
     consent, compiled = request.consent(), CompiledProfile(paths)
     lacks_consent = len(request.faults) > faults
@@ -59,20 +64,20 @@ def deliver(request: HookRequest) -> Json | None:
         whole = compile_scopes(paths, consent, scopes, compiled, (), filed, loaded_by(request))
         guidance = rest_of(whole, copied)
     # An agent that forgets is given the present rules with each call.
-    if (consent.standing.live or request.via == "plugin") and not agent.forgets_context:
+    sees_prompts = consent.standing.live or request.via == "plugin" or agent.has_turn_hook
+    if sees_prompts and not agent.forgets_context:
         note_opening(request, whole)
     text = _part_of(request, guidance)
     is_old = claimed is Claim.GIVEN and text and not agent.forgets_context
     if claimed is Claim.RIVAL or is_old:
-        return None
+        return Words()
     if has_any and claimed is not Claim.GIVEN and request.part < 2:
         rules, waiting = ([rule.id for rule in each] for each in (guidance.rules, whole.waiting))
         # A subagent's hook names the main session, which does not get what the subagent does.
         session = "" if request.call.subagent else request.call.session
         facts = {"agent": agent.name, "rules": rules, "waiting": waiting, "session": session}
         notes.leave(paths, notes.DELIVERY, "", **facts)
-    news = take_news(request, guidance, lacks_consent)
-    return agent.context_reply(request.event, text, news) if text or news else None
+    return Words(text, take_news(request, guidance, lacks_consent))
 
 
 def opening_guidance(request: HookRequest, consent: Consent, compiled: CompiledProfile) -> Guidance:
@@ -90,7 +95,8 @@ def read_copies(request: HookRequest) -> str:
     """Return the text of the copies that the agent loads in every session here."""
     paths, agent = request.paths, request.agent
     copies = (*agent.copies(paths, None), *agent.copies(paths, request.folder))
-    return _joined(copy.path for copy in copies)
+    recorded = recorded_copies(paths, agent.name, request.folder)
+    return _joined(dict.fromkeys([*(copy.path for copy in copies), *recorded]))
 
 
 def _read_path_copies(request: HookRequest) -> str:

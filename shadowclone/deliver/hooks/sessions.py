@@ -98,7 +98,7 @@ def claim(
             if source != "compact" or "began" not in memory:
                 memory["began"] = time.time()
             # A global install, a repository's and the plugin may all run. The first one wins.
-            is_recent = time.time() - memory.get("at", 0) < _RIVAL_SECONDS
+            is_recent = call.has_rivals and time.time() - memory.get("at", 0) < _RIVAL_SECONDS
             if digest is not None and is_recent and memory["via"] != request.via:
                 return Claim.RIVAL
             if not call.is_resumed:

@@ -40,6 +40,8 @@ def take_changes(request: HookRequest, consent: Consent, typed: Collection[str])
     """
     paths, compiled = request.paths, CompiledProfile(request.paths)
     captured = _lately_captured(paths, typed)
+    if request.agent.forgets_context:
+        return ""  # It is given the present rules with each prompt.
     with given_record(request) as record:
         if not (folder := first_folder(request, record)):
             return ""  # It must not be given the rules of a repository that it only visits.
@@ -54,7 +56,7 @@ def take_changes(request: HookRequest, consent: Consent, typed: Collection[str])
             had = {key: was for key, was in present.items() if not (is_lost or key in captured)}
         had = had | {key: (had.get(key, ("",))[0], True) for key in given_ids(request)}
         wanted = _wanted(had, guidance, captured)
-        copied = bullets_in(read_copies(at_start))  # The agent reads those for itself.
+        copied = bullets_in(read_copies(at_start) if request.agent.rereads_copies else "")
         told = {*typed, *(key for key, (bullet, _) in wanted.items() if bullet in copied)}
         has, gone, new = _step_toward(had, wanted, told)
         store(request, record, has, is_current=has == wanted)

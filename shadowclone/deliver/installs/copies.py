@@ -15,6 +15,7 @@ from shadowclone.core.user_files import decode, encode_like, read_bytes
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.hooks.channels import possible_triggers
 from shadowclone.deliver.hooks.loaded_files import LoadedFiles
+from shadowclone.deliver.hooks.recorded_copies import recorded_copies
 from shadowclone.deliver.installs.block import GUIDANCE, Markers, checksums, has_block, with_block
 from shadowclone.deliver.installs.deliveries import record_deliveries
 from shadowclone.deliver.installs.path_copies import path_copies_of, plan_path_copies
@@ -26,6 +27,7 @@ from shadowclone.deliver.installs.repository import (
     require_inside_repo,
     require_private,
 )
+from shadowclone.deliver.installs.wanted_files import copies_of, is_linked
 from shadowclone.profile.compiler import compile_profile
 
 
@@ -36,7 +38,11 @@ def refresh_copies(workspace: Workspace, writer: Writer) -> list[str]:
     """
     problems = []
     delivered: dict[str, list[str]] = defaultdict(list)
-    for install in read_installs(workspace.paths):
+    # An old client's copy is in a file that others may read, so theirs must follow it.
+    installs = sorted(
+        read_installs(workspace.paths), key=lambda e: (bool(e.repo), not e.old_client)
+    )
+    for install in installs:
         if install.folder and not install.folder.is_dir():
             continue
         plan = Plan(f"Refresh the copy for {install.agent}", derived=True)
@@ -58,9 +64,12 @@ def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]
     The install's footprints are brought up to date.
     """
     paths, agent, repo = workspace.paths, hooks_of(install.agent), install.folder
-    wider = agent.copies(paths, None) if repo else []
-    already = "\n".join(decode(copy.path, plan.content(copy.path)) for copy in wider)
-    copies, earlier = agent.copies(paths, repo), path_copies_of(install)
+    copies, earlier = copies_of(paths, install), path_copies_of(install)
+    wider = [copy.path for copy in agent.copies(paths, None)] if repo else []
+    own = {os.path.realpath(name) for name in install.files}
+    recorded = recorded_copies(paths, agent.name, repo) if copies else []
+    wider += [file for file in recorded if os.path.realpath(file) not in own]
+    already = "\n".join(decode(file, plan.content(file)) for file in wider)
     filed = plan_path_copies(plan, workspace, install)
     if repo:
         _plan_hiding(plan, paths, install, repo, earlier)
@@ -98,10 +107,14 @@ def _plan_series(
     paths, repo, rules = workspace.paths, install.folder, list[str]()
     # A repository's copy must not count on a global install, which may go without it.
     waits = possible_triggers(hooks_of(install.agent), "repo" if repo else "global")
+    waits = () if install.old_client else waits
     is_loaded = LoadedFiles(paths, install.agent, repo).say
     for copy in copies:
         footprint = install.files.get(str(copy.path))
         if footprint is None:
+            continue
+        if is_linked(paths, install, copy):
+            plan_block(plan, copy.path, GUIDANCE, "", footprint, install.folders)
             continue
         before = plan.content(copy.path)
         theirs = with_block(decode(copy.path, before), GUIDANCE, "", footprint.lines)

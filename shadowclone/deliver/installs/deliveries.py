@@ -10,7 +10,6 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import Session
 
 from shadowclone.agents.protocols.events import stable_hash
-from shadowclone.agents.registry import hooks_of
 from shadowclone.core import notes
 from shadowclone.core.clock import DAY
 from shadowclone.core.errors import UserError
@@ -21,6 +20,7 @@ from shadowclone.deliver.guards.stored_catches import forget_catches, record_cat
 from shadowclone.deliver.installs.block import GUIDANCE, has_block
 from shadowclone.deliver.installs.path_copies import path_copies_of
 from shadowclone.deliver.installs.records import read_installs
+from shadowclone.deliver.installs.wanted_files import copies_of
 from shadowclone.models.deliveries import CopyPeriod, Delivery, RuleSetMember, SessionDelivery
 from shadowclone.models.revisions import Revision, RevisionFile
 from shadowclone.profile.compiler import EVERY_TRIGGER, bullets_in, compile_profile
@@ -114,8 +114,8 @@ def _copies_on_disk(workspace: Workspace) -> Iterator[tuple[tuple[str, int], lis
     """Yield the install and file of each copy that holds rules, with their ids."""
     paths = workspace.paths
     for install in read_installs(paths):
-        files = [copy.path for copy in hooks_of(install.agent).copies(paths, install.folder)]
-        files = [each for each in (*files, *path_copies_of(install)) if str(each) in install.files]
+        # The block in a file that two agents read may be the other's.
+        files = [*(copy.path for copy in copies_of(paths, install)), *path_copies_of(install)]
         if not files:
             continue
         whole = compile_profile(paths, workspace.consent, install.folder, waits=EVERY_TRIGGER)

@@ -31,7 +31,8 @@ def follow_guards(workspace: Workspace, writer: Writer) -> list[str]:
         if present == (get_mark(session, _GUARDED_MARK) or ""):
             return []
     from shadowclone.deliver.installs.hook_lines import write_hook_script
-    from shadowclone.deliver.installs.installer import hook_file_of, plan_install
+    from shadowclone.deliver.installs.installer import plan_install
+    from shadowclone.deliver.installs.wanted_files import hook_file_of
 
     paths = workspace.paths
     files = ((each, hook_file_of(paths, each)) for each in read_installs(paths) if not each.repo)

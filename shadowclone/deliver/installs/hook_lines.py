@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shadowclone.agents.protocols.hooks import Command
+from shadowclone.agents.registry import hooks_of
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.revisions.files import replace_file
 from shadowclone.core.user_files import read_bytes
@@ -27,6 +28,8 @@ _OURS = re.compile(
     r"/bin/sh -c 'for p in .*; exit 0' shadowclone hook \S+ --agent \S+ --via \w+( --part \d)?$"
     r"""| -m shadowclone hook .* --via .*--state (?:[^\s'";&|]|'[^']*'|"'")+$"""
 )
+_VARIABLE, _SHIELDED = re.compile(r"\$(HOME|p|out)\b"), re.compile(r"\$\{(HOME|p|out)%\}")
+_SERVES = "; exec shadowclone mcp"
 
 
 class HookLine(NamedTuple):
@@ -55,7 +58,7 @@ def is_ours(command: object) -> bool:
 def read_line(paths: Paths, command: str) -> HookLine | None:
     """Return a line's parts, or None unless it is exactly in a form that we write."""
     try:
-        words = shlex.split(command)
+        words = shlex.split(_SHIELDED.sub(r"$\1", command))
         if words[1:6] == ["-E", "-P", "-m", "shadowclone", "hook"]:
             return HookLine(words[:5], words[5:-2], words[-1], is_portable=False)
         folder = os.path.dirname(shlex.split(words[2])[3]).replace("$HOME", "~", 1)
@@ -71,9 +74,25 @@ def hook_command(paths: Paths, agent: str, repo: Path | None) -> Command:
 
     def command(event: str, *more: str) -> str:
         options = ("--agent", agent, "--via", "repo" if repo else "global", *more)
-        return shlex.join([*_program(paths, _moved_state(paths)), "hook", event, *options])
+        line = shlex.join([*_program(paths, _moved_state(paths)), "hook", event, *options])
+        # To a shell this is the same, and a client that fills in variables finds no such name.
+        return _VARIABLE.sub(r"${\1%}", line) if hooks_of(agent).expands_variables else line
 
     return command
+
+
+def server_command(paths: Paths) -> list[str]:
+    """Return the command that starts the MCP server. It has no variable for a client to fill in."""
+    folders = filter(None, (_moved_state(paths), *_USUAL_STATES))
+    scripts = (f"{folder}/{paths.server_script.name}" for folder in folders)
+    quoted = (f"~/{shlex.quote(s[2:])}" if s.startswith("~/") else shlex.quote(s) for s in scripts)
+    tries = "; ".join(f"test -x {script} && exec {script}" for script in quoted)
+    return ["/bin/sh", "-c", tries + _SERVES]
+
+
+def is_our_server(entry: object) -> bool:
+    """Return whether an entry among an agent's MCP servers is one that `install` wrote."""
+    return "'test -x " in ascii(entry).replace('"', "'") and _SERVES in ascii(entry)
 
 
 def as_written_here(paths: Paths, command: str) -> str:
@@ -88,16 +107,24 @@ def as_written_here(paths: Paths, command: str) -> str:
 
 
 def write_hook_script(paths: Paths) -> None:
-    """Leave in the state folder the script that names this Python. No revision holds it."""
-    script = (
+    """Leave in the state folder the scripts that name this Python. No revision holds them."""
+    python = f"{shlex.quote(sys.executable)} -E -P -m shadowclone"
+    server = (
+        "#!/bin/sh\n"
+        "# Agents start the MCP server by this script. `shadowclone install` writes it.\n"
+        'export SHADOWCLONE_HOME="${0%/*}"\n'
+        f"test -x {shlex.quote(sys.executable)} && exec {python} mcp{_SERVES}\n"
+    )
+    hook = (
         "#!/bin/sh\n"
         "# Hook lines start this script. `shadowclone install` writes it.\n"
         'set -- "$@" --state "${0%/*}"\n'
-        f'ours() {{ {shlex.quote(sys.executable)} -E -P -m shadowclone "$@"; }}\n'
+        f'ours() {{ {python} "$@"; }}\n'
         f"{_first_that_answers('ours')}\n"
     )
-    if read_bytes(paths.hook_script) != os.fsencode(script):
-        replace_file(paths.hook_script, os.fsencode(script), 0o700)
+    for path, script in ((paths.hook_script, hook), (paths.server_script, server)):
+        if read_bytes(path) != os.fsencode(script):
+            replace_file(path, os.fsencode(script), 0o700)
 
 
 def _program(paths: Paths, state: str | None) -> list[str]:

@@ -5,21 +5,22 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from tree_sitter import Node
+
+from shadowclone.core.json_syntax import Dialect, as_plain_json, syntax_tree, tokens_of
 from shadowclone.core.user_files import newline_of
 
 Keys = Sequence[str | int]
 
-_SPACE = re.compile(r"[ \t\r\n]*")
-_DECODER = json.JSONDecoder()
-
 
 class JsonItem(NamedTuple):
-    """A member of an object or a list: its key, and the offsets of its start, value and end."""
+    """A member of an object or a list, by its offsets."""
 
     key: str | int
     start: int
-    value: int
     end: int
+    comma: int | None
+    """Where the comma after it is."""
 
 
 class Container(NamedTuple):
@@ -32,74 +33,103 @@ class Container(NamedTuple):
 
 def container_at(text: str, keys: Keys) -> Container:
     """Return the object or list that `keys` lead to. Of two equal keys the last counts."""
-    container = _read_container(text, _skip(text, 0))
+    node = syntax_tree(as_plain_json(text)).named_children[0]
     for key in keys:
-        container = _read_container(text, _item(container, key).value)
-    return container
+        member = dict(_members(text, node))[key]
+        node = member.child_by_field_name("value") or member
+    uncommented, members = as_plain_json(text, Dialect.COMMENTS), _members(text, node)
+    limits = [*(member.start_byte for _, member in members), node.end_byte][1:]
+    items = []
+    for (key, member), limit in zip(members, limits, strict=True):
+        comma = uncommented.find(",", member.end_byte, limit)
+        items.append(
+            JsonItem(key, member.start_byte, member.end_byte, comma if comma > 0 else None)
+        )
+    return Container(node.start_byte, items, node.end_byte - 1)
 
 
-def inside_of(text: str, keys: Keys) -> str:
-    """Return the text between the brackets of the container that `keys` lead to."""
+def space_in(text: str, keys: Keys) -> str | None:
+    """Return the white space before the closing bracket of a container, if that has no items."""
     container = container_at(text, keys)
-    return text[container.opening + 1 : container.closing]
+    inside = text[container.opening + 1 : container.closing]
+    return None if container.items else inside[len(inside.rstrip()) :]
 
 
 def insert(text: str, keys: Keys, key: str | None, value: Any) -> str:
-    """Append to an object, or to a list if `key` is None, in the layout of its neighbours."""
+    """Append to an object, or to a list if `key` is None, in the layout of its neighbours.
+
+    It goes after any comment, which so stays beside what it is about.
+    """
     container, newline = container_at(text, keys), newline_of(text)
-    unit = re.search(r"\n([ \t]+)\S", text)
-    step = unit[1] if unit else "  "
+    unit = re.search(r"\n([ \t]+)[^\s*]", text)
+    step, start = unit[1] if unit else "  ", _end_of_text(text, container.closing)
+    head, end = text[:start], start
+    line = text[text.rfind("\n", 0, container.opening) + 1 :]
+    outer = newline + line[: len(line) - len(line.lstrip(" \t"))]
     if container.items:
         last = container.items[-1]
-        gap = text[len(text[: last.start].rstrip()) : last.start]
-        start, end, before, after = last.end, last.end, f",{gap}", ""
+        before = text[_end_of_text(text, last.start) : last.start]
+        after = "" if last.comma is None else ","
+        head = head if after else f"{head[: last.end]},{head[last.end :]}"
+        if "\n" not in before and "//" in text[last.end : start]:
+            before = outer + step
     else:
-        line = text[text.rfind("\n", 0, container.opening) + 1 :]
-        outer = newline + line[: len(line) - len(line.lstrip(" \t"))]
         is_compact = bool(keys) and "\n" not in text.strip()
         before, after = ("", "") if is_compact else (outer + step, outer)
-        start, end = container.opening + 1, container.closing
+        end = container.closing
     written = json.dumps(value, indent=step if "\n" in before else None)
     written = written.replace("\n", newline + before.rpartition("\n")[2])
     name = "" if key is None else f"{json.dumps(key)}: "
-    return f"{text[:start]}{before}{name}{written}{after}{text[end:]}"
+    return f"{head}{before}{name}{written}{after}{text[end:]}"
 
 
-def remove(text: str, keys: Keys, inside: str = "") -> str:
-    """Remove the item at `keys`, undoing `insert`.
+def remove(text: str, keys: Keys, space: str = "") -> str:
+    """Remove the item at `keys`, undoing `insert`. Any comment within it stays.
 
-    A container that is left empty gets `inside` between its brackets.
+    A container that is left with no items gets `space` before its closing bracket.
     """
     container = container_at(text, keys[:-1])
-    item = _item(container, keys[-1])
-    number = container.items.index(item)
-    if len(container.items) == 1:
-        return text[: container.opening + 1] + inside + text[container.closing :]
-    if number:
-        return text[: container.items[number - 1].end] + text[item.end :]
-    return text[: item.start] + text[container.items[1].start :]
+    number = max(n for n, each in enumerate(container.items) if each.key == keys[-1])
+    item, is_last = container.items[number], number == len(container.items) - 1
+    start = _end_of_text(text, item.start)
+    head, gap, tail = text[:start], text[start : item.start], text[item.end :]
+    if item.comma is not None:
+        tail = text[item.end : item.comma] + text[item.comma + 1 :]
+    elif number and (comma := container.items[number - 1].comma):
+        head = head[:comma] + head[comma + 1 :]
+    if len(container.items) == 1 and tail.lstrip()[0] in "]}":
+        tail = space + tail.lstrip()
+    elif not is_last and tail.lstrip()[0] != "/" and "\n" not in gap:
+        tail = gap + tail.lstrip()
+    kept = "".join(
+        f"{newline_of(text)}{gap.rpartition(chr(10))[2]}{text[each.start_byte : each.end_byte]}"
+        for each in tokens_of(text)
+        if each.type == "comment" and item.start < each.start_byte < item.end
+    ).replace("\r\r", "\r")
+    head = (head + kept).removesuffix("\r")
+    return head + newline_of(text) * _would_be_swallowed(head, tail) + tail
 
 
-def _item(container: Container, key: str | int) -> JsonItem:
-    return next(item for item in reversed(container.items) if item.key == key)
+def _members(text: str, container: Node) -> list[tuple[str | int, Node]]:
+    members: list[tuple[str | int, Node]] = []
+    for number, member in enumerate(container.named_children):
+        name = member.child_by_field_name("key")
+        members.append(
+            (json.loads(text[name.start_byte : name.end_byte]) if name else number, member)
+        )
+    return members
 
 
-def _read_container(text: str, opening: int) -> Container:
-    items: list[JsonItem] = []
-    position = _skip(text, opening + 1)
-    while text[position] not in "]}":
-        start = position
-        key: str | int = len(items)
-        if text[opening] == "{":
-            key, position = _DECODER.raw_decode(text, position)
-            position = _skip(text, _skip(text, position) + 1)
-        end = _DECODER.raw_decode(text, position)[1]
-        items.append(JsonItem(key, start, position, end))
-        position = _skip(text, end)
-        position = _skip(text, position + 1) if text[position] == "," else position
-    return Container(opening, items, position)
+def _end_of_text(text: str, position: int) -> int:
+    """Return where the white space before a position starts. A comment's own is part of that."""
+    end = len(text[:position].rstrip())
+    own = re.match(r"[ \t]+(?=[\r\n])", text[end:position])
+    return end + (own.end() if own else 0)
 
 
-def _skip(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
+def _would_be_swallowed(head: str, tail: str) -> bool:
+    """Return whether `tail` would start inside a comment that runs to the end of its line."""
+    if re.match(r"[ \t]*[\r\n]", tail):
+        return False
+    comments = (each for each in tokens_of(head + tail) if each.type == "comment")
+    return any(each.start_byte < len(head) < each.end_byte for each in comments)

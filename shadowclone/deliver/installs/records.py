@@ -15,7 +15,7 @@ class Footprint(msgspec.Struct, omit_defaults=True):
     """What is needed to leave one file as it was found. It holds none of the user's content."""
 
     kind: str
-    """`hooks`, `copy`, `paths` or `exclude`."""
+    """`hooks` for any JSON settings, `script`, `copy`, `paths` or `exclude`."""
     existed: bool = True
     blank: str | None = None
     """The white space of a settings file that held nothing else."""
@@ -35,6 +35,10 @@ class Install(msgspec.Struct, omit_defaults=True):
     subagent: bool = False
     live: bool = False
     """Whether it has the hook that sees each prompt."""
+    mcp: bool = True
+    """Whether the MCP server is wanted, in an agent that an install can give it to."""
+    old_client: str = ""
+    """The client's version, if that is too old for hooks."""
     files: dict[str, Footprint] = {}
     folders: list[str] = []
     """The folders that we made."""
@@ -46,6 +50,11 @@ class Install(msgspec.Struct, omit_defaults=True):
     @property
     def folder(self) -> Path | None:
         return Path(self.repo) if self.repo else None
+
+    def command(self, verb: str) -> str:
+        """Return the command that would `install` or `uninstall` it."""
+        where = ["--repo", self.repo] if self.repo else ["--global"]
+        return shlex.join(["shadowclone", verb, "--agent", self.agent, *where])
 
     def label(self, paths: Paths) -> str:
         """Return what the user is shown for it."""

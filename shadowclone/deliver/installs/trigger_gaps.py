@@ -1,8 +1,6 @@
 """Finds the agents that have an install, and still cannot give a waiting rule at its moment."""
 
-import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
 from shadowclone.agents.registry import hooks_of
 from shadowclone.core.labels import count
@@ -22,21 +20,22 @@ def trigger_gaps(workspace: Workspace) -> Iterator[GuardGap]:
     paths, compiled = workspace.paths, CompiledProfile(workspace.paths)
     for install in read_installs(paths) if compiled.triggers() else ():
         agent, repo, name = hooks_of(install.agent), install.folder, install.label(paths)
-        if repo and not repo.is_dir():
+        if install.old_client or (repo and not repo.is_dir()):
             continue
         via = "repo" if repo else "global"
         served = served_triggers(paths, agent, repo, via)
         unserved = set(possible_triggers(agent, via)).difference(served)
         if any(each[kind] for each in compiled.triggers() for kind in unserved):
             detail = f"The install for {name} lacks a hook, so waiting rules come at the start."
-            yield GuardGap(detail, _install_command(install.agent, repo))
+            yield GuardGap(detail, install.command("install"))
         elif lost := _lost(workspace, compiled, install, served):
             detail = (
                 f"In {name}, {count(len(lost), 'waiting rule')} must come at the start, and there "
                 f"is no room: {' '.join(sorted(lost)[:10])}{' ...' * (len(lost) > 10)}."
             )
             # A global install brings the hook, and one for a repository the files for paths.
-            yield GuardGap(detail, _install_command(install.agent, None if repo else Path("DIR")))
+            other = Install(install.agent, None if repo else "DIR")
+            yield GuardGap(detail, other.command("install"))
 
 
 def _lost(
@@ -51,8 +50,3 @@ def _lost(
     filed = "\n".join(map(read_text, path_copies_of(install)))
     found = (compile_scopes(paths, consent, each, compiled, served, filed) for each in chains)
     return {rule.id for guidance in found for rule in guidance.dropped if rule.trigger}
-
-
-def _install_command(agent: str, repo: Path | None) -> str:
-    where = ["--repo", str(repo)] if repo else ["--global"]
-    return shlex.join(["shadowclone", "install", "--agent", agent, *where])

@@ -14,6 +14,10 @@ from shadowclone.learn.rules.evidence import bare
 from shadowclone.models.decisions import Action, Decision
 from shadowclone.models.index import AgentSession, Capture, Event, Place, Transcript
 from shadowclone.models.rules import Evidence, Rule
+from shadowclone.transcripts.sources import SOURCE_FACTS
+
+_CLOCK_SLACK = 60_000
+"""How long before its capture a client may have dated a prompt."""
 
 
 def confirm_captures(session: Session) -> dict[str, int]:
@@ -74,15 +78,24 @@ def _was_sent(
     is_named |= Transcript.name.endswith(origin.name, autoescape=True)
     query = select(Transcript).filter_by(source=origin.source, present=True)
     found = session.scalar(query.where((Transcript.path == capture.transcript) | is_named))
-    if found is None or found.offset == capture.searched:
+    if found is None:
+        return False
+    # A store's offset counts events. One that is a database has no size, and no lines to search.
+    is_log = SOURCE_FACTS[origin.source].is_log
+    end = found.offset if is_log else int(found.stamp.partition(":")[0])
+    if end and end == capture.searched:
         return False
     unjudged = select(Event.id).filter_by(transcript_id=found.id, signal=None, is_copy=False)
     if session.scalar(unjudged.join(Place).where(Place.visible).limit(1)):
         return False
-    capture.searched = found.offset
+    capture.searched = end
+    if not end:
+        since = min(each.at for each in evidence) - _CLOCK_SLACK
+        keys = select(Event.key).filter_by(transcript_id=found.id).where(Event.at >= since)
+        return hint_in(capture.key) in map(hint_in, session.scalars(keys))
     agent: LivePart = part_of(origin.source, "live")
     quotes = [quote for each in evidence if (quote := bare(each.quote))]
-    for line in takewhile(lambda each: each.end <= found.offset, lines_from(found.path, 0)):
+    for line in takewhile(lambda each: each.end <= end, lines_from(found.path, 0)):
         with suppress(*CORRUPT):
             if text := agent.sent_text(line.content):
                 letters = bare(text)

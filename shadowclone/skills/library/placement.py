@@ -3,6 +3,8 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import combinations
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -38,14 +40,29 @@ def choose_slots(survey: SkillSurvey, agents: frozenset[str]) -> list[Slot]:
             reached[slot.shelf.repo] |= slot.shelf.readers
         if is_users:
             chosen.append(slot)
-    for slot in survey.slots:
-        is_free = slot.copy is None and not slot.tree and not is_blocked(slot.place)
-        lacking = slot.shelf.readers & agents - reached[slot.shelf.repo]
-        is_wanted = bool(lacking) or slot.shelf.label == LIBRARY
-        if is_wanted and (is_free or slot.holds_skill) and slot not in chosen:
-            reached[slot.shelf.repo] |= slot.shelf.readers
-            chosen.append(slot)
-    return chosen or survey.held
+    usable: dict[Path | None, list[Slot]] = defaultdict(list)
+    for slot in (each for each in survey.slots if each not in chosen):
+        is_wanted = slot.shelf.readers & agents - reached[slot.shelf.repo]
+        if is_wanted or slot.shelf.label == LIBRARY:
+            is_free = slot.copy is None and not slot.tree and not is_blocked(slot.place)
+            usable[slot.shelf.repo] += [slot] * (is_free or slot.holds_skill)
+    further = [
+        slot for repo, slots in usable.items() for slot in _fewest(slots, agents - reached[repo])
+    ]
+    return [*chosen, *further] or survey.held
+
+
+def _fewest(slots: list[Slot], agents: frozenset[str]) -> list[Slot]:
+    """Return the library's slot, and the fewest that reach as many of `agents` as all would."""
+    library = [slot for slot in slots if slot.shelf.label == LIBRARY]
+    shelves = [slot for slot in slots if slot.shelf.label != LIBRARY]
+
+    def reach(some: Iterable[Slot]) -> set[str]:
+        return {agent for slot in some for agent in slot.shelf.readers & agents}
+
+    wanted = reach(shelves)
+    choices = (some for size in range(len(shelves) + 1) for some in combinations(shelves, size))
+    return [*library, *next(some for some in choices if reach(some) == wanted)]
 
 
 def plan_slots(

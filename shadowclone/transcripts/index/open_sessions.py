@@ -1,5 +1,6 @@
 """Places a session that is still going on, and points into its transcript ahead of the index."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,9 @@ from shadowclone.models.index import AgentSession, Event, Place
 from shadowclone.transcripts.index.places import settle_place
 from shadowclone.transcripts.index.settle import mark_unsettled
 from shadowclone.transcripts.index.sites import save_place
-from shadowclone.transcripts.sources import log_adapter
+from shadowclone.transcripts.sources import SOURCE_FACTS, adapter, log_adapter
+
+_LAST_REPLIES = 20
 
 
 def place_prompt(session: Session, settings: Settings, source: str, prompt: TypedPrompt) -> Place:
@@ -32,7 +35,13 @@ def place_prompt(session: Session, settings: Settings, source: str, prompt: Type
 
 def last_replies(source: str, transcript: str) -> list[TextRef]:
     """Return pointers to what the agent said at the end of a transcript, the latest last."""
-    leads = dict.fromkeys(lead for _, lead in _parsed(source, transcript, last_lines(transcript)))
+    leads: Iterable[Span | None] = ()
+    if SOURCE_FACTS[source].is_log:
+        leads = dict.fromkeys(e for _, e in _parsed(source, transcript, last_lines(transcript)))
+    else:
+        with suppress(OSError, *CORRUPT):
+            records = filter(None, adapter(source).format_of(transcript).read(transcript))
+            leads = deque((span for span, entry in records if entry.prose), _LAST_REPLIES)
     return [TextRef(source, transcript, lead, PROSE) for lead in leads if lead]
 
 
@@ -42,6 +51,8 @@ def _family_of(session: Session, source: str, prompt: TypedPrompt) -> int | None
     known = select(AgentSession.family).where(AgentSession.family.is_not(None))
     if family := session.scalar(known.where(AgentSession.name.in_(names))):
         return family
+    if not SOURCE_FACTS[source].is_log:
+        return None
     parsed = _parsed(source, prompt.transcript, first_lines(prompt.transcript))
     first = next((sightings[0] for sightings, _ in parsed if sightings), None)
     copied = known.join(Place).join(Event)

@@ -1,0 +1,12 @@
+"""Describes Cursor's program, and how `doctor --try` starts it."""
+
+from shadowclone.agents.protocols.client import ClientFacts, TrialRun, TrialTask
+
+
+def _trial(task: TrialTask) -> TrialRun:
+    allowed = {"permissions": {"allow": [f"Shell({task.command.split()[0]})"], "deny": []}}
+    options = ["--print", "--output-format", "text", "--trust", "--workspace", task.folder]
+    return TrialRun(options, task.prompt, {".cursor/cli.json": allowed})
+
+
+CLIENT = ClientFacts("Cursor", "cursor-agent", _trial)

@@ -1,0 +1,19 @@
+"""Describes OpenCode's program, and how `doctor --try` starts it."""
+
+from shadowclone.agents.protocols.client import Ability, ClientFacts, TrialRun, TrialTask
+
+
+def _trial(task: TrialTask) -> TrialRun:
+    # It would put quotes round a prompt that came as an argument.
+    return TrialRun(["run", "--dir", task.folder, "--title", "shadowclone doctor"], task.prompt)
+
+
+CLIENT = ClientFacts(
+    "OpenCode",
+    "opencode",
+    _trial,
+    hooks_since="1.1.65",
+    package="opencode-ai",
+    seen_version="1.19.5",
+    seen=frozenset(Ability),
+)

@@ -1,0 +1,1 @@
+"""What agents share whose hooks are JavaScript, and not commands."""
