@@ -1,7 +1,6 @@
 import json
 import os
 import shlex
-import shutil
 import socket
 import subprocess
 import sys
@@ -12,8 +11,8 @@ import pytest
 import tomlkit
 
 from shadowclone.agents.codex.locations import codex_home
+from tests.clients.drivers import DRIVERS, WITH_TOOLS, environment_for, set_up
 from tests.clients.terminal import Terminal
-from tests.conftest import OUTER_ENVIRONMENT
 from tests.scripted import serving
 
 ROOT = Path(__file__).parents[2]
@@ -21,6 +20,7 @@ BIN = ROOT / ".clients/node_modules/.bin"
 _TERMINALS = {
     "claude-code": (["claude"], "API Usage Billing"),
     "codex": (["codex", "--no-daemon"], "for shortcuts"),
+    **{agent: ([driver.program], driver.ready) for agent, driver in DRIVERS.items()},
 }
 
 
@@ -50,7 +50,24 @@ class Clients:
         self.run(*start, *options, *(["hello"] if agent == "codex" else []), cwd=cwd)
         return self.model.requests
 
-    def open(self, agent):
+    def set_up(self, agent):
+        set_up(self.home, agent, self.model.url)
+        return DRIVERS.get(agent)
+
+    def drive(self, agent, *steps, prompt="hello", resumes=False, cwd=None):
+        """Run one headless turn of a client that has a driver, and return the agent's requests."""
+        self.model.script(*steps)
+        driver = DRIVERS[agent]
+        options = (*driver.headless[:-1], *driver.resume * resumes, driver.headless[-1])
+        options = (*driver.headless, *driver.resume * resumes) if agent == "opencode" else options
+        self.run(driver.program, *options, prompt, cwd=cwd)
+        return self.agents_requests
+
+    @property
+    def agents_requests(self):
+        return [each for each in self.model.requests if WITH_TOOLS in each]
+
+    def open(self, agent, may_edit=False):
         """Start a client's terminal interface in the repository, and wait for its prompt."""
         if agent == "claude-code":
             state = {
@@ -60,6 +77,7 @@ class Clients:
             }
             self.home.write(".claude.json", json.dumps(state))
         command, prompt = _TERMINALS[agent]
+        command = [*command, *DRIVERS[agent].headless[:-1]] if may_edit else command
         self.terminals.append(terminal := Terminal(command, self.home.repo()))
         terminal.wait_for(prompt)
         time.sleep(2)  # Keys are dropped for a moment after the prompt is drawn.
@@ -98,6 +116,8 @@ class Clients:
 
 @pytest.fixture
 def clients(home, tmp_path, monkeypatch):
+    if not (ROOT / ".clients/installed").exists():
+        pytest.skip("The real clients are not installed. Use: make test-clients")
     if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
         pytest.fail("Real clients run only without a network. Use: make test-clients")
     folder = tmp_path / "bin"
@@ -118,8 +138,9 @@ def clients(home, tmp_path, monkeypatch):
             f'exec {BIN}/codex "$@"\n'
         )
         (folder / "codex").chmod(0o755)
-        (folder / "claude").symlink_to(BIN / "claude")
-        (folder / "node").symlink_to(shutil.which("node", path=OUTER_ENVIRONMENT["PATH"]))
+        for program in ("claude", *(driver.program for driver in DRIVERS.values())):
+            (folder / program).symlink_to(BIN / program)
+        (folder / "node").symlink_to(ROOT / ".clients/node/bin/node")
         (folder / "shadowclone").symlink_to(Path(sys.executable).with_name("shadowclone"))
         environment = {
             "PATH": f"{folder}:{os.defpath}",
@@ -131,6 +152,7 @@ def clients(home, tmp_path, monkeypatch):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
+            **environment_for(model.url),
         }
         for name, value in environment.items():
             monkeypatch.setenv(name, value)

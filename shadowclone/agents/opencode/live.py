@@ -15,5 +15,5 @@ def typed_prompt(payload: Json, environ: Mapping[str, str]) -> TypedPrompt | Non
 
 
 def sent_text(record: bytes) -> str:
-    """Return nothing, since a database has no lines. The index holds each of its prompts."""
+    """Return nothing, since a database has no lines. The index holds each typed prompt."""
     return ""

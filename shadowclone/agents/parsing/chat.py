@@ -81,6 +81,8 @@ class Reader:
                     builder.add(*record)
         except CORRUPT:
             builder.chat.damaged = True
+        # Only now, since a later record can show that nobody was there.
+        builder.chat.sightings = [each for each in builder.chat.sightings if not each.sent_by]
         return builder.chat
 
     def once(self, look_up: Callable[[str], T], argument: str) -> T:
@@ -103,6 +105,7 @@ class _Builder:
         self._calls: dict[str, int] = {}
         self._is_ours = self._just_refused = False
         self._is_headless = False
+        self._sender: str | None = None
         self._foretold: list[Foretold] = []
         self._parent = origin.parent
         self._move(origin)
@@ -149,7 +152,8 @@ class _Builder:
         last = sightings[-1] if sightings else None
         is_open = last and last.kind is Kind.PROMPT and last.lead == self.chat.lead
         if last and is_open and last.sent_by in (None, HEADLESS):
-            sightings[-1] = last._replace(sent_by=HEADLESS if is_headless else None)
+            self._sender = HEADLESS if is_headless else None
+            sightings[-1] = last._replace(sent_by=self._sender)
 
     def _sender_of(self, entry: Entry, prompt: str) -> str | None:
         foretold = next((each.sent_by for each in self._foretold if each.text in prompt), None)
@@ -183,7 +187,11 @@ class _Builder:
             self._calls[moment.id] = key
         lead = None if kind is Kind.COMMAND else self.chat.lead
         text_part = part if moment.text else None
-        sender = self._sender_of(entry, moment.text or "") if kind is Kind.PROMPT else None
+        if kind is Kind.PROMPT:
+            self._sender = self._sender_of(entry, moment.text or "")
+        # With nobody there, what refuses or interrupts is a program too.
+        is_sent = kind is Kind.PROMPT or (kind is not Kind.COMMAND and self._sender == HEADLESS)
+        sender = self._sender if is_sent else None
         sighting = Sighting(key, kind, self._at, site, span, text_part, None, lead, sender)
         self.chat.sightings.append(sighting)
 

@@ -123,7 +123,7 @@ class Entry(NamedTuple):
     is_verbatim: bool = True
     """False where another store has more of the prompt, such as a paste."""
     sent_by: str | None = None
-    """As in a `Sighting`, for the record's prompt."""
+    """As in a `Sighting`, where that is certain. The record's prompt is then left out."""
     foretold: Foretold | None = None
     is_headless: bool | None = None
     """How the client is run, where that is recorded after the first prompt that it holds for."""
