@@ -12,12 +12,14 @@ from shadowclone.agents.parsing.lines import decode_record
 from shadowclone.agents.parsing.markup import Elements
 from shadowclone.agents.parsing.survey import FoundTranscript, StoreSurvey, one_for_each_file
 from shadowclone.agents.pi.locations import pi_home
-from shadowclone.agents.protocols.events import Entry, Happening, Kind, Origin
+from shadowclone.agents.protocols.events import HEADLESS, Entry, Foretold, Happening, Kind, Origin
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.config.settings import Settings
 
 # A skill's body, and a file named with @ on the command line.
 _INJECTED = Elements(["skill", "file"], attribute_limit=4096)
+_NOT_TYPED = "shadowclone-not-typed"
+"""The entry that our extension makes before a prompt that a program has sent."""
 
 
 class _PiBlock(Struct):
@@ -42,6 +44,7 @@ class _PiRecord(Struct, rename="camel"):
     timestamp: str | float | None = None
     cwd: str = ""
     parent_session: str | None = None
+    custom_type: str = ""
     message: _PiMessage | None = None
 
 
@@ -69,6 +72,11 @@ def format_of(address: str) -> Format:
     return Lines(_entry)
 
 
+def sent_text(line: bytes) -> str:
+    prompts = (each.text for each in _entry(line).happenings if each.kind is Kind.PROMPT)
+    return next(prompts, None) or ""
+
+
 def _session_of(path: str) -> str:
     return Path(path).stem.rpartition("_")[2]
 
@@ -79,6 +87,8 @@ def _entry(line: bytes) -> Entry:
     if record.type == "session":
         parent = _session_of(record.parent_session) if record.parent_session else None
         return Entry(at=at, origin=Origin(record.id, record.cwd, parent))
+    if (record.type, record.custom_type) == ("custom", _NOT_TYPED):
+        return Entry(foretold=Foretold(HEADLESS))
     if record.type != "message" or message is None:
         return Entry()
     if message.role == "toolResult" and message.is_error is not None:
