@@ -14,7 +14,7 @@ from shadowclone.cli.user import user_of
 
 def doctor(
     context: typer.Context,
-    is_trial: Annotated[
+    is_rehearsal: Annotated[
         bool,
         typer.Option("--try", help="Also start each installed agent, and test it. Asks first."),
     ] = False,
@@ -24,8 +24,8 @@ def doctor(
     """Check that learning and delivery work. It exits 1 if it finds a problem."""
     workspace, is_healthy, checks = workspace_of(context), True, []
     findings: Iterable[Finding] = examine(workspace)
-    if is_trial:
-        from shadowclone.admin.doctor.trial import try_agents
+    if is_rehearsal:
+        from shadowclone.admin.doctor.rehearsal import try_agents
 
         findings = chain(findings, try_agents(workspace, user_of(context, yes)))
     for finding in findings:

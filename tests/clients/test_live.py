@@ -34,3 +34,19 @@ def test_a_headless_run_makes_no_rule(home, clients, agent):
     start = ("claude", "-p") if agent == "claude-code" else ("codex", "exec")
     clients.run(*start, "From now on, always sign off commits")
     assert "sign off" in clients.model.requests[0] and not home.rules()
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_session_is_learned_from_as_it_ends(home, clients, agent):
+    home.allow()
+    home.cli("install", "--agent", agent, "--yes")
+    home.cli("unattended", "enable", "--yes")
+    clients.trust_codex_hooks()
+    clients.model.script({"text": "ANSWERED", "repeat": True})
+    terminal = clients.open(agent)
+    terminal.submit("From now on, always sign off commits")
+    terminal.wait_for("ANSWERED")
+    assert not home.rules()
+    terminal.submit("/exit")
+    (rule,) = wait_for(lambda: home.rules("active"))
+    assert "sign off commits" in rule["text"]

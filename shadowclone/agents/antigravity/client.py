@@ -1,11 +1,11 @@
 """Describes Antigravity's program, and how `doctor --try` starts it."""
 
-from shadowclone.agents.protocols.client import ClientFacts, TrialRun, TrialTask
+from shadowclone.agents.protocols.client import ClientFacts, RehearsalRun, RehearsalTask
 
 
-def _trial(task: TrialTask) -> TrialRun:
+def _rehearsal(task: RehearsalTask) -> RehearsalRun:
     # Without a folder named, it works in one of its own.
-    return TrialRun(["--add-dir", task.folder, "-p", task.prompt])
+    return RehearsalRun(["--add-dir", task.folder, "-p", task.prompt])
 
 
-CLIENT = ClientFacts("Antigravity", "agy", _trial)
+CLIENT = ClientFacts("Antigravity", "agy", _rehearsal)

@@ -2,14 +2,14 @@
 
 import json
 
-from shadowclone.agents.protocols.client import Ability, ClientFacts, TrialRun, TrialTask
+from shadowclone.agents.protocols.client import Ability, ClientFacts, RehearsalRun, RehearsalTask
 
 
-def _trial(task: TrialTask) -> TrialRun:
+def _rehearsal(task: RehearsalTask) -> RehearsalRun:
     # Without this, Codex would store in the user's config that the folder is trusted.
     trust = f'projects={{{json.dumps(task.folder, ensure_ascii=False)}={{trust_level="trusted"}}}}'
     options = ["exec", "--ephemeral", "--sandbox", "workspace-write", "-c", trust, "-"]
-    return TrialRun(options, task.prompt)
+    return RehearsalRun(options, task.prompt)
 
 
-CLIENT = ClientFacts("Codex", "codex", _trial, seen_version="0.177.3", seen=frozenset(Ability))
+CLIENT = ClientFacts("Codex", "codex", _rehearsal, seen_version="0.177.3", seen=frozenset(Ability))

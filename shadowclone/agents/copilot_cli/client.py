@@ -1,17 +1,17 @@
 """Describes Copilot CLI's program, and how `doctor --try` starts it."""
 
-from shadowclone.agents.protocols.client import Ability, ClientFacts, TrialRun, TrialTask
+from shadowclone.agents.protocols.client import Ability, ClientFacts, RehearsalRun, RehearsalTask
 
 
-def _trial(task: TrialTask) -> TrialRun:
+def _rehearsal(task: RehearsalTask) -> RehearsalRun:
     allowed = f"--allow-tool=shell({task.command.split()[0]})"
-    return TrialRun([allowed, "--silent", "--prompt", task.prompt])
+    return RehearsalRun([allowed, "--silent", "--prompt", task.prompt])
 
 
 CLIENT = ClientFacts(
     "Copilot CLI",
     "copilot",
-    _trial,
+    _rehearsal,
     hooks_since="1.0.55",
     additions={"1.0.65": "new rules in an open session, and the guidance again after a compaction"},
     package="@github/copilot",

@@ -1,12 +1,12 @@
 """Describes Cursor's program, and how `doctor --try` starts it."""
 
-from shadowclone.agents.protocols.client import ClientFacts, TrialRun, TrialTask
+from shadowclone.agents.protocols.client import ClientFacts, RehearsalRun, RehearsalTask
 
 
-def _trial(task: TrialTask) -> TrialRun:
+def _rehearsal(task: RehearsalTask) -> RehearsalRun:
     allowed = {"permissions": {"allow": [f"Shell({task.command.split()[0]})"], "deny": []}}
     options = ["--print", "--output-format", "text", "--trust", "--workspace", task.folder]
-    return TrialRun(options, task.prompt, {".cursor/cli.json": allowed})
+    return RehearsalRun(options, task.prompt, {".cursor/cli.json": allowed})
 
 
-CLIENT = ClientFacts("Cursor", "cursor-agent", _trial)
+CLIENT = ClientFacts("Cursor", "cursor-agent", _rehearsal)

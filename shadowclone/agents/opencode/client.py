@@ -1,17 +1,17 @@
 """Describes OpenCode's program, and how `doctor --try` starts it."""
 
-from shadowclone.agents.protocols.client import Ability, ClientFacts, TrialRun, TrialTask
+from shadowclone.agents.protocols.client import Ability, ClientFacts, RehearsalRun, RehearsalTask
 
 
-def _trial(task: TrialTask) -> TrialRun:
+def _rehearsal(task: RehearsalTask) -> RehearsalRun:
     # It would put quotes round a prompt that came as an argument.
-    return TrialRun(["run", "--dir", task.folder, "--title", "shadowclone doctor"], task.prompt)
+    return RehearsalRun(["run", "--dir", task.folder, "--title", "shadowclone doctor"], task.prompt)
 
 
 CLIENT = ClientFacts(
     "OpenCode",
     "opencode",
-    _trial,
+    _rehearsal,
     hooks_since="1.1.65",
     package="opencode-ai",
     seen_version="1.19.5",

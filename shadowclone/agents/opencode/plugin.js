@@ -25,6 +25,11 @@ export const Shadowclone = async ({ client, directory }) => {
     if (hold) await client.session.promptAsync({ path: { id }, body: { agent, model, variant, parts } });
   };
 
+  const end = safely(async () => {
+    const ended = [...sessions].filter(([, { parent }]) => !parent);
+    await Promise.all(ended.map(([id]) => call("session-end", id)));
+  });
+
   return {
     "command.execute.before": safely((input) => (of(input.sessionID).isCommand = true)),
     "chat.message": safely(async ({ sessionID: id, variant }, { message, parts }) => {
@@ -58,6 +63,8 @@ export const Shadowclone = async ({ client, directory }) => {
       warnings.delete(input.callID);
     }),
     event: safely(async ({ event: { type, properties } }) => {
+      // Older versions have no `dispose`.
+      if (type === "server.instance.disposed") return end();
       const id = properties.sessionID;
       const session = sessions.get(id);
       if (!session) return;
@@ -68,8 +75,6 @@ export const Shadowclone = async ({ client, directory }) => {
       session.isBusy = false;
       if (!headless && !session.parent) await finish(id, session);
     }),
-    dispose: safely(async () => {
-      for (const [id, { parent }] of sessions) if (!parent) await call("session-end", id);
-    }),
+    dispose: end,
   };
 };

@@ -1,16 +1,16 @@
 """Describes Pi's program, and how `doctor --try` starts it."""
 
-from shadowclone.agents.protocols.client import Ability, ClientFacts, TrialRun, TrialTask
+from shadowclone.agents.protocols.client import Ability, ClientFacts, RehearsalRun, RehearsalTask
 
 
-def _trial(task: TrialTask) -> TrialRun:
-    return TrialRun(["--no-session", "--print", task.prompt])
+def _rehearsal(task: RehearsalTask) -> RehearsalRun:
+    return RehearsalRun(["--no-session", "--print", task.prompt])
 
 
 CLIENT = ClientFacts(
     "Pi",
     "pi",
-    _trial,
+    _rehearsal,
     hooks_since="0.47.0",
     additions={"0.87.0": "a required step before it finishes", "0.99.0": "MCP"},
     package="@earendil-works/pi-coding-agent",

@@ -1,4 +1,4 @@
-"""What an agent's `client.py` states: its program, what each version can do, and a trial run."""
+"""What an agent's `client.py` states: its program, what each version can do, and a rehearsal."""
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
@@ -20,10 +20,10 @@ class Ability(StrEnum):
     SESSION_END = "Learning after a session"
     SKILLS = "Skills"
     MCP = "MCP"
-    TRIAL = "`doctor --try`"
+    REHEARSAL = "`doctor --try`"
 
 
-class TrialTask(NamedTuple):
+class RehearsalTask(NamedTuple):
     """What `doctor --try` asks of an agent."""
 
     prompt: str
@@ -32,7 +32,7 @@ class TrialTask(NamedTuple):
     folder: str
 
 
-class TrialRun(NamedTuple):
+class RehearsalRun(NamedTuple):
     """How to have a client answer one prompt and end, with the user's own settings."""
 
     options: list[str]
@@ -46,7 +46,7 @@ class ClientFacts(NamedTuple):
 
     title: str
     program: str
-    trial: Callable[[TrialTask], TrialRun]
+    rehearsal: Callable[[RehearsalTask], RehearsalRun]
     hooks_since: str = ""
     """The first version that our hooks work in. An older one gets a file."""
     additions: Mapping[str, str] = {}

@@ -19,8 +19,8 @@ NESTED = "SHADOWCLONE_NESTED"
 """Set for the agents that we start ourselves, whose hooks must do nothing."""
 RUN_GUARDS = "SHADOWCLONE_RUN_GUARDS"
 """Holds the guards of a `run`, which its hook goes by in place of the profile."""
-TRIAL = "SHADOWCLONE_TRIAL"
-"""Names the trial of a `doctor --try`, whose rules the hooks go by in place of the profile."""
+REHEARSAL = "SHADOWCLONE_REHEARSAL"
+"""Names the rehearsal of a `doctor --try`, whose rules the hooks go by in place of the profile."""
 
 Payload = dict[str, object]
 

@@ -9,13 +9,13 @@ import select
 import time
 from itertools import pairwise
 
-from shadowclone.agents.protocols.hook_events import NESTED, TRIAL, Payload
+from shadowclone.agents.protocols.hook_events import NESTED, REHEARSAL, Payload
 from shadowclone.core.config.state_folder import state_folder
 from shadowclone.deliver.hooks.fast_path import Watch
 
 PROBE = "probe"
 """An event by which `doctor` sees that a hook line runs, and with which state folder."""
-TRIALS = "hooks/trials"
+REHEARSALS = "hooks/rehearsals"
 """Holds a state folder for each agent that `doctor --try` is running."""
 
 _WAIT_SECONDS = 1.0
@@ -36,8 +36,8 @@ def run_hook(arguments: list[str]) -> str:
     state = os.path.abspath(os.path.expanduser(state_folder(environ)))
     if event == PROBE:
         return f"{PROBE} {state}"
-    if trial := environ.get(TRIAL):
-        state = environ["SHADOWCLONE_HOME"] = f"{state}/{TRIALS}/{os.path.basename(trial)}"
+    if rehearsal := environ.get(REHEARSAL):
+        state = environ["SHADOWCLONE_HOME"] = f"{state}/{REHEARSALS}/{os.path.basename(rehearsal)}"
     if environ.get(NESTED) or not os.path.isdir(state):
         return ""
     faults: list[str] = []

@@ -27,7 +27,7 @@ def prepare(home, clients, agent):
 
 
 @pytest.mark.parametrize("agent", [*HOOKS, *DRIVERS])
-def test_a_trial_passes_and_leaves_nothing_behind(home, clients, agent):
+def test_a_rehearsal_passes_and_leaves_nothing_behind(home, clients, agent):
     prepare(home, clients, agent)
     clients.trust_codex_hooks()
     rules, config = home.rules(), (home / ".codex/config.toml").read_bytes()
@@ -40,7 +40,7 @@ def test_a_trial_passes_and_leaves_nothing_behind(home, clients, agent):
 
 
 @pytest.mark.parametrize("agent", HOOKS)
-def test_a_trial_fails_without_the_hook(home, clients, agent):
+def test_a_rehearsal_fails_without_the_hook(home, clients, agent):
     prepare(home, clients, agent)
     settings = json.loads((file := home / HOOKS[agent]).read_text())
     del settings["hooks"]["PreToolUse"]

@@ -16,8 +16,8 @@ from shadowclone.admin.doctor.finding import Finding
 from shadowclone.agents import known_names
 from shadowclone.agents.clients import client_environment
 from shadowclone.agents.parsing.markup import MARKER
-from shadowclone.agents.protocols.client import ClientFacts, TrialTask
-from shadowclone.agents.protocols.hook_events import NESTED, TRIAL
+from shadowclone.agents.protocols.client import ClientFacts, RehearsalTask
+from shadowclone.agents.protocols.hook_events import NESTED, REHEARSAL
 from shadowclone.agents.registry import agents_with, client_of, facts_of, hooks_of
 from shadowclone.agents.versions import program_of
 from shadowclone.core import notes
@@ -31,7 +31,7 @@ from shadowclone.core.text import one_line
 from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.guards.catches import CATCHES
-from shadowclone.deliver.hooks.main import TRIALS
+from shadowclone.deliver.hooks.main import REHEARSALS
 from shadowclone.deliver.hooks.plugin import is_silenced
 from shadowclone.deliver.hooks.sessions import last_claim
 from shadowclone.deliver.installs.records import Install, read_installs
@@ -96,13 +96,13 @@ def _reason_to_skip(workspace: Workspace, agent: str, installs: list[Install]) -
 def _try(workspace: Workspace, agent: str) -> list[Finding]:
     client = client_of(agent)
     assert client
-    with _trial_state(workspace) as trial, tempfile.TemporaryDirectory() as scratch:
+    with _rehearsal_state(workspace) as rehearsal, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve() / "shadowclone-try"
         folder.mkdir()
         git(workspace.paths, folder, "init", "--quiet", "--template=")
-        finished = _run(workspace.paths, client, folder, trial)
+        finished = _run(workspace.paths, client, folder, rehearsal)
         is_given, is_caught = (
-            any(note["agent"] == agent for _, note in notes.read(trial, kind))
+            any(note["agent"] == agent for _, note in notes.read(rehearsal, kind))
             for kind in (notes.DELIVERY, CATCHES)
         )
         has_run = (folder / _FILE).exists()
@@ -128,17 +128,17 @@ def _try(workspace: Workspace, agent: str) -> list[Finding]:
 
 
 @contextmanager
-def _trial_state(workspace: Workspace) -> Iterator[Paths]:
+def _rehearsal_state(workspace: Workspace) -> Iterator[Paths]:
     """Yield the paths of a new state folder with the test's rule and guard, and delete it."""
-    above = workspace.paths.state / TRIALS
+    above = workspace.paths.state / REHEARSALS
     above.mkdir(parents=True, exist_ok=True)
     folder = tempfile.mkdtemp(dir=above)
     try:
         paths = Paths({**workspace.paths.environ, "SHADOWCLONE_HOME": folder})
-        with Workspace(paths, known_names, workspace.clock) as trial:
-            remember(trial, _RULE, GLOBAL)
-            guarded = remember(trial, _GUARD, GLOBAL)
-            turn_guards_on(trial, [guarded.id], "block", {"commands": [_COMMAND]})
+        with Workspace(paths, known_names, workspace.clock) as rehearsal:
+            remember(rehearsal, _RULE, GLOBAL)
+            guarded = remember(rehearsal, _GUARD, GLOBAL)
+            turn_guards_on(rehearsal, [guarded.id], "block", {"commands": [_COMMAND]})
         # The rules in an agent's copy are unknown here, which a hook would try to mend.
         paths.hooks.mkdir(exist_ok=True)
         paths.catch_up.touch()
@@ -149,12 +149,12 @@ def _trial_state(workspace: Workspace) -> Iterator[Paths]:
             above.rmdir()
 
 
-def _run(paths: Paths, client: ClientFacts, folder: Path, trial: Paths) -> Finished:
-    run = client.trial(TrialTask(_PROMPT, _COMMAND, str(folder)))
+def _run(paths: Paths, client: ClientFacts, folder: Path, rehearsal: Paths) -> Finished:
+    run = client.rehearsal(RehearsalTask(_PROMPT, _COMMAND, str(folder)))
     for name, settings in run.settings.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(json.dumps(settings))
-    environ = client_environment(paths, {TRIAL: trial.state.name, "PWD": str(folder)})
+    environ = client_environment(paths, {REHEARSAL: rehearsal.state.name, "PWD": str(folder)})
     del environ[NESTED]
     return run_bounded(Launch([client.program, *run.options], run.stdin, environ), folder, _SECONDS)
 
