@@ -1,12 +1,16 @@
 """Parses JSON as settings files have it, which may be with comments and trailing commas."""
 
 import json
+import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+_COMMENT = re.compile(r"/[/*]")
 
 
 class Dialect(IntEnum):
@@ -22,6 +26,7 @@ def load_json(text: str, dialect: Dialect = Dialect.TRAILING_COMMAS) -> Any:
     return json.loads(as_plain_json(text, dialect))
 
 
+@lru_cache(maxsize=4)
 def as_plain_json(text: str, dialect: Dialect = Dialect.TRAILING_COMMAS) -> str:
     """Return the text with spaces for what the dialect adds, so that every offset holds."""
     if dialect is Dialect.PLAIN:
@@ -39,6 +44,7 @@ def as_plain_json(text: str, dialect: Dialect = Dialect.TRAILING_COMMAS) -> str:
     return "".join(letters)
 
 
+@lru_cache(maxsize=4)
 def syntax_tree(text: str) -> "Node":
     """Return the root of the text's tree, in which a byte's offset is a character's."""
     from shadowclone.core.grammars import parser_for  # Late, since most hooks parse no settings.
@@ -49,11 +55,12 @@ def syntax_tree(text: str) -> "Node":
 
 
 def tokens_of(text: str) -> Iterator["Node"]:
-    """Yield the comments, strings, numbers, words and punctuation in their order."""
+    """Yield the comments, values and punctuation in their order. A value of plain JSON is one."""
     waiting = [syntax_tree(text)]
     while waiting:
         node = waiting.pop()
-        if node.child_count and node.type != "string":
+        may_differ = node.has_error or _COMMENT.search(text, node.start_byte, node.end_byte)
+        if node.child_count and node.type != "string" and may_differ:
             waiting += reversed(node.children)
         elif not node.is_missing:
             yield node

@@ -124,3 +124,96 @@ def test_a_number_for_opencodes_data_costs_only_its_row(home, table):
         connection.execute(f"UPDATE {table} SET data = 5 WHERE rowid = 2 + ?", [table == "part"])
     allow(home, "opencode")
     assert (home.learn().totals.skipped_lines, home.typed()) == (1, ["one"])
+
+
+def gemini_says(home, *messages):
+    """Write messages as the client does: each real one is followed by an edit of the session."""
+    rows = []
+    for number, each in enumerate(messages):
+        is_burst = each.pop("burst", "$patch" in each)
+        at = {"id": str(number), "timestamp": f"2026-06-01T09:00:{number:02}Z"}
+        rows += [{**at, **each} if "type" in each else each, *[{"$set": {}}] * (not is_burst)]
+    add_lines(stores.gemini_jsonl(home, [], home.repo()), *rows)
+    allow(home, "gemini-cli")
+    return home.learn().totals
+
+
+def user(*texts, **more):
+    return {"type": "user", "content": [{"text": text} for text in texts], **more}
+
+
+def test_geminis_summary_and_the_messages_that_it_keeps_are_not_typed_again(home):
+    thanks = {"type": "gemini", "content": [{"text": "Got it. Thanks for the additional context!"}]}
+    compaction = [user("Always use the summary"), thanks, user("two")]
+    burst = [{**each, "burst": True} for each in compaction]
+    gemini_says(home, user("one"), user("two"), *burst, {"$patch": {"removeIds": ["0"]}}, user("3"))
+    assert home.typed() == ["one", "two", "3"]
+
+
+def test_a_stop_hooks_reason_is_not_typed_in_gemini(home):
+    held = {"type": "warning", "content": "Agent execution blocked: Always run the linter"}
+    shown = [{"text": "one"}]
+    reasons = [dict(held), user("Always run the linter", displayContent=shown)]
+    reasons += [
+        dict(held),
+        user("Always run the linter"),
+        user("[shadowclone] Always run the tests"),
+    ]
+    # A hook for prompts that refuses one leaves the same warning.
+    gemini_says(home, user("one"), *reasons, dict(held), user("two"))
+    assert home.typed() == ["one", "two"]
+
+
+def test_a_headless_run_of_gemini_is_known_by_a_hooks_text(home):
+    marked = user("a", "<hook_context>- A rule\n[shadowclone] This run is headless.</hook_context>")
+    typed = user("c", "<hook_context>- Always use our guidance</hook_context>")
+    totals = gemini_says(home, marked, user("<hook_context>x</hook_context>\n\nb"), typed)
+    assert (totals.prompts, home.typed()) == (1, ["c"])
+
+
+def test_copilots_headless_runs_and_stop_reasons_are_not_typed(home):
+    def event(kind, **data):
+        return {"type": kind, "data": data}
+
+    def turn(prompt, *more):
+        return [
+            event("user.message", content=prompt),
+            *more,
+            event("assistant.message", content="ok"),
+        ]
+
+    opening = "You are the GitHub Copilot CLI. You are "
+    headless = event("system.message", content=opening + "running in non-interactive mode")
+    attended = event("system.message", content=opening + "an interactive tool")
+    held = event("hook.end", output={"decision": "block", "reason": "Always run the linter"})
+    add_lines(
+        stores.copilot(home, [], home.repo()),
+        *(*turn("a script's", headless), event("abort"), *turn("its next")),
+        *(*turn("one", attended), held, *turn("Always run the linter")),
+        *(held, *turn("two"), *turn("[shadowclone] Always run the tests")),
+        event("user.message", content="Go on", isAutopilotContinuation=True),
+    )
+    allow(home, "copilot-cli")
+    assert (home.learn().totals.interruptions, home.typed()) == (0, ["one", "two"])
+
+
+def test_a_session_of_opencode_run_is_not_typed(home):
+    stores.opencode_db(home, ["one"], home.repo())
+    path = stores.opencode_db(home, ["a script's"], home.repo(), "run")
+    rules = json.dumps([{"permission": "question", "pattern": "*", "action": "deny"}])
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("ALTER TABLE session ADD permission")
+        database.execute("UPDATE session SET permission = ? WHERE id = 'run'", [rules])
+    allow(home, "opencode")
+    assert (home.learn().totals.sessions, home.typed()) == (1, ["one"])
+
+
+def test_pi_leaves_out_the_prompt_after_our_mark(home):
+    def prompt(text):
+        return {"type": "message", "message": {"role": "user", "content": text}}
+
+    mark = {"type": "custom", "customType": "shadowclone-not-typed"}
+    add_lines(stores.pi(home, [], home.repo()), mark, prompt("a script's"), prompt("one"))
+    allow(home, "pi")
+    home.learn()
+    assert home.typed() == ["one"]

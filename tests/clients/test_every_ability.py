@@ -180,3 +180,12 @@ def test_a_skill_is_listed_once_and_the_server_answers_for_the_folder(home, clie
     name = re.search(r'"name": "([\w-]*get_guidance)"', request)[1]
     call = {"when": WITH_TOOLS, "tools": [{"name": name, "input": {"folder": str(home.repo())}}]}
     assert counts(clients.drive(agent, driver.shell("sleep 2"), call)[-1]) == [2, 2, 0]
+
+
+def test_the_agent_carries_on_when_our_hook_is_broken(home, clients, agent, driver):
+    guard(home, PNPM, "--mode", "block")
+    install(home, agent, "--no-mcp")
+    home.program("npm", "touch ran")
+    home.paths.hook_script.write_text("#!/bin/sh\necho '{not JSON'")
+    clients.drive(agent, driver.shell("npm i"))
+    assert (home.repo() / "ran").exists()

@@ -241,3 +241,30 @@ def test_a_sync_that_dies_at_any_write_is_rolled_back(home, ship, monkeypatch):
         assert home.files() == before
     sync(home)
     assert all("First" in file.read_text() for file in ship)
+
+
+@pytest.mark.parametrize(
+    ("agents", "variable", "copies"),
+    [
+        (["opencode", "pi", "gemini-cli", "copilot-cli"], "", [SHARED]),
+        (["claude-code", "opencode"], "", [CLAUDE]),
+        (["cursor", "codex"], "", [SHARED]),
+        (["copilot-cli", "pi"], "COPILOT_HOME", [SHARED, "moved/skills"]),
+        (["gemini-cli"], "GEMINI_CLI_HOME", ["moved/.gemini/skills"]),
+    ],
+)
+def test_the_fewest_copies_reach_the_chosen_agents(home, monkeypatch, agents, variable, copies):
+    home.allow("skills")
+    monkeypatch.setenv(variable or "UNUSED", str(home / "moved"))
+    with home.paths.config.open("a") as config:
+        config.write(f"[skills]\nagents = {agents}\n")
+    home.write(f"{LIBRARY}/ship/SKILL.md", skill_text())
+    sync(home)
+    assert places(home, "ship") == [*copies, LIBRARY]
+
+
+def test_gemini_cli_alone_gets_no_copy_for_antigravity(home):
+    home.allow("skills")
+    home.write(".gemini/skills/ship/SKILL.md", skill_text())
+    sync(home)
+    assert places(home, "ship") == [SHARED, CLAUDE, ".gemini/skills", LIBRARY]

@@ -65,7 +65,9 @@ def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]
     """
     paths, agent, repo = workspace.paths, hooks_of(install.agent), install.folder
     copies, earlier = copies_of(paths, install), path_copies_of(install)
-    wider = [copy.path for copy in agent.copies(paths, None)] if repo else []
+    # An install for a repository has the same client as the global one.
+    everywhere = Install(install.agent, old_client=install.old_client)
+    wider = [copy.path for copy in copies_of(paths, everywhere)] if repo else []
     own = {os.path.realpath(name) for name in install.files}
     recorded = recorded_copies(paths, agent.name, repo) if copies else []
     wider += [file for file in recorded if os.path.realpath(file) not in own]

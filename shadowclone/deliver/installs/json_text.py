@@ -51,8 +51,8 @@ def container_at(text: str, keys: Keys) -> Container:
 def space_in(text: str, keys: Keys) -> str | None:
     """Return the white space before the closing bracket of a container, if that has no items."""
     container = container_at(text, keys)
-    inside = text[container.opening + 1 : container.closing]
-    return None if container.items else inside[len(inside.rstrip()) :]
+    space = text[_end_of_text(text, container.closing) : container.closing]
+    return None if container.items else space
 
 
 def insert(text: str, keys: Keys, key: str | None, value: Any) -> str:
@@ -68,7 +68,8 @@ def insert(text: str, keys: Keys, key: str | None, value: Any) -> str:
     outer = newline + line[: len(line) - len(line.lstrip(" \t"))]
     if container.items:
         last = container.items[-1]
-        before = text[_end_of_text(text, last.start) : last.start]
+        _, broken, indent = text[_end_of_text(text, last.start) : last.start].rpartition("\n")
+        before = newline * len(broken) + indent
         after = "" if last.comma is None else ","
         head = head if after else f"{head[: last.end]},{head[last.end :]}"
         if "\n" not in before and "//" in text[last.end : start]:
@@ -123,8 +124,9 @@ def _members(text: str, container: Node) -> list[tuple[str | int, Node]]:
 def _end_of_text(text: str, position: int) -> int:
     """Return where the white space before a position starts. A comment's own is part of that."""
     end = len(text[:position].rstrip())
-    own = re.match(r"[ \t]+(?=[\r\n])", text[end:position])
-    return end + (own.end() if own else 0)
+    last = syntax_tree(text).descendant_for_byte_range(end - 1, end)
+    is_comment = last and last.type == "comment"
+    return len(text[: last.end_byte].rstrip("\r")) if last and is_comment else end
 
 
 def _would_be_swallowed(head: str, tail: str) -> bool:
