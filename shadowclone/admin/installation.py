@@ -10,14 +10,13 @@ from shadowclone.core.user import User
 from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.deliveries import record_deliveries
 from shadowclone.deliver.installs.hook_lines import write_hook_script
+from shadowclone.deliver.installs.install_plan import InstallPlan
 from shadowclone.deliver.installs.installer import (
-    InstallPlan,
     plan_install,
-    plan_removal,
-    plan_silencing,
 )
 from shadowclone.deliver.installs.records import Install, read_installs
 from shadowclone.deliver.installs.repository import root_of
+from shadowclone.deliver.installs.uninstaller import plan_removal, plan_silencing
 from shadowclone.deliver.installs.wanted_files import captures_live
 from shadowclone.learn.curation.transaction import refresh
 from shadowclone.models.rules import Rule, Status

@@ -21,9 +21,7 @@ from shadowclone.cli.terminal import YesOption, say, warn, workspace_of
 from shadowclone.cli.user import user_of
 from shadowclone.core.errors import UserError
 from shadowclone.core.workspace import Workspace
-from shadowclone.deliver.installs.installer import (
-    InstallPlan,
-)
+from shadowclone.deliver.installs.install_plan import InstallPlan
 from shadowclone.deliver.installs.records import Install
 
 AgentOption = Annotated[

@@ -23,7 +23,7 @@ class Dialect(IntEnum):
 
 def load_json(text: str, dialect: Dialect = Dialect.TRAILING_COMMAS) -> Any:
     """Return the text's value. It raises as `json.loads` does."""
-    return json.loads(as_plain_json(text, dialect))
+    return json.loads(as_plain_json(text, dialect), parse_constant=int)  # No client takes NaN.
 
 
 @lru_cache(maxsize=4)

@@ -140,7 +140,10 @@ def test_a_preference_typed_at_a_terminal_is_learned_as_the_session_ends(
     terminal.submit(driver.quit)
     learned = wait_for(lambda: [r for r in home.rules("active") if r["provenance"] != "declared"])
     assert [(rule["text"], rule["scope"]) for rule in learned] == [(typed, "github.com/acme/api")]
-    assert home.typed() == [typed]
+    clients.drive(agent, prompt="From now on, always write in Latin", resumes=True)
+    wait_for(lambda: not [each for each in processes_of(home) if "shadowclone" in each])
+    home.learn()
+    assert home.typed() == [typed] and "not-typed" not in "".join(clients.model.requests)
 
 
 def test_a_typed_rule_holds_at_once_and_the_rules_outlast_a_compaction(

@@ -92,6 +92,7 @@ def test_comments_that_were_written_among_our_entries_outlast_them(home):
     [
         (GEMINI, '{"a": 1,}'),
         (GEMINI, '{"a": 1} /* open'),
+        (GEMINI, '{"a": NaN}'),
         (GEMINI, '{"mcpServers": []}'),
         (OPENCODE, '{"a": [,]}'),
         (".claude/settings.json", "// Claude Code would load none of this.\n{}"),
@@ -101,4 +102,5 @@ def test_a_file_that_its_agent_cannot_read_is_named_and_the_others_are_installed
     file = home.write(name, text)
     result = home.cli("install", "--agent", "all", "--yes", fails=True)
     assert file.name in result.err and file.read_text() == text
-    assert len(re.search(r"Installed for ([^.]*)", result.out)[1].split()) == 7
+    # OpenCode's file is only for the MCP server, and its hooks can do without.
+    assert len(re.search(r"Installed for ([^.]*)", result.out)[1].split()) == 7 + (name == OPENCODE)

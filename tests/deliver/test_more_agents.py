@@ -286,7 +286,6 @@ def test_an_old_client_gets_a_file_until_it_is_updated(home, agent):
     home.program(PROGRAMS[agent], "echo 9.0.0")
     assert "can take hooks now" in finding(home, agent)["detail"]
     install(home, agent)
-    install(home, agent, "--repo", home.repo())
     assert finding(home, agent)["status"] == "ok" and not holders(home, HERE)
     home.program(PROGRAMS[agent], "echo 0.0.300")
     assert "needs a file" in finding(home, agent, fails=True)["detail"]
@@ -314,3 +313,120 @@ def test_a_current_client_from_npm_is_not_started_for_its_version(home):
     )
     install(home, "pi")
     assert not (home / "ran").exists() and holders(home, "turn-start")
+
+
+def test_a_file_of_the_users_with_our_name_stays_in_their_list(home):
+    file = home.write(".config/opencode/opencode.json", '{"instructions": ["~/a/shadowclone.md"]}')
+    before = home.files()
+    for version in ("9.0.0", "0.1.0"):
+        home.program("opencode", f"echo {version}")
+        install(home, "opencode")
+        assert "~/a/shadowclone.md" in file.read_text()
+    home.cli("uninstall", "--yes")
+    assert home.files().items() >= before.items()
+
+
+def test_our_server_is_followed_when_opencodes_settings_get_another_name(home):
+    install(home, "opencode")
+    home.write(".config/opencode/opencode.jsonc", "{}")
+    install(home, "opencode")
+    assert holders(home, "mcp.sh") == [".config/opencode/opencode.jsonc"]
+    (home / ".config/opencode/opencode.jsonc").rename(home / ".config/opencode/opencode.json")
+    home.cli("uninstall", "--yes")
+    assert not holders(home, "mcp.sh")
+
+
+def test_a_broken_file_of_servers_keeps_no_hook_from_coming_or_going(home):
+    file = home.write(".pi/agent/mcp.json", "{")
+    assert "mcp.json" in install(home, "pi", fails=True).err and holders(home, "turn-start")
+    file.unlink()
+    install(home, "pi")
+    whole = file.read_text()
+    file.write_text(whole + "{")
+    assert "mcp.json" in home.cli("uninstall", "--yes", fails=True).err
+    assert not holders(home, "turn-start")
+    file.write_text(whole)
+    home.cli("uninstall", "--yes")
+    assert not file.exists()
+
+
+def test_gemini_cannot_reach_a_guarded_file_by_its_bare_name(home):
+    home.write("code/acme/api/dist/deep/a.js", "old")
+    home.cli("guard", "on", HERE, "--path", "dist/**")
+    install(home, "gemini-cli")
+    use = {"tool_name": "replace", "tool_input": {"file_path": "a.js", "old_string": "old"}}
+    assert "deny" in said(home, "gemini-cli", "pre-tool-use", **use)
+    home.write("code/acme/api/a.js", "old")
+    assert not said(home, "gemini-cli", "pre-tool-use", **use)
+
+
+def test_what_two_installs_have_to_say_of_one_call_reaches_gemini_once(home):
+    home.cli("guard", "on", EVERYWHERE, "--command", "yarn", "--mode", "warn")
+    home.cli("rules", "when", HERE, "--path", "*.sql")
+    home.write("code/acme/api/a.sql", "")
+    install(home, "gemini-cli")
+    use = {"tool_name": "run_shell_command", "tool_input": {"command": "yarn x; cat a.sql"}}
+    calls = [(e, via) for e in ("pre-tool-use", "post-tool-use") for via in (None, home.repo())]
+    told = "".join(said(home, "gemini-cli", *call, **use, timestamp="t") for call in calls)
+    assert (told.count(EVERYWHERE), told.count(HERE)) == (1, 1)
+
+
+def test_a_rule_that_came_after_the_copy_was_loaded_outlasts_a_compaction(home):
+    def told(event, **fields):
+        return said(home, "copilot-cli", event, home.repo(), **fields)
+
+    install(home, "copilot-cli", "--repo", home.repo())
+    assert not told("session-start", source="new")
+    home.cli("remember", "Prefer small commits", "--global")
+    assert "small commits" in told("turn-start")
+    told("compact")
+    assert "small commits" in (again := told("turn-start")) and HERE not in again
+
+
+def test_a_resumed_gemini_hears_only_what_is_new_and_not_in_its_file(home):
+    install(home, "gemini-cli")
+    said(home, "gemini-cli", "session-start", source="startup")
+    assert HERE in said(home, "gemini-cli", "turn-start")
+    home.cli("remember", "Prefer small commits", "--global")
+    home.cli("remember", "Sort the imports", "--repo", home.repo())
+    said(home, "gemini-cli", "session-start", source="resume")
+    told = said(home, "gemini-cli", "turn-start")
+    assert [rule in told for rule in (HERE, "small commits", "Sort the")] == [False, False, True]
+
+
+def test_an_old_clients_file_survives_a_version_that_cannot_be_read(home):
+    home.program("pi", "echo 0.1.0")
+    home.write(".pi/agent/CLAUDE.md", "My own notes\n")
+    install(home, "pi")
+    home.program("pi", "exit 1")
+    assert "Nothing to change" in install(home, "pi").out
+    # Pi now loads this one instead, and the other must not keep a rule that is rejected.
+    home.write(".pi/agent/AGENTS.md", "My new notes\n")
+    home.cli("rules", "reject", EVERYWHERE)
+    assert not holders(home, EVERYWHERE)
+
+
+def test_no_rule_goes_in_a_file_that_the_user_has_yet_to_commit(home):
+    home.program("pi", "echo 0.1.0")
+    home.write("code/acme/api/AGENTS.md", "For the team\n")
+    before = home.files()
+    assert "AGENTS.md is yours" in install(home, "pi", "--repo", home.repo(), fails=True).err
+    assert home.files() == before
+
+
+def test_an_old_gemini_gets_the_waiting_rules_in_antigravitys_block(home):
+    home.program("gemini", "echo 0.1.0")
+    home.cli("rules", "when", EVERYWHERE, "--path", "*.sql")
+    for agent in ("antigravity", "gemini-cli"):
+        install(home, agent)
+    assert holders(home, EVERYWHERE) == [BLOCK]
+
+
+def test_doctor_names_what_would_stop_geminis_hooks(home):
+    assert "subfolder" in install(home, "gemini-cli", "--repo", home.repo()).out
+    assert "subfolder" in finding(home, "gemini-cli in")["detail"]
+    file = home.write(".gemini/settings.json", '{"hooksConfig": {"enabled": false}}')
+    install(home, "gemini-cli")
+    assert "hooksConfig.enabled" in finding(home, "gemini-cli", fails=True)["detail"]
+    file.write_text("\ufeff" + file.read_text())
+    assert "byte order mark" in finding(home, "gemini-cli", fails=True)["detail"]

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from shadowclone.admin.doctor.finding import Finding
-from shadowclone.admin.doctor.versions import check_version
+from shadowclone.admin.doctor.old_clients import check_version
 from shadowclone.admin.installation import live_agents
 from shadowclone.agents.protocols.hook_events import (
     POST_TOOL_USE,
@@ -34,10 +34,11 @@ from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.main import PROBE
 from shadowclone.deliver.hooks.recorded_copies import recorded_copies
 from shadowclone.deliver.installs.hook_lines import HookLine, hook_command, read_line
-from shadowclone.deliver.installs.hook_settings import our_handlers, our_lines, parse_settings
+from shadowclone.deliver.installs.hook_settings import our_handlers, our_lines
 from shadowclone.deliver.installs.installer import plan_install
 from shadowclone.deliver.installs.records import Install, read_installs
-from shadowclone.deliver.installs.wanted_files import copies_of, hook_file_of
+from shadowclone.deliver.installs.settings_edits import parse_settings
+from shadowclone.deliver.installs.wanted_files import copies_of, global_copies, hook_file_of
 from shadowclone.profile.compiled import CompiledProfile
 from shadowclone.profile.compiler import EVERY_TRIGGER, compile_profile, rest_of
 
@@ -137,7 +138,7 @@ def check_install(workspace: Workspace, install: Install) -> Finding:
         whole = compile_profile(
             paths, workspace.consent, repo, waits=EVERY_TRIGGER, is_loaded=is_loaded
         )
-        copies = [*agent.copies(paths, None), *copies_of(paths, install)]
+        copies = [*global_copies(paths, install), *copies_of(paths, install)]
         files = {*(copy.path for copy in copies), *recorded_copies(paths, agent.name, repo)}
         if not rest_of(whole, "".join(map(read_text, files))).rules:
             return Finding(name, "ok", "The copy is current, and within the agent's limit.")
@@ -149,7 +150,8 @@ def check_install(workspace: Workspace, install: Install) -> Finding:
         detail = f"Not all {len(whole.rules)} rules fit in the agent's files."
         return Finding(name, "problem", detail, "shadowclone rules")
     trusted = ", are trusted" if agent.needs_trust else ""
-    return Finding(name, "ok", f"The hooks are in place{trusted} and run.")
+    detail = f"The hooks are in place{trusted} and run. {agent.caveat(repo)}"
+    return Finding(name, "ok", detail.strip())
 
 
 def _check_hooks(paths: Paths, install: Install, hooks: HookFile, again: str) -> Finding | None:

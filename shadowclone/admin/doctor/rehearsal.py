@@ -1,7 +1,7 @@
 """Starts each installed agent once, to see that a rule reaches it and that a guard stops it.
 
 The hooks that run are the user's own. A variable sends them to a state folder that holds only the
-test's rules, so the profile is neither given nor changed.
+test's rules, so they neither give nor change the profile.
 """
 
 import json

@@ -14,8 +14,8 @@ from shadowclone.core.notices import read_notices
 from shadowclone.core.revisions.files import draft_of
 from shadowclone.core.revisions.writer import Writer
 from shadowclone.core.workspace import Workspace
-from shadowclone.deliver.installs.installer import plan_removal
 from shadowclone.deliver.installs.records import Install, read_installs
+from shadowclone.deliver.installs.uninstaller import plan_removal
 from shadowclone.dispatch.worktree import remove_folder
 from shadowclone.skills.library.removal import detach_from_skills
 

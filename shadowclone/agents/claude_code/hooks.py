@@ -19,12 +19,10 @@ from shadowclone.agents.protocols.hooks import (
     Command,
     Finish,
     GuidanceCopy,
-    Handlers,
     HookCall,
     HookFile,
     Hooks,
     Json,
-    Obstacle,
     ToolUse,
     table_at,
     text_at,
@@ -156,15 +154,6 @@ class ClaudeCodeHooks(Hooks):
         denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         said = denial if denies else {"additionalContext": reason}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **said}}
-
-    def obstacle(
-        self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
-    ) -> Obstacle | None:
-        if not settings.get("disableAllHooks"):
-            return None
-        from shlex import quote  # Late, since only `doctor` asks.
-
-        return Obstacle(f"{file} sets disableAllHooks.", f"$EDITOR {quote(str(file))}")
 
     def is_headless(self, environ: Mapping[str, str]) -> bool:
         return environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"

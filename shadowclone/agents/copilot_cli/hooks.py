@@ -25,12 +25,10 @@ from shadowclone.agents.protocols.hooks import (
     Command,
     Finish,
     GuidanceCopy,
-    Handlers,
     HookCall,
     HookFile,
     Hooks,
     Json,
-    Obstacle,
     Setting,
     ToolUse,
     files_in_patch,
@@ -39,7 +37,7 @@ from shadowclone.agents.protocols.hooks import (
 )
 from shadowclone.agents.protocols.outcomes import BACKGROUND, Outcome, outcome_of
 from shadowclone.core.config.paths import Paths
-from shadowclone.core.json_syntax import Dialect, load_json
+from shadowclone.core.json_syntax import Dialect
 
 _SHELL, _READER, _PATCHER, _EITHER = "bash", "view", "apply_patch", "str_replace_editor"
 _EDITORS = ("create", "edit", "str_replace", _EITHER)
@@ -55,7 +53,7 @@ class CopilotHooks(Hooks):
     sees_exit_codes = True
     holds_stop = True
 
-    def advice(self, repo: Path | None) -> str:
+    def caveat(self, repo: Path | None) -> str:
         return "Copilot CLI runs a repository's hooks once you trust its folder." if repo else ""
 
     def is_present(self, paths: Paths) -> bool:
@@ -154,17 +152,6 @@ class CopilotHooks(Hooks):
         from shadowclone.agents.callers import is_called_headless
 
         return is_called_headless(r"(?:^|/)copilot$|/@github/copilot", ("-p", "--prompt"))
-
-    def obstacle(
-        self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
-    ) -> Obstacle | None:
-        from shlex import quote  # Late, since only `doctor` asks.
-
-        for each in (file, copilot_home(paths) / "settings.json"):
-            with suppress(OSError, ValueError, AttributeError):
-                if load_json(each.read_text("utf-8-sig")).get("disableAllHooks"):
-                    return Obstacle(f"{each} sets disableAllHooks.", f"$EDITOR {quote(str(each))}")
-        return None
 
 
 def _arguments(payload: Json) -> Json:

@@ -4,11 +4,16 @@ Global rules go in GEMINI.md, which outlasts a compaction and reaches subagents.
 the first prompt: text from the start hook makes a resumed headless run lose that prompt.
 """
 
+import codecs
+import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from shadowclone.agents.gemini_cli.locations import gemini_home, is_in_use
+from shadowclone.agents.gemini_cli.marks import AFTER_SUMMARY, FILES, HEADLESS_MARK
 from shadowclone.agents.protocols.hook_events import (
     COMPACT,
     POST_TOOL_USE,
@@ -19,8 +24,8 @@ from shadowclone.agents.protocols.hook_events import (
     TURN_START,
 )
 from shadowclone.agents.protocols.hooks import (
-    HELD,
     OUR_NAME,
+    TOP_ONLY,
     Command,
     Finish,
     GuidanceCopy,
@@ -39,14 +44,10 @@ from shadowclone.agents.protocols.outcomes import BACKGROUND, FAILED, Outcome, o
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.json_syntax import Dialect
 
-HEADLESS_MARK = f"{HELD} This run is headless."
-AFTER_SUMMARY = "Got it. Thanks for the additional context!"
-"""What a compaction puts in the model's mouth, between the summary and the messages it keeps."""
-FILES = "--- Content from referenced files ---"
-"""Parts a prompt from the files that it names."""
-
 _SHELL, _READER, _EDITORS = "run_shell_command", "read_file", ("write_file", "replace")
 _EVENTS = {TURN_START: "BeforeAgent", POST_TOOL_USE: "AfterTool"}
+# It searches 50 folders, and passes over those that git ignores.
+_SEARCHED_FOLDERS, _NOT_SEARCHED = 1000, (".git", "node_modules")
 _MAX_CHARACTERS = 12_000  # Antigravity's limit, since it reads the same file.
 # The lines that follow the output of a command that has ended.
 _ENDING = re.compile(
@@ -71,7 +72,9 @@ class GeminiHooks(Hooks):
     sees_exit_codes = True
     holds_stop = True
 
-    def advice(self, repo: Path | None) -> str:
+    def caveat(self, repo: Path | None) -> str:
+        if repo:
+            return f"Gemini CLI {TOP_ONLY}"
         return "Gemini CLI runs hooks only in a folder that you have trusted."
 
     def is_present(self, paths: Paths) -> bool:
@@ -123,6 +126,10 @@ class GeminiHooks(Hooks):
             folder = text_at(given, "dir_path") or text_at(given, "directory")
             return ToolUse(text_at(given, "command"), [], folder)
         file = [text_at(given, "file_path")]
+        if file[0].startswith("@"):  # It may take this for a mention of the file.
+            file.append(file[0][1:].lstrip("/"))
+        if name == "replace" and given.get("old_string"):
+            file = [each for one in file for each in _files_meant(text_at(payload, "cwd"), one)]
         return ToolUse("", file * (name in _EDITORS), reads=file * (name == _READER))
 
     def guard_reply(self, reason: str, denies: bool) -> Json:
@@ -163,14 +170,26 @@ class GeminiHooks(Hooks):
     def obstacle(
         self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
     ) -> Obstacle | None:
-        from shlex import quote  # Late, since only `doctor` asks.
-
-        config, edit = table_at(settings, "hooksConfig"), f"$EDITOR {quote(str(file))}"
+        config = table_at(settings, "hooksConfig")
+        if file.read_bytes().startswith(codecs.BOM_UTF8):
+            return Obstacle.in_file(file, "has a byte order mark, so Gemini CLI will not start.")
         if config.get("enabled") is False:
-            return Obstacle(f"{file} sets hooksConfig.enabled to false.", edit)
+            return Obstacle.in_file(file, "sets hooksConfig.enabled to false.")
         if OUR_NAME in str(config.get("disabled")):
-            return Obstacle(f"{file} lists {OUR_NAME} under hooksConfig.disabled.", edit)
+            return Obstacle.in_file(file, f"lists {OUR_NAME} under hooksConfig.disabled.")
         return None
+
+
+def _files_meant(folder: str, name: str) -> list[str]:
+    """Return the files that `replace` may edit. It searches for a path that leads nowhere."""
+    if os.path.isabs(name) or os.path.exists(os.path.join(folder, name)):
+        return [name]
+    waiting, found = [folder], [name]
+    for above in islice(waiting, _SEARCHED_FOLDERS):
+        found += filter(os.path.isfile, [os.path.join(above, name)])
+        with suppress(OSError), os.scandir(above) as entries:
+            waiting += (e.path for e in entries if e.is_dir() and e.name not in _NOT_SEARCHED)
+    return found
 
 
 HOOKS = GeminiHooks

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
-from shadowclone.agents.gemini_cli.hooks import AFTER_SUMMARY, FILES, HEADLESS_MARK
+from shadowclone.agents.gemini_cli.marks import AFTER_SUMMARY, FILES, HEADLESS_MARK
 from shadowclone.agents.parsing.fields import command_in, instant, reports_failure
 from shadowclone.agents.parsing.lines import CORRUPT, decode_lines, decode_record, decode_whole
 from shadowclone.agents.parsing.markup import Elements

@@ -5,6 +5,7 @@ A global AGENTS.md is never made, since it would hide the user's CLAUDE.md.
 
 from pathlib import Path
 
+from shadowclone.agents.javascript.hooks import JavaScriptHooks, script_file
 from shadowclone.agents.opencode.locations import is_in_use, opencode_config
 from shadowclone.agents.protocols.hooks import (
     Command,
@@ -18,7 +19,6 @@ from shadowclone.agents.protocols.hooks import (
     text_at,
 )
 from shadowclone.agents.protocols.instructions import first_present
-from shadowclone.agents.scripted.hooks import ScriptedHooks, script_file
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.json_syntax import Dialect
 
@@ -34,7 +34,7 @@ def _setting(paths: Paths, repo: Path | None, table: str, value: Json | str) -> 
     return Setting(path, table, value, Dialect.TRAILING_COMMAS)
 
 
-class OpenCodeHooks(ScriptedHooks):
+class OpenCodeHooks(JavaScriptHooks):
     def is_present(self, paths: Paths) -> bool:
         return is_in_use(paths)
 

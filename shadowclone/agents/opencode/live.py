@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from shadowclone.agents.javascript.live import passed_prompt
 from shadowclone.agents.opencode.locations import opencode_database
 from shadowclone.agents.protocols.hooks import Json, text_at
 from shadowclone.agents.protocols.live import TypedPrompt
-from shadowclone.agents.scripted.live import passed_prompt
 from shadowclone.core.config.paths import Paths
 
 

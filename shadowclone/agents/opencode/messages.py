@@ -7,12 +7,14 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
+from shadowclone.agents.javascript.hooks import NOT_TYPED
 from shadowclone.agents.parsing.fields import command_in, instant
 from shadowclone.agents.parsing.lines import CORRUPT, decode_record
 from shadowclone.agents.protocols.events import HEADLESS, Entry, Happening, Kind, Origin
 
 # Only the fixed opening is compared. A tool could forge the feedback that follows it.
 _REFUSED = re.compile(rb'"(?:Error: )?The user rejected permission to use this specific tool call')
+_MARK = msgspec.json.encode(NOT_TYPED)
 _USERS_COMMAND = b'"The following tool was executed by the user'
 
 
@@ -96,7 +98,8 @@ def entries_of(
         if message.role == "user":
             run_by_user = any(bytes(part.text).startswith(_USERS_COMMAND) for part in parts)
             prompts = [Happening(Kind.PROMPT, text)] if text else []
-            yield entry._replace(happenings=prompts, sent_by=sender)
+            is_marked = any(part.ignored and bytes(part.text) == _MARK for part in parts)
+            yield entry._replace(happenings=prompts, sent_by=HEADLESS if is_marked else sender)
         elif message.role == "assistant" and not run_by_user and bytes(message.summary) != b"true":
             yield _reply(entry._replace(prose=text), message, parts)
 

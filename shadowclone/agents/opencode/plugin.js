@@ -2,15 +2,15 @@ const GUARDED = ["bash", "write", "edit", "multiedit", "patch", "apply_patch"];
 
 export const Shadowclone = async ({ client, directory }) => {
   const has = (...words) => words.some((word) => process.argv.includes(word));
-  const headless = has("run") && !has("-i", "--interactive");
+  const isRun = has("run") && !has("-i", "--interactive");
   const sessions = new Map();
   const warnings = new Map();
   const of = (id) => sessions.get(id) ?? sessions.set(id, {}).get(id);
 
   const call = async (event, id, fields) => {
-    const { parent, reply } = of(id);
+    const { parent, reply, isHeadless } = of(id);
     const who = { session_id: parent ?? id, agent_id: parent && id, reply_id: reply };
-    const answer = await hook(event, { ...who, cwd: directory, ...fields }, headless);
+    const answer = await hook(event, { ...who, cwd: directory, ...fields }, isHeadless ?? isRun);
     const body = { message: answer.news, variant: "info", duration: 15000 };
     if (answer.news) safely(() => client.tui.showToast({ body }))();
     return answer;
@@ -32,13 +32,21 @@ export const Shadowclone = async ({ client, directory }) => {
 
   return {
     "command.execute.before": safely((input) => (of(input.sessionID).isCommand = true)),
-    "chat.message": safely(async ({ sessionID: id, variant }, { message, parts }) => {
+    "chat.message": safely(async ({ sessionID: id, agent, variant }, { message, parts }) => {
       const session = of(id);
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
-      const prompt = session.isCommand ? "" : typed.map((part) => part.text).join("\n");
-      Object.assign(session, { message: { ...message, variant }, isBusy: true, isCommand: false });
-      if (typed.length) session.isHeld = false;
-      session.parent ??= (await safely(() => client.session.get({ path: { id } }))())?.data?.parentID;
+      const stored = (await safely(() => client.session.get({ path: { id } }))())?.data;
+      // A run forbids its own session to ask questions. One that joins another names no agent.
+      const isMute = stored?.permission?.some((rule) => rule.permission === "question" && rule.action === "deny");
+      const isHeadless = isRun || isMute || !agent;
+      const said = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
+      const isTyped = !isHeadless && !session.isCommand;
+      Object.assign(session, { message: { ...message, variant }, parent: stored?.parentID, isHeadless });
+      Object.assign(session, { isBusy: true, isCommand: false, isHeld: session.isHeld && !said.length });
+      if (said.length && !isTyped) {
+        const mark = { type: "text", text: NOT_TYPED, synthetic: true, ignored: true };
+        parts.push({ ...mark, id: `${parts.at(-1).id}z`, sessionID: id, messageID: message.id });
+      }
+      const prompt = isTyped ? said.map((part) => part.text).join("\n") : "";
       session.guidance = (await call("turn-start", id, { prompt })).context ?? "";
     }),
     "experimental.chat.system.transform": safely(async ({ sessionID: id }, { system }) => {
@@ -73,7 +81,7 @@ export const Shadowclone = async ({ client, directory }) => {
       if (type === "session.error") session.isBusy = false;
       if (type !== "session.idle" || !session.isBusy) return;
       session.isBusy = false;
-      if (!headless && !session.parent) await finish(id, session);
+      if (!session.isHeadless && !session.parent) await finish(id, session);
     }),
     dispose: end,
   };

@@ -15,9 +15,9 @@ export default function (pi) {
   const on = (event, handler) => pi.on(event, safely(handler));
 
   on("input", async ({ text, source }, ctx) => {
-    // Nothing else in a transcript would show that a program sent this.
-    if (!ctx.hasUI || source === "extension") pi.appendEntry("shadowclone-not-typed");
-    const prompt = source === "interactive" ? text : "";
+    const isTyped = ctx.hasUI && source === "interactive";
+    if (!isTyped) pi.appendEntry(NOT_TYPED);
+    const prompt = isTyped ? text : "";
     guidance = (await call("turn-start", ctx, { prompt })).context ?? "";
     isHeld = false;
   });

@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
+from shadowclone.agents.javascript.hooks import JavaScriptHooks, script_file
 from shadowclone.agents.pi.instructions import context_file
 from shadowclone.agents.pi.locations import pi_home
 from shadowclone.agents.protocols.hooks import (
+    TOP_ONLY,
     Command,
     GuidanceCopy,
     HookFile,
@@ -15,7 +17,6 @@ from shadowclone.agents.protocols.hooks import (
     table_at,
     text_at,
 )
-from shadowclone.agents.scripted.hooks import ScriptedHooks, script_file
 from shadowclone.core.config.paths import Paths
 
 
@@ -23,9 +24,9 @@ def _folder(paths: Paths, repo: Path | None) -> Path:
     return repo / ".pi" if repo else pi_home(paths)
 
 
-class PiHooks(ScriptedHooks):
-    def advice(self, repo: Path | None) -> str:
-        return "Pi loads a repository's extension once you trust its folder." if repo else ""
+class PiHooks(JavaScriptHooks):
+    def caveat(self, repo: Path | None) -> str:
+        return f"Pi {TOP_ONLY}" if repo else ""
 
     def is_present(self, paths: Paths) -> bool:
         return pi_home(paths).is_dir()

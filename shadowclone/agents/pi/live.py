@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from shadowclone.agents.javascript.live import passed_prompt
 from shadowclone.agents.pi import transcripts
 from shadowclone.agents.protocols.hooks import Json, text_at
 from shadowclone.agents.protocols.live import TypedPrompt
-from shadowclone.agents.scripted.live import passed_prompt
 
 sent_text = transcripts.sent_text
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
+from shadowclone.agents.javascript.hooks import NOT_TYPED
 from shadowclone.agents.parsing.chat import Chat, Reader
 from shadowclone.agents.parsing.fields import command_in, instant
 from shadowclone.agents.parsing.formats import Format, Lines
@@ -18,8 +19,6 @@ from shadowclone.core.config.settings import Settings
 
 # A skill's body, and a file named with @ on the command line.
 _INJECTED = Elements(["skill", "file"], attribute_limit=4096)
-_NOT_TYPED = "shadowclone-not-typed"
-"""The entry that our extension makes before a prompt that a program has sent."""
 
 
 class _PiBlock(Struct):
@@ -87,7 +86,7 @@ def _entry(line: bytes) -> Entry:
     if record.type == "session":
         parent = _session_of(record.parent_session) if record.parent_session else None
         return Entry(at=at, origin=Origin(record.id, record.cwd, parent))
-    if (record.type, record.custom_type) == ("custom", _NOT_TYPED):
+    if (record.type, record.custom_type) == ("custom", NOT_TYPED):
         return Entry(foretold=Foretold(HEADLESS))
     if record.type != "message" or message is None:
         return Entry()

@@ -24,6 +24,10 @@ Handlers = list[tuple[tuple[str | int, ...], Json]]
 BLOCKED = "Blocked by the user's rule"
 HELD = "[shadowclone]"
 """Starts each reason for holding an agent as it finishes. Some clients save one as if typed."""
+TOP_ONLY = (
+    "runs a repository's hooks only if you trust it, and start in its top folder. "
+    "For sessions in a subfolder, install with --global."
+)
 OUR_NAME = "shadowclone"
 """Our key among an agent's MCP servers, and the stem of a copy that its settings list."""
 
@@ -110,6 +114,12 @@ class Obstacle(NamedTuple):
     detail: str
     fix: str
     """The command that the user can run to mend it."""
+
+    @classmethod
+    def in_file(cls, file: Path, fault: str) -> "Obstacle":
+        from shlex import quote  # Late, since only `doctor` asks.
+
+        return cls(f"{file} {fault}", f"$EDITOR {quote(str(file))}")
 
 
 class Hooks(ABC):
@@ -238,13 +248,19 @@ class Hooks(ABC):
 
     def advice(self, repo: Path | None) -> str:
         """Return what the user must know or do after installing."""
+        return self.caveat(repo)
+
+    def caveat(self, repo: Path | None) -> str:
+        """Return where it skips hooks that are in good order. `doctor` says this too."""
         return ""
 
     def obstacle(
         self, paths: Paths, repo: Path | None, file: Path, settings: Json, ours: Handlers
     ) -> Obstacle | None:
         """Return, for `doctor`, why it would skip our handlers in that settings file."""
-        return None
+        if not settings.get("disableAllHooks"):
+            return None
+        return Obstacle.in_file(file, "sets disableAllHooks.")
 
     def is_headless(self, environ: Mapping[str, str]) -> bool:
         """Return whether nobody is watching the session that has called the hook."""

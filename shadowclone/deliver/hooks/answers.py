@@ -53,6 +53,10 @@ def answer(
 
 
 def _answer(request: HookRequest) -> Json | None:
+    if request.event == SESSION_START:
+        from shadowclone.deliver.hooks.loaded_copies import note_loaded
+
+        note_loaded(request)
     is_early = request.event == SESSION_START and request.agent.opens_with_prompt
     if request.event == COMPACT or is_early:
         from shadowclone.deliver.hooks.reopening import note_opening_due

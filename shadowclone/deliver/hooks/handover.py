@@ -9,9 +9,10 @@ from shadowclone.agents.protocols.hook_events import PRE_TOOL_USE
 from shadowclone.agents.protocols.hooks import HELD, Json
 from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
+from shadowclone.deliver.hooks.loaded_copies import read_copies
 from shadowclone.deliver.hooks.moments import Fitting, urgencies
 from shadowclone.deliver.hooks.request import HookRequest, Remark
-from shadowclone.deliver.hooks.session_start import loaded_by, read_copies
+from shadowclone.deliver.hooks.session_start import loaded_by
 from shadowclone.deliver.hooks.sessions import (
     GIVEN,
     IS_FORK,

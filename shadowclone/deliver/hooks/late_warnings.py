@@ -7,14 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from shadowclone.agents.protocols.hooks import ToolUse
-from shadowclone.core.notes import file_name, replace_text
+from shadowclone.core.notes import file_name
 from shadowclone.deliver.hooks.request import HookRequest
+from shadowclone.deliver.hooks.sessions import locked_record
 
 _KEPT_SECONDS = 86_400
 
 
 def keep_warning(request: HookRequest, tool: ToolUse, text: str) -> None:
-    replace_text(file := _file_of(request, tool), text)
+    # Two installs may each have something to say of one call.
+    with locked_record(file := _file_of(request, tool)) as kept:
+        kept.update(dict.fromkeys(text.split("\n\n")))
     # A call that the user refuses has no hook after it.
     for each in file.parent.iterdir():
         with suppress(OSError):
@@ -23,11 +26,12 @@ def keep_warning(request: HookRequest, tool: ToolUse, text: str) -> None:
 
 
 def take_warning(request: HookRequest, tool: ToolUse) -> str:
-    try:
-        text = (file := _file_of(request, tool)).read_text("utf-8")
-        os.unlink(file)
-    except OSError:
+    if not os.path.exists(file := _file_of(request, tool)):
         return ""
+    with locked_record(file) as kept:
+        text = "\n\n".join(kept)
+        kept.clear()
+        file.unlink(missing_ok=True)
     return text
 
 

@@ -7,46 +7,34 @@ import os
 from pathlib import Path
 
 from shadowclone.agents.protocols.hook_events import COMPACT
-from shadowclone.agents.protocols.hooks import text_at
 from shadowclone.core.notes import replace_text
 from shadowclone.deliver.hooks.fast_path import due_file
 from shadowclone.deliver.hooks.request import HookRequest, Words
 
-_RESUME = "resume"
-
 
 def note_opening_due(request: HookRequest) -> None:
-    """Have the session's next hook give it the opening guidance."""
-    source = COMPACT if request.event == COMPACT else text_at(request.payload, "source")
-    # A first prompt brings it anyway, and may come before the start hook has run.
-    if not request.call.session or request.call.subagent or source in ("", "startup"):
-        return
-    # A session may be resumed after a compaction, with no prompt in between.
-    if not (source == _RESUME and os.path.exists(_file_of(request))):
-        replace_text(_file_of(request), source)
+    """Have the session's next hook give it the opening guidance, if the model has lost that."""
+    is_lost = request.event == COMPACT or request.payload.get("source") == "clear"
+    if is_lost and request.call.session and not request.call.subagent:
+        replace_text(Path(due_file(request.paths.state, request.call.session)), "")
 
 
-def take_due_source(request: HookRequest) -> str | None:
-    """Return why the opening guidance is due, or None. Of several hooks only one is told."""
+def take_opening_due(request: HookRequest) -> bool:
+    """Return whether the model has lost the opening guidance. Of several hooks one is told."""
+    if request.call.subagent:
+        return False
     try:
-        if request.call.subagent:
-            return None
-        source = _file_of(request).read_text("utf-8")
-        os.unlink(_file_of(request))
+        os.unlink(due_file(request.paths.state, request.call.session))
     except OSError:
-        return None
-    return source
+        return False
+    return True
 
 
-def reopen(request: HookRequest, source: str) -> Words:
-    """Return what a start hook would give, had it been called for that reason."""
+def reopen(request: HookRequest, is_lost: bool) -> Words:
+    """Return what a start hook would give: to a new session, or to one that has lost it."""
     from shadowclone.deliver.hooks.session_start import opening_words
 
     forgets = request.agent.forgets_context
-    is_resumed = source == _RESUME or (forgets and source != COMPACT)
-    call = request.call._replace(is_resumed=is_resumed, has_rivals=forgets)
-    return opening_words(request._replace(call=call, payload={**request.payload, "source": source}))
-
-
-def _file_of(request: HookRequest) -> Path:
-    return Path(due_file(request.paths.state, request.call.session))
+    call = request.call._replace(is_resumed=forgets and not is_lost, has_rivals=forgets)
+    payload = {**request.payload, "source": COMPACT if is_lost else ""}
+    return opening_words(request._replace(call=call, payload=payload))

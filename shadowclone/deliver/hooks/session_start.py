@@ -2,17 +2,15 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 
 from shadowclone.agents.protocols.hooks import Json
 from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
-from shadowclone.core.user_files import read_bytes
 from shadowclone.deliver.hooks.detach import catch_up
+from shadowclone.deliver.hooks.loaded_copies import copies_on_disk, joined_text, read_copies
 from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.news import take_news
-from shadowclone.deliver.hooks.recorded_copies import recorded_copies
 from shadowclone.deliver.hooks.request import HookRequest, Words
 from shadowclone.deliver.hooks.rule_lists import note_opening
 from shadowclone.deliver.hooks.sessions import Claim, claim
@@ -45,12 +43,16 @@ def opening_words(request: HookRequest) -> Words:
     faults = len(request.faults)
     consent, compiled = request.consent(), CompiledProfile(paths)
     lacks_consent = len(request.faults) > faults
-    copied, filed = read_copies(request), _read_path_copies(request)
+    on_disk, copied, filed = (
+        copies_on_disk(request),
+        read_copies(request),
+        _read_path_copies(request),
+    )
     scopes = consent.scopes_of(paths, folder).applying
-    if _is_behind(request, compiled, consent, scopes, copied + filed):
+    if _is_behind(request, compiled, consent, scopes, on_disk + filed):
         # An agent that reads a copy is kept waiting for the new one. It may have loaded the old
         # one already, so what that lacks is still delivered here.
-        catch_up(paths, _COPY_SECONDS if _BLOCK in copied + filed else 0)
+        catch_up(paths, _COPY_SECONDS if _BLOCK in on_disk + filed else 0)
     whole = _opening(request, consent, compiled, scopes, filed)
     guidance = rest_of(whole, copied)
     request.faults.extend(dict.fromkeys(guidance.problems))
@@ -91,21 +93,9 @@ def loaded_by(request: HookRequest) -> Callable[[CompiledRule], bool]:
     return LoadedFiles(request.paths, request.agent.name, request.folder).say
 
 
-def read_copies(request: HookRequest) -> str:
-    """Return the text of the copies that the agent loads in every session here."""
-    paths, agent = request.paths, request.agent
-    copies = (*agent.copies(paths, None), *agent.copies(paths, request.folder))
-    recorded = recorded_copies(paths, agent.name, request.folder)
-    return _joined(dict.fromkeys([*(copy.path for copy in copies), *recorded]))
-
-
 def _read_path_copies(request: HookRequest) -> str:
     every = request.agent.path_copy(request.folder, f"{PATH_COPY}*", "")
-    return _joined(every.path.parent.glob(every.path.name)) if every else ""
-
-
-def _joined(files: Iterable[Path]) -> str:
-    return b"\n".join(read_bytes(file) or b"" for file in files).decode(errors="replace")
+    return joined_text(every.path.parent.glob(every.path.name)) if every else ""
 
 
 def _opening(

@@ -8,6 +8,7 @@ from shadowclone.core.config.consent import Consent
 from shadowclone.core.config.paths import Paths
 from shadowclone.deliver.hooks.detach import catch_up
 from shadowclone.deliver.hooks.fast_path import CAPTURED, CAPTURED_SECONDS
+from shadowclone.deliver.hooks.loaded_copies import read_copies
 from shadowclone.deliver.hooks.request import HookRequest
 from shadowclone.deliver.hooks.rule_lists import (
     RuleList,
@@ -18,7 +19,7 @@ from shadowclone.deliver.hooks.rule_lists import (
     stands_for,
     store,
 )
-from shadowclone.deliver.hooks.session_start import opening_guidance, read_copies
+from shadowclone.deliver.hooks.session_start import opening_guidance
 from shadowclone.deliver.hooks.sessions import given_ids, note_given, session_memory
 from shadowclone.profile.compiled import CompiledProfile
 from shadowclone.profile.compiler import Guidance, bullets_in
@@ -56,7 +57,7 @@ def take_changes(request: HookRequest, consent: Consent, typed: Collection[str])
             had = {key: was for key, was in present.items() if not (is_lost or key in captured)}
         had = had | {key: (had.get(key, ("",))[0], True) for key in given_ids(request)}
         wanted = _wanted(had, guidance, captured)
-        copied = bullets_in(read_copies(at_start) if request.agent.rereads_copies else "")
+        copied = bullets_in(read_copies(at_start))  # The agent reads those for itself.
         told = {*typed, *(key for key, (bullet, _) in wanted.items() if bullet in copied)}
         has, gone, new = _step_toward(had, wanted, told)
         store(request, record, has, is_current=has == wanted)

@@ -27,7 +27,12 @@ from shadowclone.deliver.installs.repository import (
     require_inside_repo,
     require_private,
 )
-from shadowclone.deliver.installs.wanted_files import copies_of, is_linked
+from shadowclone.deliver.installs.wanted_files import (
+    copies_of,
+    global_copies,
+    is_linked,
+    unwanted_files,
+)
 from shadowclone.profile.compiler import compile_profile
 
 
@@ -65,9 +70,7 @@ def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]
     """
     paths, agent, repo = workspace.paths, hooks_of(install.agent), install.folder
     copies, earlier = copies_of(paths, install), path_copies_of(install)
-    # An install for a repository has the same client as the global one.
-    everywhere = Install(install.agent, old_client=install.old_client)
-    wider = [copy.path for copy in copies_of(paths, everywhere)] if repo else []
+    wider = [copy.path for copy in global_copies(paths, install)] if repo else []
     own = {os.path.realpath(name) for name in install.files}
     recorded = recorded_copies(paths, agent.name, repo) if copies else []
     wider += [file for file in recorded if os.path.realpath(file) not in own]
@@ -79,6 +82,11 @@ def plan_copies(plan: Plan, workspace: Workspace, install: Install) -> list[str]
     for path in map(Path, [] if repo else install.files):
         if moved := [c for c in copies if c.path.name == path.name and c.path != path]:
             _plan_series(plan, workspace, install, [moved[0]._replace(path=path)], already, "")
+    # A client may have turned to another file, and the old one must not keep a withdrawn rule.
+    brief = agent.subagent_file(paths, repo)
+    for path in unwanted_files(install, [each.path for each in (*copies, brief) if each]):
+        if (footprint := install.files[str(path)]).kind == "copy":
+            plan_block(plan, path, GUIDANCE, "", footprint, install.folders)
     return _plan_series(plan, workspace, install, copies, already, filed)
 
 
@@ -109,7 +117,10 @@ def _plan_series(
     paths, repo, rules = workspace.paths, install.folder, list[str]()
     # A repository's copy must not count on a global install, which may go without it.
     waits = possible_triggers(hooks_of(install.agent), "repo" if repo else "global")
-    waits = () if install.old_client else waits
+    others = [each for each in read_installs(paths, plan) if each.name != install.name]
+    old = (each for each in (install, *others) if each.old_client)
+    if any(c.path == mine.path for e in old for c in copies_of(paths, e) for mine in copies):
+        waits = ()  # No hook will give them to a client that reads this file.
     is_loaded = LoadedFiles(paths, install.agent, repo).say
     for copy in copies:
         footprint = install.files.get(str(copy.path))
@@ -151,12 +162,18 @@ def _require_hidden(plan: Plan, paths: Paths, install: Install, repo: Path, copy
         raise UserError(f"git no longer excludes {copy}. Run shadowclone install --repo there.")
 
 
-def footprint_for(plan: Plan, copy: GuidanceCopy) -> Footprint:
+def footprint_for(plan: Plan, copy: GuidanceCopy, is_in_git: bool) -> Footprint:
     """Return a new footprint for a copy. Refuse a file under our name that is not ours."""
     content = plan.content(copy.path)
     if copy.front_matter and content and not has_block(decode(copy.path, content), GUIDANCE):
         rename = shlex.join(["mv", str(copy.path), str(copy.path.with_stem("mine"))])
         raise UserError(f"{copy.path} is not ours. Rename it, and try again.", command=rename)
+    text = decode(copy.path, content)
+    if is_in_git and not copy.front_matter and text.strip() and not has_block(text, GUIDANCE):
+        raise UserError(
+            f"{copy.path} is yours, and may be committed one day, so nothing personal may go "
+            "there. Update the client, or make it global instead."
+        )
     existed = content is not None and not (copy.front_matter and content)
     return Footprint("copy", existed=existed, front_matter=copy.front_matter)
 

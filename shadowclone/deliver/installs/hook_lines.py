@@ -90,9 +90,11 @@ def server_command(paths: Paths) -> list[str]:
     return ["/bin/sh", "-c", tries + _SERVES]
 
 
-def is_our_server(entry: object) -> bool:
-    """Return whether an entry among an agent's MCP servers is one that `install` wrote."""
-    return "'test -x " in ascii(entry).replace('"', "'") and _SERVES in ascii(entry)
+def server_line(entry: object) -> str:
+    """Return the shell line of an entry among an agent's MCP servers, if `install` wrote it."""
+    words = entry.get("args", entry.get("command")) if isinstance(entry, dict) else None
+    line = str(words[-1]) if isinstance(words, list) and words else ""
+    return line if line.startswith("test -x ") and line.endswith(_SERVES) else ""
 
 
 def as_written_here(paths: Paths, command: str) -> str:

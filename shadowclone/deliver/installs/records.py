@@ -22,6 +22,8 @@ class Footprint(msgspec.Struct, omit_defaults=True):
     empty: dict[str, str] = {}
     """The white space inside each container that was there already, and empty."""
     added_version: bool = False
+    listed: dict[str, str] = {}
+    """The path of a copy that we added to a list, by the list's key."""
     front_matter: str = ""
     lines: list[int] = []
     """Checksums of the lines in our block, by which the user's additions are told apart."""

@@ -54,6 +54,11 @@ def copies_of(paths: Paths, install: Install) -> list[GuidanceCopy]:
     return (agent.fallback_copies if install.old_client else agent.copies)(paths, install.folder)
 
 
+def global_copies(paths: Paths, install: Install) -> list[GuidanceCopy]:
+    """Return the copies that the install's client would load in every repository."""
+    return copies_of(paths, Install(install.agent, old_client=install.old_client))
+
+
 def is_linked(paths: Paths, install: Install, copy: GuidanceCopy) -> bool:
     """Return whether a global file of the user's is also another agent's, under another name.
 
@@ -73,3 +78,15 @@ def holder_of(file: Path, install: Install, others: list[Install]) -> Install | 
         if any(f.kind == "copy" and os.path.realpath(n) == real for n, f in other.files.items()):
             return other
     return None
+
+
+def unwanted_files(install: Install, wanted: list[Path]) -> list[Path]:
+    """Return the files of an install that were for another version of the client, or a setting.
+
+    One with a wanted name stays, since a variable may have moved the folder for this command only.
+    """
+    names = {each.name for each in wanted}
+    files = (
+        Path(n) for n, each in install.files.items() if each.kind in ("hooks", "script", "copy")
+    )
+    return [each for each in files if each.name not in names]

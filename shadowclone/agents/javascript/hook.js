@@ -19,3 +19,6 @@ const safely = (handler) => async (...given) => {
     return await handler(...given);
   } catch {}
 };
+
+// Marks a prompt in the transcript, where nothing else would show that a program sent it.
+const NOT_TYPED = __NOT_TYPED__;

@@ -18,15 +18,14 @@ def check_version(install: Install, version: str, finding: Finding) -> Finding:
     if install.old_client and not is_old:
         return Finding(name, "warning", f"{named} can take hooks now, and has only a file.", again)
     if is_old:
-        lacks = "guards, timely rules, live capture and learning at the end of a session"
+        lacks = "guards, rules that wait, live capture and learning at the end of a session"
         lacks = lacks if install.repo else f"each repository's own rules, {lacks}"
-        detail = f"{named} is too old for hooks, so it lacks {lacks}. "
+        detail = f"{named} is too old for hooks. It reads a file, and lacks {lacks}. "
         detail += f"Update it to {client.hooks_since} or later, and install again."
     elif lacking := lacking_in(install.agent, version):
         detail = f"{named} lacks {'; '.join(f'{what} ({v})' for v, what in lacking.items())}."
     else:
         return finding
-    status = "warning" if finding.status == "ok" else finding.status
-    return Finding(
-        name, status, f"{finding.detail} {detail}", finding.fix or (again if is_old else None)
-    )
+    if finding.status != "ok":
+        return finding._replace(detail=f"{finding.detail} {detail}")
+    return Finding(name, "warning", detail, again if is_old else None)

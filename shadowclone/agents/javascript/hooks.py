@@ -19,15 +19,19 @@ from shadowclone.agents.protocols.hooks import (
 )
 from shadowclone.agents.protocols.outcomes import Outcome, outcome_of
 
+NOT_TYPED = "shadowclone-not-typed"
+"""The mark that a script leaves in the transcript beside a prompt that a program has sent."""
+
 
 def script_file(path: Path, handlers: Path, command: Command) -> HookFile:
     """Return the script for `path`: the call of our hook, and then an agent's own handlers."""
     line = json.dumps(shlex.split(command("EVENT")))
-    call = Path(__file__).with_name("hook.js").read_text("utf-8").replace("__LINE__", line)
+    call = Path(__file__).with_name("hook.js").read_text("utf-8")
+    call = call.replace("__NOT_TYPED__", json.dumps(NOT_TYPED)).replace("__LINE__", line)
     return HookFile(path, [], script=f"{call}\n{handlers.read_text('utf-8')}")
 
 
-class ScriptedHooks(Hooks):
+class JavaScriptHooks(Hooks):
     """The guidance goes in the system prompt, and is asked for anew with each of the user's."""
 
     tells_user = True
