@@ -143,7 +143,7 @@ class Overview:
 
 
 def build_overview(workspace: Workspace, sync_questions: Callable[[Workspace], int]) -> Overview:
-    found = [each for each in examine(workspace) if each.status != "ok"]
+    found = [each for each in examine(workspace, asks_clients=False) if each.status != "ok"]
     if notice := headline(workspace.paths):
         found.append(Finding("notices", "warning", notice, "shadowclone doctor"))
     found.sort(key=lambda each: (each.status != "problem", each.check not in _URGENT))

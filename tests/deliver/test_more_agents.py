@@ -430,3 +430,10 @@ def test_doctor_names_what_would_stop_geminis_hooks(home):
     assert "hooksConfig.enabled" in finding(home, "gemini-cli", fails=True)["detail"]
     file.write_text("\ufeff" + file.read_text())
     assert "byte order mark" in finding(home, "gemini-cli", fails=True)["detail"]
+
+
+def test_status_starts_no_client(home):
+    install(home, "pi")
+    home.program("pi", 'echo > "$HOME/ran"')
+    home.cli("status", fails=None)
+    assert not (home / "ran").exists()

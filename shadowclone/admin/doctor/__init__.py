@@ -1,6 +1,7 @@
 """Checks everything that could fail without anyone noticing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from shadowclone.admin.doctor import conflicts, delivery, learning, sources, state
 from shadowclone.admin.doctor.finding import Finding
@@ -9,9 +10,12 @@ from shadowclone.core.storage import storage_error
 from shadowclone.core.workspace import Workspace
 
 
-def examine(workspace: Workspace) -> Iterator[Finding]:
-    """Run every check, and yield what each finds. A damaged file stops only its own check."""
-    checks = (
+def examine(workspace: Workspace, asks_clients: bool = True) -> Iterator[Finding]:
+    """Run every check, and yield what each finds. A damaged file stops only its own check.
+
+    Without `asks_clients`, no client is started for its version, which can take seconds.
+    """
+    checks: tuple[tuple[str, Callable[[Workspace], Iterator[Finding]], str | None], ...] = (
         ("policy", state.check_policy, "shadowclone doctor"),
         ("consent", state.check_consent, "shadowclone sources"),
         ("database", state.check_database, "shadowclone learn"),
@@ -24,7 +28,7 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
         ("profile", state.check_profile, "shadowclone rules"),
         ("conflicts", conflicts.check_conflicts, "shadowclone doctor"),
         ("scopes", conflicts.check_scopes, "shadowclone rules"),
-        ("delivery", delivery.check_installs, None),
+        ("delivery", partial(delivery.check_installs, asks_clients=asks_clients), None),
         ("live capture", delivery.check_live, None),
         ("hooks", delivery.check_faults, None),
         ("guards", delivery.check_doubts, None),

@@ -50,16 +50,17 @@ _FURTHER_EVENTS = {
 }
 
 
-def check_installs(workspace: Workspace) -> Iterator[Finding]:
+def check_installs(workspace: Workspace, asks_clients: bool) -> Iterator[Finding]:
     installs = read_installs(workspace.paths)
     for name in agents_with("hooks"):
         is_installed = any(install.agent == name for install in installs)
         if not is_installed and hooks_of(name).is_present(workspace.paths):
             yield _check_without_install(workspace, hooks_of(name))
-    versions = {name: version_of(workspace.paths, name) for name in {e.agent for e in installs}}
+    asked = {install.agent for install in installs if asks_clients}
+    versions = {name: version_of(workspace.paths, name) for name in asked}
     for install in installs:
         finding = check_install(workspace, install)
-        yield check_version(install, versions[install.agent], finding)
+        yield check_version(install, versions.get(install.agent, ""), finding)
 
 
 def check_live(workspace: Workspace) -> Iterator[Finding]:
