@@ -54,7 +54,7 @@ def agents_page():
         assert has or not is_seen
         return has if isinstance(has, str) else "Seen" if is_seen else "Not seen" if has else "No"
 
-    agents = agents_with("hooks")
+    agents = [agent for agent in agents_with("hooks") if client_of(agent)]
     clients = list(map(client_of, agents))
     rows = [
         ["", *(client.title for client in clients)],

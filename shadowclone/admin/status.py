@@ -28,7 +28,7 @@ from shadowclone.deliver.guards.compliance import Catches
 from shadowclone.deliver.hooks.plugin import is_silenced
 from shadowclone.deliver.hooks.sessions import last_claim
 from shadowclone.deliver.installs.records import read_installs
-from shadowclone.deliver.installs.wanted_files import copies_of
+from shadowclone.deliver.installs.wanted_files import copies_of, holder_of
 from shadowclone.engine.budget import BudgetLimits
 from shadowclone.engine.choice import ENGINES
 from shadowclone.engine.options import ModelOptions
@@ -204,14 +204,17 @@ def _agents(workspace: Workspace, findings: list[Finding]) -> list[AgentState]:
         query = select(Delivery.agent, func.max(Delivery.at)).group_by(Delivery.agent)
         recorded = dict(session.execute(query).all())
     broken = {each.check for each in findings if each.status == "problem"}
+    every = read_installs(paths)
     for name in agents_with("hooks"):
-        installs = [each for each in read_installs(paths) if each.agent == name]
+        installs = [each for each in every if each.agent == name]
         if installs or hooks_of(name).is_present(paths):
             # The database has only the first delivery of each day.
-            at = max(filter(None, (recorded.get(name), last_claim(paths, name))), default=None)
-            copies = (c for each in installs for c in copies_of(paths, each))
+            copies = [(c.path, each) for each in installs for c in copies_of(paths, each)]
+            holders = filter(None, (holder_of(*copy, every) for copy in copies))
+            times = [recorded.get(each) for each in (name, *(h.agent for h in holders))]
+            at = max(filter(None, (*times, last_claim(paths, name))), default=None)
             is_working = broken.isdisjoint([name, *(each.label(paths) for each in installs)])
-            has_copy = bool(installs) and any(os.path.exists(copy.path) for copy in copies)
+            has_copy = bool(installs) and any(os.path.exists(path) for path, _ in copies)
             has_plugin = at and hooks_of(name).hosts_plugin and not is_silenced(paths, name, Path())
             states.append(AgentState(name, bool(installs or has_plugin), is_working, at, has_copy))
     return states

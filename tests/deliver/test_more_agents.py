@@ -85,6 +85,7 @@ def test_two_agents_share_one_block_until_both_have_gone(home, first, leaving):
     before = home.files()
     for agent in dict.fromkeys([first, "antigravity", "gemini-cli"]):
         install(home, agent)
+    assert "never got" not in home.cli("status").out
     home.cli("uninstall", "--agent", leaving, "--yes")
     home.cli("remember", "Prefer small commits", "--global")
     text = (home / BLOCK).read_text()
