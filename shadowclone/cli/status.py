@@ -44,7 +44,7 @@ def _show(paths: Paths, overview: Overview) -> None:
         say(f"  {finding.check}: {finding.detail}")
     if len(findings) > _FINDINGS:
         say(f"  And {len(findings) - _FINDINGS} more. See: shadowclone doctor")
-    agents = [f"{each.name}: {_agent(each, now)}" for each in overview.agents or ()]
+    agents = _agents(overview.agents or [], now)
     sections = {
         "Rules": _rules(paths, overview.rules),
         "Waiting": _waiting(overview),
@@ -90,6 +90,18 @@ def _week(overview: Overview) -> list[str]:
         return _UNKNOWN
     changes = (f"{count(n, 'rule')} {verb}" for verb, n in overview.week._asdict().items() if n)
     return [", ".join(changes) or "no rule changed"]
+
+
+def _agents(agents: list[AgentState], now: int) -> list[str]:
+    """Return a line for each agent. Idle ones in the same state share one, to fit the screen."""
+    lines: dict[tuple[str, str], list[str]] = {}
+    for each in agents:
+        own = each.name if each.delivered_at else ""
+        lines.setdefault((_agent(each, now), own), []).append(each.name)
+    return [
+        f"{', '.join(names)}: {state.replace('has', 'have') if names[1:] else state}"
+        for (state, _), names in lines.items()
+    ]
 
 
 def _agent(agent: AgentState, now: int) -> str:
