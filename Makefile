@@ -45,8 +45,7 @@ test-clients: .venv/test .clients/installed
 
 # Pi needs a newer Node than Debian has.
 .clients/node/bin/node:
-	if node -e 'const [a, b] = process.versions.node.split(".").map(Number); \
-			process.exit(a > 22 || a == 22 && b >= 19 ? 0 : 1)'; \
+	if printf 'v22.19\n%s\n' "$$(node --version)" | sort -V -C; \
 	then mkdir -p $(@D) && ln -s "$$(command -v node)" $@; \
 	else micromamba create -q -y -p .clients/node -c conda-forge nodejs=22; fi
 
