@@ -11,9 +11,7 @@ from shadowclone.core.workspace import Workspace
 from shadowclone.deliver.installs.deliveries import record_deliveries
 from shadowclone.deliver.installs.hook_lines import write_hook_script
 from shadowclone.deliver.installs.install_plan import InstallPlan
-from shadowclone.deliver.installs.installer import (
-    plan_install,
-)
+from shadowclone.deliver.installs.installer import plan_install
 from shadowclone.deliver.installs.records import Install, read_installs
 from shadowclone.deliver.installs.repository import root_of
 from shadowclone.deliver.installs.uninstaller import plan_removal, plan_silencing

@@ -208,13 +208,13 @@ def _agents(workspace: Workspace, findings: list[Finding]) -> list[AgentState]:
     for name in agents_with("hooks"):
         installs = [each for each in every if each.agent == name]
         if installs or hooks_of(name).is_present(paths):
-            # The database has only the first delivery of each day.
             copies = [(c.path, each) for each in installs for c in copies_of(paths, each)]
             holders = filter(None, (holder_of(*copy, every) for copy in copies))
             times = [recorded.get(each) for each in (name, *(h.agent for h in holders))]
+            # The database has only the first delivery of each day.
             at = max(filter(None, (*times, last_claim(paths, name))), default=None)
             is_working = broken.isdisjoint([name, *(each.label(paths) for each in installs)])
-            has_copy = bool(installs) and any(os.path.exists(path) for path, _ in copies)
+            has_copy = any(os.path.exists(path) for path, _ in copies)
             has_plugin = at and hooks_of(name).hosts_plugin and not is_silenced(paths, name, Path())
             states.append(AgentState(name, bool(installs or has_plugin), is_working, at, has_copy))
     return states

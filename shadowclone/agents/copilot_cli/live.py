@@ -9,9 +9,8 @@ from shadowclone.agents.copilot_cli import transcripts
 from shadowclone.agents.copilot_cli.locations import copilot_home
 from shadowclone.agents.parsing.lines import CORRUPT, RawLine, last_lines
 from shadowclone.agents.parsing.pairing import is_for_the_client
-from shadowclone.agents.protocols.events import Site
 from shadowclone.agents.protocols.hooks import HELD, Json, text_at
-from shadowclone.agents.protocols.live import TypedPrompt
+from shadowclone.agents.protocols.live import TypedPrompt, unmarked_prompt
 from shadowclone.core.config.paths import Paths
 
 sent_text = transcripts.sent_text
@@ -30,8 +29,7 @@ def typed_prompt(payload: Json, environ: Mapping[str, str]) -> TypedPrompt | Non
         with suppress(*CORRUPT):
             if (foretold := transcripts.entry_of(line.content).foretold) and foretold.text in text:
                 return None  # Another tool's stop hook has sent it.
-    site = Site(session, None, folder, folder, None, None)
-    return TypedPrompt(text, site, transcript, marks_pastes=False)
+    return unmarked_prompt(text, session, folder, transcript)
 
 
 def _lines_until(transcript: str, payload: Json) -> list[RawLine]:

@@ -40,12 +40,11 @@ from shadowclone.agents.protocols.hooks import (
     table_at,
     text_at,
 )
-from shadowclone.agents.protocols.outcomes import BACKGROUND, FAILED, Outcome, outcome_of
+from shadowclone.agents.protocols.outcomes import BACKGROUND, FAILED, SUCCEEDED, Outcome
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.json_syntax import Dialect
 
 _SHELL, _READER, _EDITORS = "run_shell_command", "read_file", ("write_file", "replace")
-_EVENTS = {TURN_START: "BeforeAgent", POST_TOOL_USE: "AfterTool"}
 # It searches 50 folders, and passes over those that git ignores.
 _SEARCHED_FOLDERS, _NOT_SEARCHED = 1000, (".git", "node_modules")
 _MAX_CHARACTERS = 12_000  # Antigravity's limit, since it reads the same file.
@@ -113,7 +112,8 @@ class GeminiHooks(Hooks):
         return HookCall(text_at(payload, "session_id"), text_at(payload, "cwd"))
 
     def context_reply(self, event: str, text: str, news: str) -> Json:
-        context = {"hookEventName": _EVENTS.get(event, "BeforeAgent"), "additionalContext": text}
+        name = "AfterTool" if event == POST_TOOL_USE else "BeforeAgent"
+        context = {"hookEventName": name, "additionalContext": text}
         reply = {"hookSpecificOutput": context if text else None, "systemMessage": news}
         return {key: value for key, value in reply.items() if value}
 
@@ -141,7 +141,7 @@ class GeminiHooks(Hooks):
         said = text_at(response, "llmContent")
         if not (ending := _ENDING.search(said[-2000:])):
             return Outcome(BACKGROUND if "moved to background" in said[:100] else FAILED)
-        return outcome_of(any(ending.groups()) or bool(response.get("error")))
+        return Outcome(FAILED if any(ending.groups()) or response.get("error") else SUCCEEDED)
 
     def read_finish(self, payload: Json) -> Finish:
         return Finish("", not payload.get("stop_hook_active"))

@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from shadowclone.agents.gemini_cli import messages
 from shadowclone.agents.parsing.lines import CORRUPT, last_lines
-from shadowclone.agents.protocols.events import Site
 from shadowclone.agents.protocols.hooks import HELD, Json, text_at
-from shadowclone.agents.protocols.live import TypedPrompt
+from shadowclone.agents.protocols.live import TypedPrompt, unmarked_prompt
 
 sent_text = messages.sent_text
 
@@ -17,8 +16,7 @@ def typed_prompt(payload: Json, environ: Mapping[str, str]) -> TypedPrompt | Non
     text, folder = messages.typed_words(prompt), text_at(payload, "cwd")
     if not text or prompt.startswith((HELD, "<hook_context>")) or _is_reason(transcript):
         return None
-    site = Site(text_at(payload, "session_id"), None, folder, folder, None, None)
-    return TypedPrompt(text, site, transcript, marks_pastes=False)
+    return unmarked_prompt(text, text_at(payload, "session_id"), folder, transcript)
 
 
 def _is_reason(transcript: str) -> bool:

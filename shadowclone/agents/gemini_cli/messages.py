@@ -88,11 +88,9 @@ def sent_text(line: bytes) -> str:
 def is_after_hold(line: bytes) -> bool | None:
     """Return whether a line says that a hook has held the agent. None if it says neither."""
     message = decode_record(_RECORD, line)
-    return (
-        _text_of(message.content).startswith(_BLOCKED)
-        if message.type == "warning"
-        else (False if message.type in ("user", "gemini") else None)
-    )
+    if message.type == "warning":
+        return _text_of(message.content).startswith(_BLOCKED)
+    return False if message.type in ("user", "gemini") else None
 
 
 class _Messages:
@@ -124,7 +122,9 @@ class _Messages:
             self._burst.append(key)
         try:
             entry = _entry(message, self.session)
-            sent = _text_of(message.content) if message.type in ("user", "warning") else ""
+            # Most `user` messages are tools' results, which need no second reading.
+            is_read = message.type == "warning" or (message.type == "user" and entry.happenings)
+            sent = _text_of(message.content) if is_read else ""
         except msgspec.DecodeError:
             self.entries[key] = None
             return

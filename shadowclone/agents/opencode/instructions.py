@@ -8,8 +8,8 @@ from shadowclone.core.config.paths import Paths
 
 
 def _everywhere(paths: Paths) -> list[Path]:
-    folders = filter(None, (paths.moved_by("OPENCODE_CONFIG_DIR"), opencode_config(paths)))
-    return first_present(next(folders) / "AGENTS.md", paths.home / ".claude/CLAUDE.md")
+    folder = paths.moved_by("OPENCODE_CONFIG_DIR") or opencode_config(paths)
+    return first_present(folder / "AGENTS.md", paths.home / ".claude/CLAUDE.md")
 
 
 INSTRUCTIONS = Instructions(

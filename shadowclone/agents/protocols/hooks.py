@@ -29,7 +29,7 @@ TOP_ONLY = (
     "For sessions in a subfolder, install with --global."
 )
 OUR_NAME = "shadowclone"
-"""Our key among an agent's MCP servers, and the stem of a copy that its settings list."""
+"""Our key among an agent's MCP servers, and the name of our hooks where they have one."""
 
 
 class HookFile(NamedTuple):

@@ -18,6 +18,12 @@ class TypedPrompt(NamedTuple):
     """Whether the client marks a long paste, which is then missing from `text`, and a command."""
 
 
+def unmarked_prompt(text: str, session: str, folder: str, transcript: str) -> TypedPrompt:
+    """Return the prompt of a client that marks no paste, and tells a hook of no other folder."""
+    site = Site(session, None, folder, folder, None, None)
+    return TypedPrompt(text, site, transcript, marks_pastes=False)
+
+
 class LivePart(Protocol):
     """Tells a person's prompts from the others for which an agent calls the prompt hook."""
 

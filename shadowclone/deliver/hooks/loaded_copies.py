@@ -23,8 +23,12 @@ def copies_on_disk(request: HookRequest) -> str:
 
 
 def read_copies(request: HookRequest) -> str:
-    """Return that text, less the rules that came too late for an agent that reads it once."""
-    text = copies_on_disk(request)
+    """Return the text of those copies as the session has it."""
+    return as_loaded(request, copies_on_disk(request))
+
+
+def as_loaded(request: HookRequest, text: str) -> str:
+    """Return the copies' text, less what came too late for an agent that reads them once."""
     if not request.agent.rereads_copies:
         with suppress(OSError, ValueError, TypeError):
             loaded = set(json.loads(_file_of(request).read_bytes()))

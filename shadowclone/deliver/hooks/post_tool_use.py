@@ -3,7 +3,6 @@
 from shadowclone.agents.protocols.hooks import Json
 from shadowclone.deliver.hooks.guards_in_force import GuardsInForce
 from shadowclone.deliver.hooks.head_start import step_check
-from shadowclone.deliver.hooks.late_warnings import take_warning
 from shadowclone.deliver.hooks.reopening import reopen, take_opening_due
 from shadowclone.deliver.hooks.request import HookRequest, Words
 from shadowclone.deliver.hooks.waiting_rules import due_rules
@@ -19,6 +18,8 @@ def follow_tool(request: HookRequest) -> Json | None:
     if not agent.forgets_context and take_opening_due(request):
         words = reopen(request, is_lost=True)
     if agent.warns_afterwards:
+        from shadowclone.deliver.hooks.late_warnings import take_warning
+
         words = words.join(Words(take_warning(request, tool)))
     if tool.reads and (due := due_rules(request, compiled, tool)):
         words = words.join(Words(due.text))

@@ -8,7 +8,7 @@ from shadowclone.agents.protocols.hooks import Json
 from shadowclone.core import notes
 from shadowclone.core.config.consent import Consent
 from shadowclone.deliver.hooks.detach import catch_up
-from shadowclone.deliver.hooks.loaded_copies import copies_on_disk, joined_text, read_copies
+from shadowclone.deliver.hooks.loaded_copies import as_loaded, copies_on_disk, joined_text
 from shadowclone.deliver.hooks.loaded_files import LoadedFiles
 from shadowclone.deliver.hooks.news import take_news
 from shadowclone.deliver.hooks.request import HookRequest, Words
@@ -43,11 +43,8 @@ def opening_words(request: HookRequest) -> Words:
     faults = len(request.faults)
     consent, compiled = request.consent(), CompiledProfile(paths)
     lacks_consent = len(request.faults) > faults
-    on_disk, copied, filed = (
-        copies_on_disk(request),
-        read_copies(request),
-        _read_path_copies(request),
-    )
+    on_disk, filed = copies_on_disk(request), _read_path_copies(request)
+    copied = as_loaded(request, on_disk)
     scopes = consent.scopes_of(paths, folder).applying
     if _is_behind(request, compiled, consent, scopes, on_disk + filed):
         # An agent that reads a copy is kept waiting for the new one. It may have loaded the old

@@ -117,10 +117,8 @@ def _plan_series(
     paths, repo, rules = workspace.paths, install.folder, list[str]()
     # A repository's copy must not count on a global install, which may go without it.
     waits = possible_triggers(hooks_of(install.agent), "repo" if repo else "global")
-    others = [each for each in read_installs(paths, plan) if each.name != install.name]
-    old = (each for each in (install, *others) if each.old_client)
-    if any(c.path == mine.path for e in old for c in copies_of(paths, e) for mine in copies):
-        waits = ()  # No hook will give them to a client that reads this file.
+    if copies and (install.old_client or _has_old_reader(plan, paths, install, copies)):
+        waits = ()  # No hook will give them to that client.
     is_loaded = LoadedFiles(paths, install.agent, repo).say
     for copy in copies:
         footprint = install.files.get(str(copy.path))
@@ -150,6 +148,15 @@ def _plan_series(
         already += "\n" + guidance.text
         rules += [rule.id for rule in guidance.rules]
     return rules
+
+
+def _has_old_reader(plan: Plan, paths: Paths, install: Install, copies: list[GuidanceCopy]) -> bool:
+    """Return whether another agent's old client has the same file. Only a global one can be."""
+    others = () if install.repo else read_installs(paths, plan)
+    old = (each for each in others if each.old_client and each.agent != install.agent)
+    return any(
+        c.path == mine.path for each in old for c in copies_of(paths, each) for mine in copies
+    )
 
 
 def _require_hidden(plan: Plan, paths: Paths, install: Install, repo: Path, copy: Path) -> None:

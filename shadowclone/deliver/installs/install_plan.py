@@ -1,6 +1,7 @@
 """Defines `InstallPlan`, which an install and an uninstall both return."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from shadowclone.core.config.paths import Paths
 from shadowclone.core.errors import UserError
@@ -32,5 +33,9 @@ class InstallPlan:
 def require_writable(paths: Paths, plan: Plan) -> None:
     """Raise if an agent's file or its folder is read-only, which would fail the whole plan."""
     for path in (change.path for change in plan if not paths.is_bookkeeping(change.path)):
-        if problem := read_only(path) or read_only(path.parent):
-            raise problem
+        require_writable_file(path)
+
+
+def require_writable_file(path: Path) -> None:
+    if problem := read_only(path) or read_only(path.parent):
+        raise problem

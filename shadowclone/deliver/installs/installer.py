@@ -17,10 +17,12 @@ from shadowclone.deliver.installs import repository
 from shadowclone.deliver.installs.block import GUIDANCE, has_block
 from shadowclone.deliver.installs.copies import footprint_for, plan_block, plan_copies
 from shadowclone.deliver.installs.hook_scripts import with_script
-from shadowclone.deliver.installs.hook_settings import (
-    with_hooks,
+from shadowclone.deliver.installs.hook_settings import with_hooks
+from shadowclone.deliver.installs.install_plan import (
+    InstallPlan,
+    require_writable,
+    require_writable_file,
 )
-from shadowclone.deliver.installs.install_plan import InstallPlan, require_writable
 from shadowclone.deliver.installs.other_settings import with_settings
 from shadowclone.deliver.installs.path_copies import path_copies_of
 from shadowclone.deliver.installs.records import Footprint, Install, plan_record, read_installs
@@ -62,20 +64,11 @@ def plan_install(
     outcome, paths = InstallPlan(Plan("Install")), workspace.paths
     wanted = [Install(agent, str(repo) if repo else None) for agent in agents]
     named = {each.name for each in wanted}
-    if live is not None:
-        wanted += [
-            each
-            for each in read_installs(paths)
-            if each.name not in named and each.live != live and sees_prompts(paths, each)
-            if not each.folder or each.folder.is_dir()
-        ]
-    # A client is the same in every repository, so each of its installs follows an update.
     wanted += [
         each
         for each in read_installs(paths)
-        if bool(each.old_client) != bool(_old_client(each, versions))
-        if each.name not in {other.name for other in wanted}
-        if not each.folder or each.folder.is_dir()
+        if each.name not in named and (not each.folder or each.folder.is_dir())
+        if _is_affected(paths, each, live, versions)
     ]
     for install in wanted:
         agent, plan = install.agent, outcome.plan.copy()
@@ -111,6 +104,14 @@ def plan_install(
         outcome.plan.edit(paths.config, lambda before: edited(paths, before, switch))
     outcome.plan.summary = f"Install for {', '.join(outcome.agents)}"
     return outcome
+
+
+def _is_affected(
+    paths: Paths, install: Install, live: bool | None, versions: Mapping[str, str]
+) -> bool:
+    """Return whether an install that was not named must follow live capture, or its client."""
+    is_switched = live is not None and install.live != live and sees_prompts(paths, install)
+    return is_switched or bool(install.old_client) != bool(_old_client(install, versions))
 
 
 def _old_client(install: Install, versions: Mapping[str, str]) -> str:
@@ -193,11 +194,10 @@ def _plan_settings(
     for path in dict.fromkeys(files):
         footprint = install.files.get(str(path)) or Footprint("hooks")
         wanted = [each for each in settings if each.path == path]
-        edit = partial(with_settings, path, wanted, footprint=footprint)
-        # Tried apart, so that a file that is read-only does not end up in the plan.
-        (tried := plan.copy()).edit(path, edit, is_guest=True)
-        require_writable(paths, tried)
-        plan.edit(path, edit, is_guest=True)
+        content = with_settings(path, wanted, plan.content(path), footprint)
+        if content != plan.content(path):
+            require_writable_file(path.resolve())
+        plan.write(path, content, is_guest=True)
         install.files[str(path)] = footprint
 
 

@@ -17,10 +17,7 @@ from shadowclone.deliver.installs import repository
 from shadowclone.deliver.installs.block import GUIDANCE, has_block
 from shadowclone.deliver.installs.copies import plan_block
 from shadowclone.deliver.installs.hook_scripts import without_script
-from shadowclone.deliver.installs.hook_settings import (
-    our_lines,
-    without_ours,
-)
+from shadowclone.deliver.installs.hook_settings import our_lines, without_ours
 from shadowclone.deliver.installs.install_plan import InstallPlan, require_writable
 from shadowclone.deliver.installs.path_copies import BY_PATH, plan_path_copy_leaving
 from shadowclone.deliver.installs.records import Footprint, Install, plan_record, read_installs
@@ -83,7 +80,7 @@ def plan_silencing(paths: Paths, outcome: InstallPlan, installs: Iterable[Instal
 
 def plan_dropping(plan: Plan, paths: Paths, install: Install, file: Path) -> None:
     """Take one file out of an install."""
-    if not _plan_bequest(plan, paths, install, file, read_installs(paths, plan)):
+    if not _plan_bequest(plan, paths, install, file):
         plan_leaving(plan, install, file, install.files[str(file)])
     require_writable(paths, plan)
     del install.files[str(file)]
@@ -149,12 +146,10 @@ def _unrecorded_hooks(plan: Plan, paths: Paths, install: Install) -> dict[str, F
     return {str(hooks.path): Footprint("script" if hooks.script else "hooks")} if is_ours else {}
 
 
-def _plan_bequest(
-    plan: Plan, paths: Paths, install: Install, file: Path, others: list[Install]
-) -> bool:
+def _plan_bequest(plan: Plan, paths: Paths, install: Install, file: Path) -> bool:
     """Leave a copy to another agent's install that wants the same file. Return whether one does."""
     footprint = install.files[str(file)]
-    for heir in others if footprint.kind == "copy" else ():
+    for heir in read_installs(paths, plan) if footprint.kind == "copy" else ():
         wanted = (c.path for c in copies_of(paths, heir) if heir.agent != install.agent)
         if same := next((each for each in wanted if each.resolve() == file.resolve()), None):
             heir.files[str(same)] = footprint
