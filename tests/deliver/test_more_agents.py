@@ -66,6 +66,8 @@ def test_a_variable_moves_every_file_and_uninstall_finds_them_without_it(
     assert {name.split("/")[0] for name in home.files().keys() - before.keys()} == {"moved"}
     assert finding(home, agent)["status"] == "ok"
     monkeypatch.delenv(variable)
+    detail = finding(home, agent, fails=1)["detail"]
+    assert "variable" in detail and str(home / "moved") in detail
     home.cli("uninstall", "--yes")
     assert home.files() == before
 
@@ -90,6 +92,26 @@ def test_two_agents_share_one_block_until_both_have_gone(home, first, leaving):
     home.cli("remember", "Prefer small commits", "--global")
     text = (home / BLOCK).read_text()
     assert (text.count(EVERYWHERE), text.count("small commits"), HERE in text) == (1, 1, False)
+    assert "problem" not in home.cli("doctor").out
+    home.cli("uninstall", "--yes")
+    assert home.files() == before
+
+
+@pytest.mark.parametrize("found", [None, "", '{"mcpServers": { }}', '{"mcpServers": {"a": {}}}'])
+@pytest.mark.parametrize("leaving", ["copilot-cli", "pi"])
+def test_two_agents_share_a_linked_list_of_servers_until_both_have_gone(home, found, leaving):
+    servers = home / "dotfiles/mcp.json"
+    for name in (".copilot/mcp-config.json", ".pi/agent/mcp.json"):
+        (home / name).parent.mkdir(parents=True)
+        (home / name).symlink_to(servers)
+    servers.parent.mkdir()
+    if found is not None:
+        servers.write_text(found)
+    before = home.files()
+    install(home, "copilot-cli")
+    install(home, "pi")
+    home.cli("uninstall", "--agent", leaving, "--yes")
+    assert "shadowclone" in json.loads(servers.read_text())["mcpServers"]
     assert "problem" not in home.cli("doctor").out
     home.cli("uninstall", "--yes")
     assert home.files() == before

@@ -158,7 +158,11 @@ def check_install(workspace: Workspace, install: Install) -> Finding:
 def _check_hooks(paths: Paths, install: Install, hooks: HookFile, again: str) -> Finding | None:
     name, agent = install.label(paths), hooks_of(install.agent)
     if not (lines := _lines_in(paths, install, hooks)):
-        return Finding(name, "problem", f"Our hooks are missing from {hooks.path}.", again)
+        detail = f"Our hooks are missing from {hooks.path}."
+        namesakes = (each for each in map(Path, install.files) if each.name == hooks.path.name)
+        if moved := next((each for each in namesakes if each != hooks.path), None):
+            detail += f" They were put in {moved}: if a variable moves the folder, set it here too."
+        return Finding(name, "problem", detail, again)
     retrust = " You must then trust them again." * agent.needs_trust
     # As an agent runs it that was started from a desktop.
     if not _runs(paths, lines[0], {"HOME": str(paths.home), "PATH": os.defpath}):

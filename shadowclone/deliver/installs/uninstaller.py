@@ -147,14 +147,27 @@ def _unrecorded_hooks(plan: Plan, paths: Paths, install: Install) -> dict[str, F
 
 
 def _plan_bequest(plan: Plan, paths: Paths, install: Install, file: Path) -> bool:
-    """Leave a copy to another agent's install that wants the same file. Return whether one does."""
+    """Leave a file to another agent's install that wants it as it is. Return whether one does."""
     footprint = install.files[str(file)]
-    for heir in read_installs(paths, plan) if footprint.kind == "copy" else ():
-        wanted = (c.path for c in copies_of(paths, heir) if heir.agent != install.agent)
+    is_copy = footprint.kind == "copy"
+    is_shareable = is_copy or file in _server_lists(paths, install)
+    for heir in read_installs(paths, plan) if is_shareable else ():
+        if heir.agent == install.agent:
+            continue
+        wanted = [c.path for c in copies_of(paths, heir)] if is_copy else _server_lists(paths, heir)
         if same := next((each for each in wanted if each.resolve() == file.resolve()), None):
-            heir.files[str(same)] = footprint
+            # Only the install that came first knows how the file was found.
+            if heir.files.get(str(same), footprint) in (footprint, Footprint("hooks")):
+                heir.files[str(same)] = footprint
             above = {str(each) for each in file.resolve().parents}
             heir.folders = sorted({*heir.folders, *above.intersection(install.folders)})
             plan_record(plan, paths, heir)
             return True
     return False
+
+
+def _server_lists(paths: Paths, install: Install) -> list[Path]:
+    """Return the install's files that have our MCP server alone. People link these together."""
+    files = [each.path for each in settings_of(paths, install) if each.table == "mcpServers"]
+    hooks = hook_file_of(paths, install) if files else None
+    return [each for each in files if not (hooks and hooks.path == each)]
